@@ -1,0 +1,51 @@
+//! The history of the largest single drops.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::Place;
+
+/// One run of one drop row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct DropEvent {
+    pub at_ns: u64,
+    pub thread: String,
+    /// The calling rows from the top level down, then the drop row. Never empty.
+    pub path: Vec<Arc<Place>>,
+    pub time_ns: u64,
+    pub frees: u64,
+    pub freed_bytes: u64,
+    /// With origins: what was freed, largest first.
+    pub origins: Vec<Freed>,
+}
+
+/// The blocks of one drop that one line had allocated.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Freed {
+    /// `None` is untimed code.
+    pub place: Option<Arc<Place>>,
+    pub frees: u64,
+    pub freed_bytes: u64,
+}
+
+/// Moves to the front the events that are among the `limit` largest by any of their three sizes, so
+/// that the history is right whichever it is sorted by. Returns how many to keep, and the sizes of
+/// which a new event must exceed one. The allocator calls this, so it does not allocate.
+pub(crate) fn keep_largest<T>(
+    events: &mut [T],
+    limit: usize,
+    sizes: impl Fn(&T) -> [u64; 3],
+) -> (usize, [u64; 3]) {
+    let Some(last) = limit.checked_sub(1) else { return (0, [u64::MAX; 3]) };
+    let least_of_largest = |events: &mut [T], size: usize| match last < events.len() {
+        true => sizes(events.select_nth_unstable_by_key(last, |event| Reverse(sizes(event)[size])).1)[size],
+        false => 0,
+    };
+    let bars = [0, 1, 2].map(|size| least_of_largest(events, size));
+    let mut kept = 0;
+    for size in 0..3 {
+        least_of_largest(&mut events[kept..], size);
+        kept = events.len().min(kept.saturating_add(limit));
+    }
+    (kept, bars)
+}

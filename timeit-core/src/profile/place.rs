@@ -1,0 +1,119 @@
+//! Where in the source a row is, and what it is called.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::choice::choice;
+
+choice! {
+    /// What a row times.
+    pub enum Kind as "kind" {
+        /// A function or method.
+        Function = "function",
+        /// A statement or tail expression, `if` and `match` included.
+        Statement = "statement",
+        /// A `for`, `while` or `loop`.
+        Loop = "loop",
+        /// A branch of an `if`, or the `else` of a `let`.
+        Branch = "branch",
+        /// A match arm.
+        Arm = "arm",
+        /// A closure with a block for its body.
+        Closure = "closure",
+        /// An async block or async closure.
+        Async = "async",
+        /// The drops at a closing brace.
+        Drop = "drop",
+        /// A section labelled by hand.
+        Section = "section",
+    }
+}
+
+impl Kind {
+    /// Whether the row above this one called it, instead of containing it in the source.
+    pub(crate) fn is_called(self) -> bool {
+        matches!(self, Self::Function | Self::Closure | Self::Async | Self::Section)
+    }
+}
+
+/// Siblings with equal places merge. A section is known by its label and timer alone, so one
+/// label used on two lines is one row.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub kind: Kind,
+    pub function: Arc<str>,
+    pub file: Arc<str>,
+    pub line: u32,
+    pub column: u32,
+    pub text: Arc<str>,
+    pub timer: Option<Arc<str>>,
+}
+
+impl Place {
+    fn identity(&self) -> impl Eq + Hash {
+        let position =
+            (self.kind != Kind::Section).then_some((&*self.function, &*self.file, self.line, self.column));
+        (self.kind, &*self.text, self.timer.as_deref(), position)
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        *self.text == *name || self.kind == Kind::Function && ends_with_parts(&self.function, name, &["::"])
+    }
+
+    pub fn is_at(&self, location: &str) -> bool {
+        location.rsplit_once(':').is_some_and(|(file, line)| {
+            line.parse() == Ok(self.line) && ends_with_parts(&self.file, file, &["/", "\\"])
+        })
+    }
+
+    /// The text, with a method's type put before its name: `fn Parser::next(&mut self)`.
+    pub fn title(&self) -> Cow<'_, str> {
+        match (self.kind, self.text.strip_prefix("fn "), self.owner()) {
+            (Kind::Function, Some(rest), Some(owner)) => format!("fn {owner}::{rest}").into(),
+            _ => Cow::Borrowed(&self.text),
+        }
+    }
+
+    /// The type or trait of a method, told from a module by its spelling.
+    fn owner(&self) -> Option<&str> {
+        let owner = self.function.rsplit("::").nth(1)?;
+        let is_primitive = matches!(owner, "bool" | "char" | "usize" | "isize")
+            || owner.strip_prefix(['u', 'i', 'f']).is_some_and(|bits| bits.parse::<u8>().is_ok());
+        let is_module = owner.chars().all(|c| c.is_lowercase() || c.is_ascii_digit() || c == '_');
+        (is_primitive || !is_module).then_some(owner)
+    }
+
+    pub fn location(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+}
+
+fn ends_with_parts(whole: &str, end: &str, separators: &[&str]) -> bool {
+    whole.strip_suffix(end).is_some_and(|start| {
+        start.is_empty() || separators.iter().any(|separator| start.ends_with(separator))
+    })
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Place {}
+
+impl Hash for Place {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// Where a source file was when it was compiled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct SourceFile {
+    pub path: Arc<str>,
+    /// The folder that `path` is relative to.
+    pub root: Option<String>,
+    pub hash: Option<String>,
+}

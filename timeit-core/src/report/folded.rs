@@ -1,0 +1,34 @@
+//! A profile as folded stacks, the input of flame graph tools: `frame;frame;frame nanoseconds`.
+
+use std::io::{self, Write};
+
+use super::text::printable;
+use crate::Profile;
+use crate::profile::{Metric, Place};
+
+/// Each line repeats its whole stack, so rows below this depth count as their ancestor there.
+const DEPTH_LIMIT: usize = 1024;
+
+pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+    let (mut stack, mut ends) = (String::new(), Vec::new());
+    for row in profile.rows().filter(|row| row.depth() < DEPTH_LIMIT) {
+        ends.truncate(row.depth());
+        stack.truncate(ends.last().copied().unwrap_or(0));
+        stack += if ends.is_empty() { "" } else { ";" };
+        stack += &frame(row.place());
+        ends.push(stack.len());
+        let costs = if ends.len() < DEPTH_LIMIT { &row.node().own.costs } else { &row.node().total };
+        if costs[Metric::Time] > 0 {
+            writeln!(out, "{stack} {}", costs[Metric::Time])?;
+        }
+    }
+    Ok(())
+}
+
+/// The format has no escapes, so its `;` and a comment's leading `#` become their full-width
+/// forms. The location comes last, so that a number at the end of the text is not taken for a count.
+fn frame(place: &Place) -> String {
+    let frame = format!("{} ({})", place.title().trim_end_matches(';'), place.location());
+    let frame = printable(&frame).trim_start().replace(';', "；");
+    frame.strip_prefix('#').map_or_else(|| frame.clone(), |rest| format!("＃{rest}"))
+}

@@ -1,0 +1,242 @@
+//! Lays a report out as plain text, fitted to a width if there is one.
+
+use super::column::Rank;
+use super::sheet::{Line, Report, Sheet};
+use super::text::{ascii, printable};
+use super::{Column, Table};
+use layout::{align, width_of};
+
+const GAP: usize = 2;
+/// Lesser columns go before labels get narrower than this.
+const LABEL_ROOM: usize = 48;
+/// A longer label gets a line of its own, so that it does not widen all the others.
+const LABEL_LIMIT: usize = 200;
+/// `tabled` keeps several copies of what it lays out, so it gets this many lines at a time.
+const BATCH: usize = 4096;
+
+const BOLD: &str = "\x1b[1m";
+const DIM: &str = "\x1b[2m";
+const CYAN: &str = "\x1b[36m";
+const YELLOW: &str = "\x1b[33m";
+
+pub(super) fn text(table: &Table<'_>, report: &Report) -> String {
+    let mut page = Page { table, text: String::new() };
+    report.header.iter().for_each(|line| page.prose(line, BOLD));
+    for sheet in &report.sheets {
+        page.text.push('\n');
+        sheet.caption.iter().for_each(|caption| page.prose(caption, BOLD));
+        if !sheet.lines.is_empty() {
+            page.sheet(sheet);
+        }
+    }
+    page.text += if report.notes.is_empty() { "" } else { "\n" };
+    report.notes.iter().for_each(|note| page.prose(note, DIM));
+    page.text
+}
+
+struct Page<'a> {
+    table: &'a Table<'a>,
+    text: String,
+}
+
+/// A line's lead, text and location, ready to show.
+type Label = [String; 3];
+
+impl Page<'_> {
+    fn shown(&self, text: &str) -> String {
+        if self.table.is_ascii { ascii(&printable(text)) } else { printable(text).into() }
+    }
+
+    fn push(&mut self, text: &str, style: &str) {
+        if self.table.has_color == Some(true) && !style.is_empty() && !text.is_empty() {
+            self.text.extend([style, text, "\x1b[0m"]);
+        } else {
+            self.text += text;
+        }
+    }
+
+    fn end_line(&mut self) {
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text.push('\n');
+    }
+
+    /// Wraps at spaces, where there is a width.
+    fn prose(&mut self, text: &str, style: &str) {
+        let (limit, mut line) = (self.table.width.unwrap_or(usize::MAX), String::new());
+        for word in self.shown(text).split_inclusive(' ') {
+            if !line.is_empty() && limit != usize::MAX && width_of(&line) + width_of(word.trim_end()) > limit
+            {
+                self.push(std::mem::take(&mut line).trim_end(), style);
+                self.end_line();
+            }
+            line += &self.crop(word, limit.saturating_add(usize::from(word.ends_with(' '))));
+        }
+        self.push(&line, style);
+        self.end_line();
+    }
+
+    fn cells(&self, sheet: &Sheet, columns: &[Column], line: Option<&Line>) -> Vec<String> {
+        let cell = |column: &Column| match line {
+            Some(line) => self.shown(&column.cell(line.cells.as_deref(), sheet.weight)),
+            None => column.heading(self.table).to_owned() + if column.has_marks() { " " } else { "" },
+        };
+        columns.iter().map(cell).collect()
+    }
+
+    fn label(&self, line: &Line) -> Label {
+        let location = line.location.as_ref().map(|location| format!("  {location}")).unwrap_or_default();
+        [&line.lead, &line.text, &location].map(|part| self.shown(part))
+    }
+
+    fn sheet(&mut self, sheet: &Sheet) {
+        let lines = || std::iter::once(None).chain(sheet.lines.iter().map(Some));
+        let (mut widths, mut label_width) = (vec![0; sheet.columns.len()], sheet.subject.len());
+        for line in lines() {
+            let cells = self.cells(sheet, &sheet.columns, line);
+            widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = width_of(&cell).max(*width));
+            let own = line.map_or(0, |line| self.label(line).iter().map(|part| width_of(part)).sum());
+            label_width =
+                label_width.max(if own > LABEL_LIMIT && self.table.width.is_none() { 0 } else { own });
+        }
+        let mut columns: Vec<(Column, usize)> =
+            sheet.columns.iter().copied().zip(widths).filter(|column| column.1 > 0).collect();
+        if let Some(width) = self.table.width {
+            label_width = self.fit(&mut columns, label_width, width);
+        }
+        let kept: Vec<Column> = columns.iter().map(|column| column.0).collect();
+        let mut lines = lines().peekable();
+        while lines.peek().is_some() {
+            let batch: Vec<Option<&Line>> = lines.by_ref().take(BATCH).collect();
+            let figures = align(batch.iter().map(|&line| self.cells(sheet, &kept, line)), &columns);
+            let mut figures = figures.lines();
+            batch
+                .into_iter()
+                .for_each(|line| self.line(sheet, line, figures.next().unwrap_or_default(), label_width));
+        }
+    }
+
+    /// Leaves out columns, the least first, and returns the width that is left for labels.
+    fn fit(&self, columns: &mut Vec<(Column, usize)>, wanted: usize, width: usize) -> usize {
+        loop {
+            let room = width.saturating_sub(columns.iter().map(|column| column.1 + GAP).sum::<usize>() + GAP);
+            let least = (0..columns.len()).max_by_key(|&index| columns[index].0.rank(self.table));
+            let Some(least) = least else { return room.min(wanted) };
+            let needed = match columns[least].0.rank(self.table) {
+                _ if self.table.columns.is_some() => LABEL_ROOM / 2,
+                Rank::Main => LABEL_ROOM / 2,
+                Rank::Useful => LABEL_ROOM,
+                Rank::Extra => LABEL_ROOM * 4 / 3,
+            };
+            if room >= wanted.min(needed) {
+                return room.min(wanted);
+            }
+            columns.remove(least);
+        }
+    }
+
+    /// `None` is the line of headings.
+    fn line(&mut self, sheet: &Sheet, line: Option<&Line>, figures: &str, label_width: usize) {
+        let mut label = line
+            .map_or_else(|| [String::new(), sheet.subject.into(), String::new()], |line| self.label(line));
+        if self.table.width.is_some() {
+            self.crop_label(&mut label, label_width);
+        }
+        let (text_style, figure_style) = match line {
+            None => (BOLD, BOLD),
+            Some(line) => {
+                (if line.is_function { BOLD } else { "" }, if is_hot(sheet, line) { YELLOW } else { "" })
+            }
+        };
+        if sheet.is_listing {
+            self.push(figures.get(GAP..).unwrap_or_default(), figure_style);
+            self.text += "  ";
+        }
+        label.iter().zip([DIM, text_style, CYAN]).for_each(|(part, style)| self.push(part, style));
+        if !sheet.is_listing && !figures.trim().is_empty() {
+            let padding =
+                label_width.checked_sub(label.iter().map(|part| width_of(part)).sum()).unwrap_or_else(|| {
+                    self.end_line();
+                    label_width
+                });
+            self.text.extend(std::iter::repeat_n(' ', padding));
+            self.push(figures.trim_end(), figure_style);
+        }
+        self.end_line();
+    }
+
+    /// The text gives way first, then the guides, and last the location, which is of no use in part.
+    fn crop_label(&self, [lead, text, location]: &mut Label, width: usize) {
+        let least_text = width_of(text).min(width / 3);
+        if width_of(location) + least_text > width {
+            location.clear();
+        }
+        let lead_room = width - width_of(location) - least_text;
+        if width_of(lead) > lead_room {
+            *lead = lead.chars().skip(lead.chars().count() - lead_room).collect();
+        }
+        *text = self.crop(text, width - width_of(lead) - width_of(location));
+    }
+
+    fn crop(&self, text: &str, width: usize) -> String {
+        if width_of(text) <= width {
+            return text.into();
+        }
+        let ellipsis = if self.table.is_ascii { "..." } else { "…" };
+        let Some(mut room) = width.checked_sub(width_of(ellipsis)) else { return String::new() };
+        let fits = |character: &char| {
+            room.checked_sub(width_of(character.encode_utf8(&mut [0; 4]))).map(|left| room = left).is_some()
+        };
+        let mut kept: String = text.chars().take_while(fits).collect();
+        // A sequence can be wider than its characters are one by one.
+        while width_of(&kept) + width_of(ellipsis) > width {
+            kept.pop();
+        }
+        kept + ellipsis
+    }
+}
+
+/// Whether a tenth of the whole is in this line alone.
+fn is_hot(sheet: &Sheet, line: &Line) -> bool {
+    let metric = sheet.weight.metric();
+    line.cells
+        .as_ref()
+        .is_some_and(|cells| !cells.is_sum && cells.own.costs[metric] > cells.whole.of(metric) / 10)
+}
+
+#[cfg(feature = "enabled")]
+mod layout {
+    use tabled::builder::Builder;
+    use tabled::settings::object::Columns;
+    use tabled::settings::{Alignment, Padding, Style, Width};
+
+    use super::{Column, GAP};
+
+    pub fn width_of(text: &str) -> usize {
+        if text.is_ascii() { text.len() } else { tabled::grid::util::string::get_line_width(text) }
+    }
+
+    /// One line for each row, with a gap before each column.
+    pub fn align(rows: impl Iterator<Item = Vec<String>>, columns: &[(Column, usize)]) -> String {
+        let mut grid = rows.collect::<Builder>().build();
+        grid.with(Style::empty()).with(Padding::new(GAP, 0, 0, 0)).with(Alignment::right());
+        if let Some(bar) = columns.iter().position(|column| column.0 == Column::Bar) {
+            grid.modify(Columns::one(bar), Alignment::left());
+        }
+        grid.with(Width::list(columns.iter().map(|column| column.1 + GAP))).to_string()
+    }
+}
+
+/// Without the `enabled` feature there is no table library, and only loaded profiles to show.
+#[cfg(not(feature = "enabled"))]
+mod layout {
+    use super::{Column, GAP};
+
+    pub fn width_of(text: &str) -> usize {
+        text.chars().count()
+    }
+
+    pub fn align(rows: impl Iterator<Item = Vec<String>>, columns: &[(Column, usize)]) -> String {
+        let cell = |(text, column): (&String, &(Column, usize))| format!("{text:>0$}", column.1 + GAP);
+        rows.map(|row| row.iter().zip(columns).map(cell).collect::<String>() + "\n").collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! The options of a report.
+
+use super::sheet::Report;
+use super::{Column, SortBy, View, grid, summary, views};
+use crate::Profile;
+
+/// A view of a profile, with its options. Print it, save it, or use its `Display`.
+///
+/// ```
+/// use timeit_core::{SortBy, View};
+///
+/// let profile = timeit_core::snapshot();
+/// profile.table().sort_by(SortBy::FirstExec).max_depth(3).print();
+/// let hot_lines = profile.table().view(View::Hot).compact(true).to_string();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a table does nothing until it is printed, saved or displayed"]
+pub struct Table<'a> {
+    pub(super) profile: &'a Profile,
+    pub(super) view: View,
+    pub(super) sort: Option<SortBy>,
+    pub(super) title: Option<String>,
+    pub(super) columns: Option<Vec<Column>>,
+    pub(super) is_compact: bool,
+    pub(super) is_ascii: bool,
+    pub(super) is_brief: bool,
+    pub(super) max_depth: usize,
+    pub(super) min_share: f64,
+    pub(super) shares_of_parent: bool,
+    pub(super) shows_untimed: bool,
+    pub(super) width: Option<usize>,
+    pub(super) has_color: Option<bool>,
+}
+
+impl Profile {
+    /// The tree, sorted by time, until its options say otherwise.
+    pub fn table(&self) -> Table<'_> {
+        Table {
+            profile: self,
+            view: View::Tree,
+            sort: None,
+            title: None,
+            columns: None,
+            is_compact: false,
+            is_ascii: false,
+            is_brief: false,
+            max_depth: usize::MAX,
+            min_share: 0.0,
+            shares_of_parent: false,
+            shows_untimed: false,
+            width: None,
+            has_color: None,
+        }
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Chooses what to show.
+    pub fn view(self, view: View) -> Self {
+        Self { view, ..self }
+    }
+
+    /// Orders the rows at every level. The source view keeps the order of the file.
+    pub fn sort_by(self, sort: SortBy) -> Self {
+        Self { sort: Some(sort), ..self }
+    }
+
+    /// Replaces `timeit` in the header.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// Shows these columns, in this order. Those that were not measured are left out.
+    pub fn columns(self, columns: impl IntoIterator<Item = Column>) -> Self {
+        Self { columns: Some(columns.into_iter().collect()), ..self }
+    }
+
+    /// Shows only the main columns.
+    pub fn compact(self, is_compact: bool) -> Self {
+        Self { is_compact, ..self }
+    }
+
+    /// Uses no character outside ASCII.
+    pub fn ascii(self, is_ascii: bool) -> Self {
+        Self { is_ascii, ..self }
+    }
+
+    /// Puts the answer first, as the report at exit does: names the hottest line, and folds the
+    /// cold rows of a table that is too long to read.
+    pub fn brief(self, is_brief: bool) -> Self {
+        Self { is_brief, ..self }
+    }
+
+    /// Shows this many levels of a tree. `1` is the top level alone.
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Folds rows under this share, from 0 to 1, of the time, or of what the table is sorted by
+    /// if that is bytes or allocations.
+    pub fn min_share(self, min_share: f64) -> Self {
+        Self { min_share, ..self }
+    }
+
+    /// Gives a row's shares as parts of its parent's figures, not of the totals.
+    pub fn share_of_parent(self, shares_of_parent: bool) -> Self {
+        Self { shares_of_parent, ..self }
+    }
+
+    /// Adds a row for the time of a parent that is in none of its children, and one for the wall
+    /// time outside all rows.
+    pub fn untimed(self, shows_untimed: bool) -> Self {
+        Self { shows_untimed, ..self }
+    }
+
+    /// Fits lines to this many cells, by leaving out lesser columns and cropping text.
+    /// Otherwise only a table printed to a terminal is fitted.
+    pub fn width(self, width: usize) -> Self {
+        Self { width: Some(width), ..self }
+    }
+
+    /// Turns colour on or off. Otherwise only a table printed to a terminal has it.
+    pub fn color(self, has_color: bool) -> Self {
+        Self { has_color: Some(has_color), ..self }
+    }
+
+    pub(crate) fn profile(&self) -> &'a Profile {
+        self.profile
+    }
+
+    /// Takes from a terminal what the options leave open.
+    pub(crate) fn or_terminal(self, width: Option<usize>, has_color: bool) -> Self {
+        Self { width: self.width.or(width), has_color: self.has_color.or(Some(has_color)), ..self }
+    }
+
+    pub(super) fn report(&self) -> Report {
+        let sheets = if self.profile.is_empty() { Vec::new() } else { views::sheets(self) };
+        Report { header: summary::header(self), notes: summary::notes(self, &sheets), sheets }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        grid::text(self, &self.report())
+    }
+}

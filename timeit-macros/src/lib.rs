@@ -1,0 +1,27 @@
+//! The attribute of the timeit profiler. Depend on `timeit-core`, which re-exports and documents it.
+
+mod awaits;
+#[cfg(feature = "enabled")]
+mod rewrite;
+mod strip;
+
+use proc_macro::TokenStream;
+
+#[cfg(feature = "enabled")]
+#[expect(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_attribute]
+pub fn timeit_all(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    rewrite::expand(arguments, item)
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_attribute]
+pub fn timeit_all_off(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    strip::untimed(arguments, item)
+}
+
+/// Expands to an error if the expression awaits, and otherwise to nothing.
+#[proc_macro]
+pub fn forbid_await(expression: TokenStream) -> TokenStream {
+    awaits::forbid(expression)
+}

@@ -1,0 +1,106 @@
+//! The attribute's arguments.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Error, Ident, LitInt, LitStr, Path, Result, Token, parse_quote};
+
+const CHOICES: &str = "`depth = 1`, `skip`, `name = \"label\"`, `timer = TIMER` or `crate = path`";
+
+#[derive(Clone, Default)]
+pub struct Arguments {
+    pub depth: Option<u32>,
+    pub skip: bool,
+    pub name: Option<LitStr>,
+    pub timer: Option<Path>,
+    pub core: Option<Path>,
+    /// Marks an attribute that an enclosing item passed down, whose arguments are only defaults.
+    pub is_inherited: bool,
+}
+
+impl Parse for Arguments {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut arguments = Self::default();
+        while !input.is_empty() {
+            let key = Ident::parse_any(input)
+                .map_err(|error| Error::new(error.span(), format!("expected {CHOICES}")))?;
+            let is_repeated = match key.to_string().as_str() {
+                "skip" => std::mem::replace(&mut arguments.skip, true),
+                "__inherited" => std::mem::replace(&mut arguments.is_inherited, true),
+                "depth" => {
+                    let number = |input: ParseStream| input.parse::<LitInt>()?.base10_parse();
+                    arguments
+                        .depth
+                        .replace(value(input, &key, "a whole number, as in `depth = 1`", number)?)
+                        .is_some()
+                }
+                "name" => {
+                    let text = <LitStr as Parse>::parse;
+                    arguments
+                        .name
+                        .replace(value(input, &key, "a string, as in `name = \"solve\"`", text)?)
+                        .is_some()
+                }
+                "timer" => {
+                    let wanted = "the path of a static `Timer`, as in `timer = SOLVER`";
+                    arguments.timer.replace(value(input, &key, wanted, Path::parse)?).is_some()
+                }
+                "crate" => {
+                    let wanted = "the path of `timeit_core`, as in `crate = deps::timeit_core`";
+                    arguments.core.replace(value(input, &key, wanted, Path::parse)?).is_some()
+                }
+                _ => return Err(Error::new(key.span(), format!("unknown argument `{key}`; use {CHOICES}"))),
+            };
+            if is_repeated {
+                return Err(Error::new(key.span(), format!("`{key}` is given twice; remove one")));
+            }
+            if !input.is_empty() && input.parse::<Option<Token![,]>>()?.is_none() {
+                return Err(input.error(format!("expected `,` after the `{key}` argument")));
+            }
+        }
+        Ok(arguments)
+    }
+}
+
+fn value<T>(
+    input: ParseStream,
+    key: &Ident,
+    wanted: &str,
+    parse: impl Fn(ParseStream) -> Result<T>,
+) -> Result<T> {
+    let message = format!("`{key}` takes {wanted}");
+    input.parse::<Token![=]>().map_err(|_| Error::new(key.span(), &message))?;
+    let span = if input.is_empty() { key.span() } else { input.span() };
+    parse(input).map_err(|_| Error::new(span, message))
+}
+
+impl Arguments {
+    pub fn of(attribute: &Attribute) -> Result<Self> {
+        if matches!(attribute.meta, syn::Meta::Path(_)) {
+            Ok(Self::default())
+        } else {
+            attribute.parse_args()
+        }
+    }
+
+    pub fn default_to(&mut self, outer: Self) {
+        self.depth = self.depth.or(outer.depth);
+        self.timer = self.timer.take().or(outer.timer);
+        self.core = self.core.take().or(outer.core);
+    }
+
+    /// The path of `timeit_core`.
+    pub fn core(&self, span: Span) -> TokenStream {
+        self.core.as_ref().map_or_else(|| quote_spanned!(span=> ::timeit_core), |path| quote!(#path))
+    }
+
+    /// The attribute again, to be expanded later.
+    pub fn to_attribute(&self) -> Attribute {
+        let core = self.core(Span::mixed_site());
+        let depth = self.depth.map(proc_macro2::Literal::u32_unsuffixed).into_iter();
+        let (name, timer, path) = (self.name.iter(), self.timer.iter(), self.core.iter());
+        let inherited = self.is_inherited.then(|| quote!(__inherited));
+        parse_quote!(#[#core::timeit_all(#(depth = #depth,)* #(name = #name,)* #(timer = #timer,)* #(crate = #path,)* #inherited)])
+    }
+}

@@ -1,0 +1,251 @@
+//! Finds the blocks in an expression: branches, arms, loop bodies, closures and async blocks.
+//!
+//! A nested block hands back to its statement's row only if that has work left to do. An
+//! expression `is_last` if it has none, so that another probe follows at once.
+
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Arm, Block, Expr, ExprBlock, ExprClosure, ExprIf, ExprMatch, Stmt};
+
+use super::{Body, Scope};
+use crate::rewrite::attributes::ungrouped;
+use crate::rewrite::bindings::Class;
+use crate::rewrite::label::{self, Label};
+use crate::rewrite::probes::{Probes, hygienic};
+use crate::rewrite::site::Site;
+use crate::rewrite::{flow, future};
+
+impl Body<'_> {
+    pub(super) fn expression(&mut self, expression: &mut Expr, is_last: bool) {
+        let known = self.bindings.len();
+        match expression {
+            Expr::Group(syn::ExprGroup { expr, .. }) | Expr::Paren(syn::ExprParen { expr, .. }) => {
+                self.expression(expr, is_last)
+            }
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => self.expression(value, true),
+            Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                match flow::is_inline(block) {
+                    true => block.stmts.iter_mut().for_each(|tail| self.visit_stmt_mut(tail)),
+                    false => self.block(block, !is_last, Vec::new()),
+                }
+            }
+            Expr::If(test) => self.branches(test, is_last),
+            Expr::Match(test) => self.arms(test, is_last),
+            Expr::Loop(repeat) => self.block(&mut repeat.body, !is_last, Vec::new()),
+            Expr::While(repeat) => {
+                self.expression(&mut repeat.cond, false);
+                let is_trivial = matches!(ungrouped(&repeat.cond), Expr::Binary(test) if [&test.left, &test.right].iter().all(|side| matches!(***side, Expr::Path(_) | Expr::Lit(_)) && self.bindings.class(side) == Class::Number));
+                let variables = self.bind_condition(&repeat.cond);
+                self.block(&mut repeat.body, !(is_last && is_trivial), variables);
+            }
+            Expr::ForLoop(repeat) => {
+                self.expression(&mut repeat.expr, false);
+                let is_range = flow::is_range(&repeat.expr);
+                // The items are dropped after the hand-back, so on the loop's own line.
+                self.bindings.bind(&repeat.pat, if is_range { Class::Number } else { Class::Unknown });
+                self.block(&mut repeat.body, !(is_last && is_range), Vec::new());
+            }
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Async(_) => self.async_block(expression),
+            Expr::Repeat(array) => self.expression(&mut array.expr, false),
+            Expr::Const(_) => {}
+            _ => visit_mut::visit_expr_mut(self, expression),
+        }
+        self.bindings.truncate(known);
+    }
+
+    fn block(&mut self, block: &mut Block, hands_back: bool, variables: Vec<String>) {
+        let count = block.stmts.len();
+        self.statements(block, Scope { shares_probe: false, variables });
+        if hands_back && block.stmts.len() > count {
+            block
+                .stmts
+                .insert(0, self.probes.hand_back(self.site.slot(self.row), block.brace_token.span.join()));
+        }
+    }
+
+    /// Gives a block a row of its own, below the current one.
+    fn branch(
+        &mut self,
+        block: &mut Block,
+        kind: &'static str,
+        label: Label,
+        hands_back: bool,
+        variables: Vec<String>,
+    ) {
+        let (outer, span) = (self.site.slot(self.row), label.span);
+        let row = self.site.add(self.row, kind, label);
+        self.within(row, self.levels, |body| body.statements(block, Scope { shares_probe: true, variables }));
+        block.stmts.insert(0, self.probes.begin(self.site.slot(row), quote!(), span));
+        if hands_back {
+            block.stmts.insert(0, self.probes.hand_back(outer, span));
+        }
+    }
+
+    /// An `else`, which the grammar makes a block.
+    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, hands_back: bool) {
+        match otherwise {
+            Expr::Group(group) => self.branch_of(&mut group.expr, label, hands_back),
+            Expr::Block(inner) if self.has_rows() => {
+                self.branch(&mut inner.block, "branch", label, hands_back, Vec::new())
+            }
+            _ => self.expression(otherwise, !hands_back),
+        }
+    }
+
+    fn bind_condition(&mut self, condition: &Expr) -> Vec<String> {
+        flow::lets(condition)
+            .into_iter()
+            .flat_map(|test| self.bindings.bind_to(&test.pat, Some(&test.expr)))
+            .collect()
+    }
+
+    /// The branches of an `else if` chain are siblings.
+    fn branches(&mut self, mut test: &mut ExprIf, is_last: bool) {
+        let is_generated = label::is_generated(test.if_token.to_token_stream());
+        let mut label = Label::new("then", test.then_branch.brace_token.span.join());
+        let (known, mut hands_back) = (self.bindings.len(), !is_last);
+        loop {
+            self.expression(&mut test.cond, false);
+            hands_back |= flow::lets(&test.cond).iter().any(|test| flow::makes_temporaries(&test.expr));
+            let variables = self.bind_condition(&test.cond);
+            if self.has_rows() && !is_generated {
+                self.branch(&mut test.then_branch, "branch", label, hands_back, variables);
+            } else {
+                self.block(&mut test.then_branch, hands_back, Vec::new());
+            }
+            self.bindings.truncate(known);
+            let Some((keyword, otherwise)) = &mut test.else_branch else { return };
+            match &mut **otherwise {
+                Expr::If(next) => {
+                    let ExprIf { if_token, cond, .. } = &*next;
+                    (label, test) = (Label::of(quote!(#keyword #if_token #cond)), next);
+                }
+                last if is_generated => return self.expression(last, !hands_back),
+                last => return self.branch_of(last, Label::new("else", keyword.span), hands_back),
+            }
+        }
+    }
+
+    fn arms(&mut self, test: &mut ExprMatch, is_last: bool) {
+        self.expression(&mut test.expr, false);
+        let is_generated = label::is_generated(test.match_token.to_token_stream());
+        let hands_back = !is_last || flow::makes_temporaries(&test.expr);
+        for arm in &mut test.arms {
+            let known = self.bindings.len();
+            let variables = self.bindings.bind_to(&arm.pat, Some(&test.expr));
+            if let syn::Pat::Guard(guarded) = &mut arm.pat {
+                self.expression(&mut guarded.guard, false);
+            }
+            if self.has_rows() && !is_generated {
+                self.arm(arm, hands_back, variables);
+            } else if !self.is_skipped(&arm.attrs) {
+                self.expression(&mut arm.body, !hands_back);
+            }
+            self.bindings.truncate(known);
+        }
+    }
+
+    fn arm(&mut self, arm: &mut Arm, hands_back: bool, variables: Vec<String>) {
+        let is_skipped = self.is_skipped(&arm.attrs);
+        let Arm { pat, fat_arrow_token, body, .. } = arm;
+        if let Some(block) = plain_block(body).filter(|_| !is_skipped) {
+            return self.branch(
+                block,
+                "arm",
+                Label::of(quote!(#pat #fat_arrow_token)),
+                hands_back,
+                variables,
+            );
+        }
+        let label = Label::of(quote!(#pat #fat_arrow_token #body));
+        let (outer, span) = (self.site.slot(self.row), label.span);
+        let row = self.site.add(self.row, "arm", label);
+        if !is_skipped {
+            self.within(row, self.levels - 1, |walker| walker.expression(body, true));
+        }
+        let hand_back = hands_back.then(|| self.probes.hand_back(outer, span));
+        enclose(body, span).stmts.splice(
+            0..0,
+            hand_back.into_iter().chain([self.probes.begin(self.site.slot(row), quote!(), span)]),
+        );
+    }
+
+    /// A walker for a closure or async block that is defined in the current row.
+    fn inner(&mut self, kind: &'static str, label: Label, is_async: bool) -> Body<'_> {
+        let site = Site::new(kind, label, Some(self.site.label(self.row).at.clone()));
+        let probes = Probes { arguments: self.arguments(), is_async };
+        Body::new(site, probes, self.bindings.recent(), self.levels, self.errors)
+    }
+
+    fn closure(&mut self, closure: &mut ExprClosure) {
+        let has_blocks = matches!(
+            ungrouped(&closure.body),
+            Expr::Block(_) | Expr::Match(_) | Expr::If(_) | Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)
+        );
+        closure.inputs.iter().for_each(|input| _ = self.bindings.bind_to(input, None));
+        let is_written = !label::is_generated(closure.inputs_begin.to_token_stream());
+        if !has_blocks || !is_written || self.levels == 0 || closure.constness.is_some() {
+            let was_detached = std::mem::replace(&mut self.is_detached, true);
+            self.expression(&mut closure.body, true);
+            self.is_detached = was_detached;
+            return;
+        }
+        let ExprClosure { asyncness, capture, inputs_begin, inputs, inputs_end, output, .. } = &*closure;
+        let label = Label::of(quote!(#asyncness #capture #inputs_begin #inputs #inputs_end #output));
+        let (span, is_async) = (label.span, asyncness.is_some());
+        let mut inner = self.inner(if is_async { "async" } else { "closure" }, label, is_async);
+        if plain_block(&mut closure.body).is_none() {
+            enclose(&mut closure.body, span);
+        }
+        let Some(block) = plain_block(&mut closure.body) else { return };
+        inner.walk(block);
+        let site = inner.site.finish(inner.probes.arguments);
+        if is_async {
+            future::wrap_closure(closure, site.0, inner.probes.arguments);
+        } else {
+            block.stmts.insert(0, inner.probes.enter(site, span));
+        }
+    }
+
+    fn async_block(&mut self, expression: &mut Expr) {
+        let Expr::Async(syn::ExprAsync { async_token, capture, block, .. }) = expression else { return };
+        if self.levels > 0 {
+            let mut inner = self.inner("async", Label::of(quote!(#async_token #capture)), true);
+            inner.walk(block);
+            let (site, _) = inner.site.finish(inner.probes.arguments);
+            future::wrap_block(expression, site, inner.probes.arguments);
+        }
+    }
+}
+
+/// The block of `{ … }` without a label, so that statements can go at its start.
+fn plain_block(expression: &mut Expr) -> Option<&mut Block> {
+    match expression {
+        Expr::Group(group) => plain_block(&mut group.expr),
+        Expr::Block(ExprBlock { label: None, block, .. }) => Some(block),
+        _ => None,
+    }
+}
+
+/// Puts braces around an arm's or closure's body. They have this crate's edition, so the body's
+/// temporaries are dropped as they were: at its end.
+fn enclose(body: &mut Expr, beside: proc_macro2::Span) -> &mut Block {
+    let tail = Stmt::Expr(std::mem::replace(body, Expr::PLACEHOLDER), None);
+    let block = Block { brace_token: syn::token::Brace(hygienic(beside)), stmts: vec![tail] };
+    *body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+    plain_block(body).expect("it was just made")
+}
+
+/// Reaches the operands of any other expression, and stays out of const contexts.
+impl VisitMut for Body<'_> {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        self.expression(expression, false);
+    }
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+    fn visit_pat_mut(&mut self, _: &mut syn::Pat) {}
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}

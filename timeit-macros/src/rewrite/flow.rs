@@ -1,0 +1,87 @@
+//! What syntax alone shows about an expression: whether it diverges, and whether it does any work.
+
+use syn::visit::Visit;
+use syn::{Block, Expr, Macro, Stmt};
+
+use super::attributes::ungrouped;
+
+/// Whether the code after this statement is plainly unreachable. A probe there would take the warning.
+pub fn diverges(statement: &Stmt) -> bool {
+    match statement {
+        Stmt::Expr(expression, _) => never_ends(expression),
+        Stmt::Macro(call) => panics(&call.mac),
+        Stmt::Local(local) => local.init.as_ref().is_some_and(|init| never_ends(&init.expr)),
+        Stmt::Item(_) => false,
+    }
+}
+
+fn never_ends(expression: &Expr) -> bool {
+    match ungrouped(expression) {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Macro(call) => panics(&call.mac),
+        Expr::Paren(inner) => never_ends(&inner.expr),
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(path) if ends_with(&path.path, &["process"], &["exit", "abort"]))
+        }
+        _ => false,
+    }
+}
+
+fn panics(call: &Macro) -> bool {
+    ends_with(&call.path, &[], &["panic", "todo", "unimplemented", "unreachable"])
+}
+
+fn ends_with(path: &syn::Path, parents: &[&str], names: &[&str]) -> bool {
+    let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
+    segments.next().is_some_and(|last| names.contains(&last.as_str()))
+        && segments.take(parents.len()).eq(parents.iter().copied())
+}
+
+/// Whether the statement is `drop(…)`.
+pub fn is_explicit_drop(statement: &Stmt) -> bool {
+    let Stmt::Expr(Expr::Call(call), _) = statement else { return false };
+    matches!(&*call.func, Expr::Path(path) if path.path.is_ident("drop") || ends_with(&path.path, &["mem"], &["drop"]))
+}
+
+/// Whether the expression may make a value that is dropped after the arms or branches that test it.
+pub fn makes_temporaries(expression: &Expr) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expression: &Expr) {
+            match expression {
+                Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Await(_) | Expr::Struct(_) => {
+                    self.0 = true
+                }
+                _ => syn::visit::visit_expr(self, expression),
+            }
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_expr(expression);
+    finder.0
+}
+
+/// The `let`s of a condition, which may be a chain.
+pub fn lets(condition: &Expr) -> Vec<&syn::ExprLet> {
+    match ungrouped(condition) {
+        Expr::Let(binding) => vec![binding],
+        Expr::Binary(chain) if matches!(chain.op, syn::BinOp::And(_)) => {
+            [lets(&chain.left), lets(&chain.right)].concat()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a `for` over this takes no time of its own between iterations.
+pub fn is_range(iterator: &Expr) -> bool {
+    match ungrouped(iterator) {
+        Expr::Paren(inner) => is_range(&inner.expr),
+        other => matches!(other, Expr::Range(_)),
+    }
+}
+
+/// Whether the block is one expression on one line, as in `unsafe { read(p) }`, and so part of its statement.
+pub fn is_inline(block: &Block) -> bool {
+    matches!(block.stmts[..], [Stmt::Expr(_, None)])
+        && super::label::is_on_one_line(block.brace_token.span.join())
+}

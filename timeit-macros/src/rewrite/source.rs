@@ -1,0 +1,71 @@
+//! The source file behind a span: where it is, its hash and its lines.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use proc_macro2::Span;
+
+/// Set by `cargo timeit`, which compiles a copy, to the folder that holds the originals.
+const ORIGINAL_ROOT: &str = "TIMEIT_ORIGINAL_ROOT";
+
+#[derive(Clone, PartialEq)]
+pub struct Position {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub fn start(span: Span) -> Self {
+        let span = span.unwrap();
+        Self { file: span.file(), line: span.line(), column: span.column() }
+    }
+
+    /// Of the span's last character.
+    pub fn last(span: Span) -> Self {
+        let end = span.unwrap().end();
+        Self { file: end.file(), line: end.line(), column: end.column().saturating_sub(1).max(1) }
+    }
+}
+
+/// The root and hash are empty if they are not known.
+#[derive(Default)]
+pub struct SourceFile {
+    pub root: String,
+    pub hash: String,
+    pub lines: Vec<String>,
+}
+
+impl SourceFile {
+    pub fn of(span: Span) -> Rc<Self> {
+        thread_local!(static FILES: RefCell<HashMap<PathBuf, Rc<SourceFile>>> = RefCell::default());
+        let Some(path) = span.unwrap().local_file() else { return Rc::default() };
+        // Whoever remaps paths wants none of the real ones in the binary.
+        let is_remapped = path.as_os_str() != span.unwrap().file().as_str();
+        FILES.with_borrow_mut(|files| {
+            files.entry(path).or_insert_with_key(|path| Self::read(path, is_remapped).into()).clone()
+        })
+    }
+
+    fn read(path: &PathBuf, is_remapped: bool) -> Self {
+        let root =
+            std::env::var_os(ORIGINAL_ROOT).map(PathBuf::from).or_else(|| std::env::current_dir().ok());
+        let root = root.unwrap_or_default();
+        let Ok(text) = std::fs::read_to_string(root.join(path)) else { return Self::default() };
+        let lines: Vec<String> = text.trim_start_matches('\u{feff}').lines().map(String::from).collect();
+        let root = if is_remapped { String::new() } else { root.to_string_lossy().into() };
+        Self { root, hash: hash(&lines), lines }
+    }
+}
+
+/// FNV-1a over the lines, each ended by a line feed. Reports compute the same.
+fn hash(lines: &[String]) -> String {
+    let bytes = lines.iter().flat_map(|line| line.bytes().chain([b'\n']));
+    format!(
+        "{:016x}",
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte))
+            .wrapping_mul(0x100_0000_01b3))
+    )
+}
