@@ -3,8 +3,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use super::frame::Detail;
 use super::origins::{self, Origin};
-use super::thread::active;
+use super::thread::{Thread, active};
 use super::{ON, os};
 
 /// Wraps an allocator, so that rows show what they allocate and free.
@@ -37,15 +38,22 @@ const ORIGINS: u8 = 2;
 /// Decided at the first allocation and never changed, so all blocks have a tag or none has.
 static TRACKING: AtomicU8 = AtomicU8::new(UNDECIDED);
 
-#[inline(always)]
-fn only_counts() -> bool {
-    !ON || TRACKING.load(Relaxed) == COUNTS
+/// Whether there is a counting allocator that adds no tags. It is known once anything is allocated.
+#[inline]
+pub(super) fn only_counts() -> bool {
+    TRACKING.load(Relaxed) == COUNTS
 }
 
+#[inline]
 pub(super) fn tracks_origins() -> bool {
-    if TRACKING.load(Relaxed) == UNDECIDED {
+    #[cold]
+    fn decide() {
         let wanted = os::variable_is(c"TIMEIT_MEMORY", "origins") && !os::variable_is(c"TIMEIT", "off");
         let _ = TRACKING.compare_exchange(UNDECIDED, if wanted { ORIGINS } else { COUNTS }, Relaxed, Relaxed);
+    }
+
+    if TRACKING.load(Relaxed) == UNDECIDED {
+        decide();
     }
     TRACKING.load(Relaxed) == ORIGINS
 }
@@ -57,21 +65,31 @@ pub(super) fn is_installed() -> bool {
 }
 
 #[inline(always)]
-fn count_alloc(block: *mut u8, size: usize) -> *mut u8 {
-    if ON && !block.is_null() && active().records() {
-        let detail = active().current.get().detail;
-        detail.allocs.add(1);
-        detail.alloc_bytes.add(size as u64);
+fn count_alloc(detail: &Detail, size: usize) {
+    detail.allocs.add(1);
+    detail.alloc_bytes.add(size as u64);
+}
+
+#[inline(always)]
+fn count_free(detail: &Detail, size: usize) {
+    detail.frees.add(1);
+    detail.freed_bytes.add(size as u64);
+}
+
+/// Notes a new block, or a failure if it is null.
+#[inline(always)]
+fn note_alloc(thread: &Thread, block: *mut u8, size: usize) -> *mut u8 {
+    if !block.is_null() && thread.records() {
+        count_alloc(thread.current.get().detail, size);
     }
     block
 }
 
 #[inline(always)]
-fn count_free(size: usize, origin: Option<Origin>) {
-    if ON && active().records() {
-        let (thread, detail) = (active(), active().current.get().detail);
-        detail.frees.add(1);
-        detail.freed_bytes.add(size as u64);
+fn note_free(thread: &Thread, size: usize, origin: Option<Origin>) {
+    if thread.records() {
+        let detail = thread.current.get().detail;
+        count_free(detail, size);
         thread.drops.add_free(detail, &thread.mark, size as u64, origin);
     }
 }
@@ -83,57 +101,53 @@ fn tagged(size: usize, align: usize) -> Option<Layout> {
 
 /// # Safety
 /// `block` must be null, or have a tagged layout for `size`.
-unsafe fn tag(block: *mut u8, size: usize) -> *mut u8 {
+#[inline]
+unsafe fn tag(thread: &Thread, block: *mut u8, size: usize) -> *mut u8 {
     if !block.is_null() {
         // SAFETY: the tag's bytes are inside the block.
-        unsafe { block.add(size).cast::<Origin>().write_unaligned(origins::allocated(size)) };
+        unsafe { block.add(size).cast::<Origin>().write_unaligned(origins::allocated(thread, size)) };
     }
-    count_alloc(block, size)
+    note_alloc(thread, block, size)
 }
 
-/// The same calls, for when origins may be tracked. Each has the contract of its namesake.
+/// # Safety
+/// The block must be live, and allocated with `layout` while origins are tracked.
+#[inline]
+unsafe fn untag(block: *mut u8, layout: Layout) -> (Origin, Layout) {
+    // SAFETY: it was made with this tagged layout, and has a tag.
+    unsafe {
+        let origin = block.add(layout.size()).cast::<Origin>().read_unaligned();
+        (origin, tagged(layout.size(), layout.align()).unwrap_unchecked())
+    }
+}
+
+/// Every case but the commonest. Each has the contract of its namesake in `GlobalAlloc`.
 impl<A: GlobalAlloc> Counting<A> {
     #[inline(never)]
-    unsafe fn alloc_tracked(&self, layout: Layout, zeroed: bool) -> *mut u8 {
+    unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout, thread: &Thread) -> *mut u8 {
         // SAFETY: the caller's layout is not empty, and a tagged one is larger.
         let alloc =
-            |layout| unsafe { if zeroed { self.0.alloc_zeroed(layout) } else { self.0.alloc(layout) } };
+            |layout| unsafe { if ZEROED { self.0.alloc_zeroed(layout) } else { self.0.alloc(layout) } };
         if !tracks_origins() {
-            return count_alloc(alloc(layout), layout.size());
+            return note_alloc(thread, alloc(layout), layout.size());
         }
+        let block = tagged(layout.size(), layout.align()).map_or(std::ptr::null_mut(), alloc);
         // SAFETY: the block is null or has a tagged layout.
-        unsafe {
-            tag(tagged(layout.size(), layout.align()).map_or(std::ptr::null_mut(), alloc), layout.size())
-        }
+        unsafe { tag(thread, block, layout.size()) }
     }
 
     #[inline(never)]
-    unsafe fn dealloc_tracked(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: origins are tracked, so the block was made with this tagged layout and has a tag.
+    unsafe fn dealloc_in_full(&self, block: *mut u8, layout: Layout, thread: &Thread) {
+        // SAFETY: the caller's contract is passed on, with the layout that the block really has.
         unsafe {
-            let origin = block.add(layout.size()).cast::<Origin>().read_unaligned();
-            self.0.dealloc(block, tagged(layout.size(), layout.align()).unwrap_unchecked());
-            origins::freed(origin, layout.size());
-            count_free(layout.size(), Some(origin));
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn realloc_tracked(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        let Some(wanted) = tagged(size, layout.align()) else { return std::ptr::null_mut() };
-        // SAFETY: as in `dealloc_tracked`; and `wanted` is a valid tagged layout for `size`.
-        unsafe {
-            let origin = block.add(layout.size()).cast::<Origin>().read_unaligned();
-            let block = self.0.realloc(
-                block,
-                tagged(layout.size(), layout.align()).unwrap_unchecked(),
-                wanted.size(),
-            );
-            if !block.is_null() {
-                origins::freed(origin, layout.size());
-                count_free(layout.size(), Some(origin));
+            if only_counts() {
+                note_free(thread, layout.size(), None);
+                return self.0.dealloc(block, layout);
             }
-            tag(block, size)
+            let (origin, whole) = untag(block, layout);
+            origins::freed(origin, layout.size());
+            note_free(thread, layout.size(), Some(origin));
+            self.0.dealloc(block, whole);
         }
     }
 }
@@ -145,48 +159,73 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is passed on.
         unsafe {
-            match only_counts() {
-                true => count_alloc(self.0.alloc(layout), layout.size()),
-                false => self.alloc_tracked(layout, false),
+            if !ON {
+                return self.0.alloc(layout);
             }
+            let thread = active();
+            if !thread.only_counts {
+                return self.alloc_in_full::<false>(layout, thread);
+            }
+            let detail = thread.current.get().detail;
+            count_alloc(detail, layout.size());
+            let block = self.0.alloc(layout);
+            if block.is_null() { uncount(detail, layout.size()) } else { block }
         }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is passed on.
-        unsafe {
-            match only_counts() {
-                true => count_alloc(self.0.alloc_zeroed(layout), layout.size()),
-                false => self.alloc_tracked(layout, true),
-            }
-        }
+        unsafe { if ON { self.alloc_in_full::<true>(layout, active()) } else { self.0.alloc_zeroed(layout) } }
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's contract is passed on.
         unsafe {
-            if only_counts() {
-                count_free(layout.size(), None);
-                self.0.dealloc(block, layout);
-            } else {
-                self.dealloc_tracked(block, layout);
+            if ON {
+                let thread = active();
+                let detail = thread.current.get().detail;
+                if !thread.only_counts || detail.is_in_drop.get() {
+                    return self.dealloc_in_full(block, layout, thread);
+                }
+                count_free(detail, layout.size());
             }
+            self.0.dealloc(block, layout);
         }
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        if !only_counts() {
-            // SAFETY: the caller's contract is passed on.
-            return unsafe { self.realloc_tracked(block, layout, size) };
+        // SAFETY: the caller's contract is passed on, with the layouts that the blocks really have.
+        unsafe {
+            if !ON {
+                return self.0.realloc(block, layout, size);
+            }
+            let thread = active();
+            if only_counts() {
+                let block = self.0.realloc(block, layout, size);
+                if !block.is_null() {
+                    note_free(thread, layout.size(), None);
+                }
+                return note_alloc(thread, block, size);
+            }
+            let Some(wanted) = tagged(size, layout.align()) else { return std::ptr::null_mut() };
+            let (origin, whole) = untag(block, layout);
+            let block = self.0.realloc(block, whole, wanted.size());
+            if !block.is_null() {
+                origins::freed(origin, layout.size());
+                note_free(thread, layout.size(), Some(origin));
+            }
+            tag(thread, block, size)
         }
-        // SAFETY: the caller's contract is passed on.
-        let block = unsafe { self.0.realloc(block, layout, size) };
-        if !block.is_null() {
-            count_free(layout.size(), None);
-        }
-        count_alloc(block, size)
     }
+}
+
+/// Counting before the call is quicker than after it, and few calls fail.
+#[cold]
+fn uncount(detail: &Detail, size: usize) -> *mut u8 {
+    detail.allocs.add(1u64.wrapping_neg());
+    detail.alloc_bytes.add((size as u64).wrapping_neg());
+    std::ptr::null_mut()
 }

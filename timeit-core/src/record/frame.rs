@@ -70,6 +70,7 @@ pub(super) struct Detail {
     pub drop_root: Link<Row>,
     pub frame: Link<Frame>,
     pub slot: u32,
+    pub is_in_drop: Flag,
     pub is_sampled: Flag,
     /// Set until the row has run since it was made, or since the last reset.
     pub is_fresh: Flag,
@@ -216,6 +217,7 @@ impl Detail {
             alloc_bytes: Counter::new(0),
             frees: Counter::new(0),
             freed_bytes: Counter::new(0),
+            is_in_drop: Flag::new(false),
             drop_root: Link::new(&NO_ROW),
             frame: Link::new(&NO_FRAME),
             slot,

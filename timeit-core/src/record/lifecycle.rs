@@ -10,7 +10,7 @@ use super::lock::Lock;
 use super::system::{SysVec, allocate, sys_vec};
 use super::thread::{ACTIVE, INTERNAL, Mode, SILENT, Thread, UNSTARTED, active};
 use super::tree::Tree;
-use super::{ON, clock, fork, gather, heartbeat, os, paths};
+use super::{ON, allocator, clock, fork, gather, heartbeat, os, paths};
 
 /// What the settings ask of the recorder.
 #[derive(Clone, Copy)]
@@ -42,6 +42,8 @@ pub(crate) fn start() -> bool {
                 heartbeat::forbid();
             }
             if !setup.is_off {
+                // Settles what the allocator tracks, before any record notes that.
+                allocator::is_installed();
                 fork::watch();
                 clock::start();
             }
@@ -79,6 +81,7 @@ fn create(mode: Mode, host: Option<&'static Thread>) -> &'static Thread {
     let (tree, root) = unsafe { Tree::new(mode == Mode::Muted) };
     let mut thread = Thread::new(mode, tree, root);
     (thread.serial, thread.host) = (SERIAL.fetch_add(1, Ordering::Relaxed), host);
+    thread.only_counts = thread.records() && allocator::only_counts();
     // `current` panics late in a thread's end, when the handle is gone.
     if mode == Mode::Recording
         && !HAS_ENDED.get()

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 use super::lock::Lock;
 use super::paths::{self, RowId};
 use super::system::{SysMap, sys_map};
-use super::thread::{Mode, active};
+use super::thread::{Mode, Thread};
 
 /// The row that allocated a block: `paths::ROOT` for untimed code, or `PROFILER`.
 pub(super) type Origin = RowId;
@@ -125,8 +125,7 @@ fn batch() -> &'static Lock<Batch> {
 
 /// Notes a new block, and returns its origin.
 #[inline]
-pub(super) fn allocated(size: usize) -> Origin {
-    let thread = active();
+pub(super) fn allocated(thread: &Thread, size: usize) -> Origin {
     let origin = match thread.mode {
         Mode::Internal => return PROFILER,
         Mode::Recording | Mode::Measuring => paths::id(thread.current.get()),

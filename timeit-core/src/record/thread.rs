@@ -26,6 +26,8 @@ pub(super) struct Thread {
     /// the current row is `FAST` and no heartbeat is waiting.
     pub gate: Counter,
     pub mode: Mode,
+    /// Whether the allocator has only to count: this records, and blocks have no tags.
+    pub only_counts: bool,
     /// Set by a reset: rows must note their first run again.
     pub is_stale: Flag,
     /// The tick of a heartbeat that is not yet accounted for, or zero.
@@ -95,6 +97,7 @@ impl Thread {
             current: Link::new(root),
             gate: Counter::new(if matches!(mode, Mode::Muted) { OPEN } else { SHUT }),
             mode,
+            only_counts: false,
             is_stale: Flag::new(false),
             poked_at: Counter::new(0),
             mark: Counter::new(0),

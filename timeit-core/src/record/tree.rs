@@ -132,6 +132,7 @@ impl Tree {
         for (row, &is_drop) in frame.rows.iter().zip(site.drops) {
             row.detail.frame.set(frame);
             row.detail.drop_root.set(if is_drop != 0 && outer_drop.is(&NO_ROW) { row } else { outer_drop });
+            row.detail.is_in_drop.set(row.detail.drop_root.get().is_real());
         }
         // Snapshots reach the frame through `next` and through the thread's current row.
         fence(Ordering::Release);

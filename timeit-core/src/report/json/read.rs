@@ -187,11 +187,14 @@ impl Saved {
     }
 }
 
+/// Function, file, line and column.
+type Position = (Arc<str>, Arc<str>, u32, u32);
+
 /// Shares the strings and places that repeat.
 #[derive(Default)]
 struct Reader {
     strings: HashSet<Arc<str>>,
-    places: HashSet<(Arc<Place>, Arc<str>, Arc<str>, u32, u32)>,
+    places: HashSet<(Arc<Place>, Position)>,
 }
 
 impl Reader {
@@ -243,7 +246,7 @@ impl Reader {
             timer,
         });
         // Equal sections may still differ in where they are.
-        let key = (place, function, file, line, column);
+        let key = (place, (function, file, line, column));
         Ok(Some(self.places.get(&key).map(|known| known.0.clone()).unwrap_or_else(|| {
             self.places.insert(key.clone());
             key.0
