@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Table, csv, folded, json, markdown};
+use super::{Table, csv, folded, html, json, markdown};
 use crate::Error;
 use crate::choice::choice;
 
@@ -22,6 +22,8 @@ choice! {
         Markdown = "md",
         /// Folded stacks, weighted by self time in nanoseconds.
         Folded = "folded",
+        /// A page that needs nothing else to open. It embeds the source files.
+        Html = "html",
     }
 }
 
@@ -45,6 +47,7 @@ impl Format {
             Self::Text => out.write_all(table.text().as_bytes()),
             Self::Markdown => markdown::write(table, out),
             Self::Folded => folded::write(table.profile, out),
+            Self::Html => html::write(table, out),
         }?;
         out.flush()
     }

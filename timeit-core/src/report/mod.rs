@@ -6,6 +6,7 @@ mod csv;
 pub(crate) mod files;
 mod folded;
 mod grid;
+mod html;
 mod json;
 mod markdown;
 mod sheet;
