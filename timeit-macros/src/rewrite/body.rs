@@ -120,7 +120,7 @@ impl<'a> Body<'a> {
                         span,
                     ));
                 }
-                if flow::is_explicit_drop(&statement) {
+                if matches!(&statement, Stmt::Expr(call, _) if flow::is_explicit_drop(call)) {
                     self.site.mark_as_drop(row);
                 }
             }

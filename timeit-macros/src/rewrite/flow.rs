@@ -37,10 +37,12 @@ fn ends_with(path: &syn::Path, parents: &[&str], names: &[&str]) -> bool {
         && segments.take(parents.len()).eq(parents.iter().copied())
 }
 
-/// Whether the statement is `drop(…)`.
-pub fn is_explicit_drop(statement: &Stmt) -> bool {
-    let Stmt::Expr(Expr::Call(call), _) = statement else { return false };
-    matches!(&*call.func, Expr::Path(path) if path.path.is_ident("drop") || ends_with(&path.path, &["mem"], &["drop"]))
+/// Whether the expression is `drop(…)` of a value that exists already.
+pub fn is_explicit_drop(expression: &Expr) -> bool {
+    let Expr::Call(syn::ExprCall { func, args, .. }) = expression else { return false };
+    let Expr::Path(syn::ExprPath { path, .. }) = &**func else { return false };
+    // In `drop(build())`, most of the time is not the drop's.
+    (path.is_ident("drop") || ends_with(path, &["mem"], &["drop"])) && !args.iter().any(makes_temporaries)
 }
 
 /// Whether the expression may make a value that is dropped after the arms or branches that test it.

@@ -161,6 +161,9 @@ impl Body<'_> {
         let label = Label::of(quote!(#pat #fat_arrow_token #body));
         let (outer, span) = (self.site.slot(self.row), label.span);
         let row = self.site.add(self.row, "arm", label);
+        if flow::is_explicit_drop(body) {
+            self.site.mark_as_drop(row);
+        }
         if !is_skipped {
             self.within(row, self.levels - 1, |walker| walker.expression(body, true));
         }
