@@ -39,6 +39,12 @@ fn churn(count: u64, alloc: impl Fn(Layout) -> *mut u8, free: impl Fn(*mut u8, L
     (0..count).for_each(|_| free(black_box(alloc(layout)), layout));
 }
 
+/// A function that opens a guard stays on the slow path, so this is not the one that all run under.
+#[timeit_all(depth = 0)]
+fn guards(count: u64) {
+    (0..count).for_each(|_| drop(timeit_core::section(black_box("guard"))));
+}
+
 #[timeit_all]
 fn under_a_line<const N: usize>(contenders: [&dyn Fn(u64); N]) -> [f64; N] {
     support::race(ROUNDS, ITERATIONS, contenders)
@@ -46,19 +52,20 @@ fn under_a_line<const N: usize>(contenders: [&dyn Fn(u64); N]) -> [f64; N] {
 
 fn main() {
     timeit_core::report_at_exit(false);
-    let [clock, statements, no_statements, call, no_call, counted, uncounted, literal, guard] = under_a_line([
-        &|count| (0..count).for_each(|_| _ = black_box(Instant::now())),
-        &timed_statements,
-        &plain_statements,
-        &|count| (0..count).for_each(timed_callee),
-        &|count| (0..count).for_each(plain_callee),
-        // SAFETY: each block is freed once, with its layout, by the allocator that made it.
-        &|count| unsafe { churn(count, |l| std::alloc::alloc(l), |p, l| std::alloc::dealloc(p, l)) },
-        // SAFETY: as above.
-        &|count| unsafe { churn(count, |l| System.alloc(l), |p, l| System.dealloc(p, l)) },
-        &|count| (0..count).for_each(|i| _ = timeit!("literal", black_box(i))),
-        &|count| (0..count).for_each(|_| drop(timeit_core::section(black_box("guard")))),
-    ]);
+    let [clock, statements, no_statements, call, no_call, counted, uncounted, literal, guard] =
+        under_a_line([
+            &|count| (0..count).for_each(|_| _ = black_box(Instant::now())),
+            &timed_statements,
+            &plain_statements,
+            &|count| (0..count).for_each(timed_callee),
+            &|count| (0..count).for_each(plain_callee),
+            // SAFETY: each block is freed once, with its layout, by the allocator that made it.
+            &|count| unsafe { churn(count, |l| std::alloc::alloc(l), |p, l| std::alloc::dealloc(p, l)) },
+            // SAFETY: as above.
+            &|count| unsafe { churn(count, |l| System.alloc(l), |p, l| System.dealloc(p, l)) },
+            &|count| (0..count).for_each(|i| _ = timeit!("literal", black_box(i))),
+            &guards,
+        ]);
 
     println!("{:<32} {:>7} {:>15}", "", "ns", "Instant::now()s");
     for (name, nanos) in [

@@ -1,0 +1,120 @@
+//! The report at exit, and the variables that steer it.
+
+use std::sync::LazyLock;
+
+use timeit_core::{Profile, Row};
+
+use crate::toolchain::{DEFAULT, Program, WITHOUT_ALLOCATOR, calls, fixture};
+
+static HOST: LazyLock<Program> = LazyLock::new(|| DEFAULT.compile(&fixture("hosts/small.rs")));
+
+#[test]
+fn one_attribute_is_enough_for_a_table() {
+    let run = HOST.run(&[]);
+    assert_eq!((run.code, run.stdout.as_str()), (Some(0), ""));
+    for part in
+        ["Hottest line: main.rs:10 ", "fn work()  main.rs:7", "8: for step in (0..3).rev()", "97.7KiB"]
+    {
+        assert!(run.stderr.contains(part), "{part}\n{}", run.stderr);
+    }
+    assert!(!run.stderr.contains(['\u{1b}', '…']), "a pipe gets no colour and no cropping");
+}
+
+#[test]
+fn printing_or_asking_replaces_the_table_at_exit() {
+    let printed = HOST.run(&[("THEN", "print")]);
+    assert!(printed.stdout.contains("fn work()") && printed.stderr.is_empty(), "{printed:?}");
+    assert_eq!(HOST.run(&[("THEN", "silence")]).stderr, "");
+    assert_eq!(calls(&HOST.profile(&[("THEN", "silence")]).1, "work"), 1);
+}
+
+#[test]
+fn the_sort_decides_which_arm_comes_first() {
+    for (sort, first) in [("time", 10), ("line", 10), ("alloc", 11), ("alloc-count", 12), ("firstexec", 12)] {
+        let table = HOST.run(&[("TIMEIT_SORT", sort)]).stderr;
+        let position = |line| table.find(&format!("─ {line}: ")).unwrap();
+        assert_eq!(
+            [10, 11, 12].into_iter().min_by_key(|&line| position(line)),
+            Some(first),
+            "{sort}\n{table}"
+        );
+    }
+}
+
+#[test]
+fn each_view_can_be_asked_for() {
+    for (view, sign) in [
+        ("tree", "└─ "),
+        ("source", "fn main() {"),
+        ("hot", "main::work"),
+        ("flat", "%self"),
+        ("callers", "main.rs:10"),
+        ("threads", "Thread main"),
+        ("allocs", "net"),
+        ("drops", "on thread main"),
+    ] {
+        let table = HOST.run(&[("TIMEIT_VIEW", view)]).stderr;
+        assert!(table.contains(sign), "{view}\n{table}");
+    }
+}
+
+#[test]
+fn the_exact_clock_samples_nothing() {
+    for (clock, is_sampled) in [("auto", true), ("exact", false)] {
+        let (_, profile) = HOST.profile(&[("TIMEIT_CLOCK", clock)]);
+        assert_eq!(profile.rows().any(Row::is_sampled), is_sampled, "{clock}");
+        assert_eq!(calls(&profile, "black_box(turn);"), 100_000);
+    }
+}
+
+#[test]
+fn files_replace_stderr_and_stay_where_the_program_started() {
+    let list = "all.json, all.csv,all.txt,all.md,all.folded,all.html,id-%p.json";
+    let child = HOST
+        .command(&[("TIMEIT_OUTPUT", list), ("THEN", "move")])
+        .stderr(std::process::Stdio::piped())
+        .spawn();
+    let child = child.unwrap();
+    let names = list.replace("%p", &child.id().to_string());
+    assert_eq!(child.wait_with_output().unwrap().stderr, b"");
+    for name in names.split(',').map(str::trim) {
+        assert!(std::fs::read_to_string(HOST.path(name)).unwrap().contains("Duration"), "{name}");
+    }
+    assert_eq!(calls(&Profile::load(HOST.path("all.json")).unwrap(), "work"), 1);
+}
+
+#[test]
+fn a_bad_value_gets_one_line_and_loses_nothing() {
+    for (name, value, help) in [
+        ("TIMEIT", "no", "off"),
+        ("TIMEIT_SORT", "fast\n", "firstexec"),
+        ("TIMEIT_VIEW", "\u{1b}[2J", "callers"),
+        ("TIMEIT_CLOCK", "atomic", "exact"),
+        ("TIMEIT_MEMORY", "all", "origins"),
+        ("TIMEIT_DROPS", "-1", "whole number"),
+        ("TIMEIT_EVERY", "often", "5s"),
+        ("TIMEIT_EVERY", "5s", "TIMEIT_OUTPUT"),
+        ("TIMEIT_OUTPUT", "profile.xml", ".folded"),
+        ("TIMEIT_OUTPUT", "main.rs/profile.json", "cannot write"),
+    ] {
+        let run = HOST.run(&[(name, value), ("THEN", "silence")]);
+        let [complaint, header] = std::array::from_fn(|index| run.stderr.lines().nth(index).unwrap());
+        assert!(
+            complaint.contains(help) && (complaint.contains(name) || complaint.contains(value)),
+            "{run:?}"
+        );
+        assert!(header.contains("wall time") && run.stderr.contains("fn work()"), "{run:?}");
+        assert!(run.code == Some(0) && !run.stderr.contains('\u{1b}'), "{run:?}");
+    }
+}
+
+#[test]
+fn without_a_counting_allocator_there_are_no_false_zeros() {
+    let host = WITHOUT_ALLOCATOR.compile(&fixture("hosts/small.rs"));
+    let table = host.run(&[]).stderr;
+    assert!(!table.contains("allocs") && table.contains("wrap your allocator"), "{table}");
+    assert!(host.profile(&[]).1.rows().all(|row| row.allocs().is_none() && row.net_bytes().is_none()));
+    let assertion = host.run(&[("THEN", "assert")]);
+    assert!(assertion.code == Some(101) && assertion.stderr.contains("cannot check allocations"));
+    assert_eq!(HOST.run(&[("THEN", "assert")]).code, Some(0));
+}

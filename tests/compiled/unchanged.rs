@@ -1,0 +1,81 @@
+//! Annotated code compiles, warns and behaves as the plain code does.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use timeit_core::Kind;
+
+use crate::toolchain::{DEFAULT, DISABLED, Program, ROOT, WITHOUT_ALLOCATOR, calls, fixture, plain};
+
+fn programs() -> Vec<(String, String)> {
+    let files = std::fs::read_dir(Path::new(ROOT).join("tests/fixtures/programs")).unwrap();
+    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    let programs: Vec<_> = names.map(|name| (fixture(&format!("programs/{name}")), name)).collect();
+    assert!(programs.len() > 50);
+    programs
+}
+
+fn lints(program: &Program) -> Vec<String> {
+    let mut lints: Vec<_> = program.diagnostics.iter().map(|note| note["code"]["code"].to_string()).collect();
+    lints.sort();
+    lints
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "some of the programs call Linux's C library")]
+fn programs_warn_and_behave_the_same() {
+    programs().par_iter().for_each(|(source, name)| {
+        let library = if source.contains("#[global_allocator]") { &WITHOUT_ALLOCATOR } else { &DEFAULT };
+        let (plain, timed) = (library.compile(&plain(source)), library.compile(source));
+        let (expected, (run, profile)) = (plain.run(&[]), timed.profile(&[]));
+        assert_eq!(lints(&timed), lints(&plain), "{name}\n{}", timed.rendered());
+        assert_eq!((run.code, &run.stdout), (expected.code, &expected.stdout), "{name}");
+        assert!(profile.rows().any(|row| row.kind() != Kind::Function && row.calls() > 0), "{name}");
+        assert_eq!(timed.run(&[("TIMEIT", "off")]).stdout, expected.stdout, "{name}, switched off");
+
+        let disabled = DISABLED.compile_with("rustc", source, &["--emit=metadata"]);
+        assert_eq!(disabled.findings(), plain.findings(), "{name}, without `enabled`");
+    });
+}
+
+#[test]
+fn pedantic_clippy_finds_nothing_new() {
+    let lint = |source: &str| {
+        DEFAULT.compile_with("clippy-driver", source, &["--emit=metadata", "-Wclippy::pedantic"]).findings()
+    };
+    for name in ["async_closures_and_blocks", "jumps_out_of_timed_blocks", "traits_and_receivers"] {
+        let source = fixture(&format!("programs/{name}.rs"));
+        let expected = lint(&plain(&source));
+        assert!(expected.iter().any(|finding| finding.contains("clippy::")), "{name}");
+        assert_eq!(lint(&source), expected, "{name}");
+    }
+}
+
+#[test]
+fn errors_in_a_body_point_where_they_did() {
+    for name in ["wrong_types", "wrong_borrows", "wrong_syntax"] {
+        let source = fixture(&format!("errors/{name}.rs"));
+        let (plain, timed) = (DEFAULT.compile(&plain(&source)), DEFAULT.compile(&source));
+        assert!(!plain.compiles);
+        assert_eq!(timed.findings(), plain.findings(), "{name}\n{}", timed.rendered());
+    }
+}
+
+#[test]
+fn a_no_std_library_is_timed_in_a_std_program() {
+    let source = "
+        #![no_std]
+        #[timeit_core::timeit_all]
+        pub fn sum(values: &[u32]) -> u32 {
+            let double = |value: &u32| { value * 2 };
+            timeit_core::timeit!(\"adding\", values.iter().map(double).sum())
+        }
+        #[timeit_core::timeit_all]
+        pub async fn later() -> u32 { async { 1 }.await }";
+    let library = DEFAULT.compile_with("rustc", source, &["--crate-type=lib", "--crate-name=bare"]);
+    assert_eq!(library.rendered(), "");
+    let link = format!("--extern=bare={}", library.path("libbare.rlib").display());
+    let program = DEFAULT.compile_with("rustc", "fn main() { bare::sum(&[1, 2, 3]); }", &[&link]);
+    let (_, profile) = program.profile(&[]);
+    assert_eq!([calls(&profile, "bare::sum"), calls(&profile, "value * 2")], [1, 3]);
+}
