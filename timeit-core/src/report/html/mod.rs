@@ -1,10 +1,72 @@
-//! A profile as one HTML file that needs nothing else.
+//! A profile as one HTML file that needs nothing else: the data, and the script that shows it.
+
+mod data;
+mod paths;
 
 use std::io::{self, Write};
 
 use super::Table;
 
+const PAGE: &str = include_str!("page.html");
+
+const STYLES: &[&str] = &[
+    include_str!("style/theme.css"),
+    include_str!("style/layout.css"),
+    include_str!("style/controls.css"),
+    include_str!("style/grid.css"),
+    include_str!("style/source.css"),
+];
+
+/// They become one module, so each follows those it imports, and their top-level names must differ.
+const SCRIPTS: &[&str] = &[
+    include_str!("script/data.js"),
+    include_str!("script/dom.js"),
+    include_str!("script/units.js"),
+    include_str!("script/figures.js"),
+    include_str!("script/ranking.js"),
+    include_str!("script/profile.js"),
+    include_str!("script/search.js"),
+    include_str!("script/store.js"),
+    include_str!("script/highlight.js"),
+    include_str!("script/labels.js"),
+    include_str!("script/columns.js"),
+    include_str!("script/grid.js"),
+    include_str!("script/sheet.js"),
+    include_str!("script/hot.js"),
+    include_str!("script/files.js"),
+    include_str!("script/calls.js"),
+    include_str!("script/source.js"),
+    include_str!("script/header.js"),
+    include_str!("script/panes.js"),
+    include_str!("script/main.js"),
+];
+
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
-    let text = table.clone().color(false).text().replace('&', "&amp;").replace('<', "&lt;");
-    writeln!(out, "<!doctype html>\n<meta charset=\"utf-8\">\n<title>timeit</title>\n<pre>{text}</pre>")
+    for line in PAGE.lines() {
+        match line.trim() {
+            "<!-- styles -->" => writeln!(out, "<style>\n{}</style>", STYLES.concat())?,
+            "<!-- data -->" => {
+                write!(out, "<script id=\"data\" type=\"application/json\">")?;
+                data::write(table, out)?;
+                writeln!(out, "</script>")?;
+            }
+            "<!-- scripts -->" => {
+                writeln!(out, "<script type=\"module\">")?;
+                let mut lines = SCRIPTS.iter().flat_map(|script| without_imports(script));
+                lines.try_for_each(|line| writeln!(out, "{line}"))?;
+                writeln!(out, "</script>")?;
+            }
+            _ => writeln!(out, "{line}")?,
+        }
+    }
+    Ok(())
+}
+
+fn without_imports(script: &str) -> impl Iterator<Item = &str> {
+    let mut is_in_import = false;
+    script.lines().filter(move |line| {
+        let is_import = is_in_import || line.starts_with("import ");
+        is_in_import = is_import && !line.ends_with(';');
+        !is_import
+    })
 }

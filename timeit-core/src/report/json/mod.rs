@@ -6,7 +6,7 @@ mod parser;
 mod read;
 mod write;
 
-pub(super) use write::write;
+pub(super) use write::{Quoted, write};
 
 use crate::profile::{Costs, Figures, Flags, Measured, Metric};
 

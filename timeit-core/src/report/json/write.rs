@@ -122,7 +122,7 @@ fn list<W: Write, T>(
     write!(out, "]")
 }
 
-struct Quoted<'a>(&'a str);
+pub(in crate::report) struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

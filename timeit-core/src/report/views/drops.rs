@@ -78,7 +78,7 @@ fn lines(event: &DropEvent) -> Vec<Line> {
 }
 
 /// Each function with the line that it had reached, and each label: `main:12 > load > parse:40`.
-fn call_path(event: &DropEvent) -> String {
+pub(in crate::report) fn call_path(event: &DropEvent) -> String {
     let step = |body: &[std::sync::Arc<Place>]| match (&*body[0], &*body[body.len() - 1]) {
         (first, _) if first.kind == Kind::Section && body.len() == 1 => first.text.to_string(),
         (first, last) if first.kind == Kind::Section => format!("{}:{}", first.text, last.line),

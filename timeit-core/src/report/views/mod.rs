@@ -5,6 +5,8 @@ mod listing;
 mod ranking;
 mod tree;
 
+pub(super) use drops::call_path;
+
 use super::sheet::Sheet;
 use super::{SortBy, Table};
 use crate::choice::choice;

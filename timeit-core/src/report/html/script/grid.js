@@ -1,0 +1,170 @@
+// A list of any length that draws only the rows in view, with a cursor for the mouse and the keyboard.
+
+import { el, handleKey } from "./dom.js";
+
+/** In pixels. */
+const ROW_HEIGHT = 20;
+/** Rows drawn beyond each edge, so that scrolling shows no gap. */
+const SPARE_ROWS = 12;
+
+/**
+ * @typedef {object} Content
+ * @property {number} count
+ * @property {HTMLElement} head
+ * @property {(index: number) => HTMLElement} draw
+ * @property {(index: number) => void} pick
+ * @property {(index: number) => boolean} [canPick]
+ * @property {(index: number) => boolean} [isRelated] Whether the row is on the selected line.
+ * @property {string} [emptyText]
+ */
+
+export class Grid {
+  /** @type {Content} */
+  #content = { count: 0, head: el("div"), draw: () => el("div"), pick() {} };
+  /** @type {Map<number, HTMLElement>} */
+  #drawn = new Map();
+  #body = el("div", { class: "rows", role: "rowgroup" });
+  #name;
+  /** The selected row, or -1. */
+  cursor = -1;
+
+  /**
+   * @param {string} name
+   * @param {string} label
+   */
+  constructor(name, label, role = "grid") {
+    this.#name = name;
+    this.element = el("div", { id: name, class: "grid", role, "aria-label": label, tabindex: 0 });
+    this.element.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
+    this.element.addEventListener("scroll", () => this.#paint());
+    this.element.addEventListener("keydown", (event) => this.#press(event));
+    this.#body.addEventListener("click", (event) => {
+      const index = this.indexAt(event);
+      if (index >= 0 && this.#canPick(index)) this.#pick(index);
+    });
+    new ResizeObserver(() => this.#paint()).observe(this.element);
+  }
+
+  /** @param {Content} content */
+  show(content) {
+    // The headings are replaced, and the one that was just pressed should keep the focus.
+    const focused = this.#content.head.contains(document.activeElement) ? document.activeElement?.id : "";
+    const { scrollTop, scrollLeft } = this.element;
+    this.#content = content;
+    this.#drawn.clear();
+    this.#body.replaceChildren();
+    this.#body.style.height = `${content.count * ROW_HEIGHT}px`;
+    this.cursor = -1;
+    const table = el("div", { class: "table" }, content.head, this.#body);
+    const nothing = content.count === 0 ? [el("p", { class: "nothing" }, content.emptyText ?? "")] : [];
+    this.element.replaceChildren(table, ...nothing);
+    this.element.ariaRowCount = String(content.count + 1);
+    this.element.scrollTop = scrollTop;
+    this.#paint();
+    this.element.scrollLeft = scrollLeft;
+    if (focused) document.getElementById(focused)?.focus();
+  }
+
+  /** @param {number} index */
+  setCursor(index) {
+    this.cursor = index;
+    this.#paint();
+  }
+
+  /** Brings the cursor into view: to the middle, unless it is at most a row away. */
+  reveal() {
+    if (this.cursor < 0) return;
+    const [top, room, { scrollTop }] = [this.cursor * ROW_HEIGHT, this.#room(), this.element];
+    const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - room));
+    const isNear = Math.abs(nearest - scrollTop) <= ROW_HEIGHT;
+    this.element.scrollTop = isNear ? nearest : top - Math.floor(room / 2 / ROW_HEIGHT) * ROW_HEIGHT;
+    this.#paint();
+  }
+
+  rewind() {
+    this.element.scrollTo(0, 0);
+    this.#paint();
+  }
+
+  /** @param {Event} event */
+  indexAt(event) {
+    const path = event.composedPath();
+    return [...this.#drawn].find(([, row]) => path.includes(row))?.[0] ?? -1;
+  }
+
+  #room() {
+    return this.element.clientHeight - this.#content.head.offsetHeight;
+  }
+
+  #paint() {
+    const { count, draw, isRelated } = this.#content;
+    const { scrollTop, clientHeight, clientWidth } = this.element;
+    const figuresWidth = this.#content.head.firstElementChild?.clientWidth ?? 0;
+    // Figures stay in view as the text scrolls sideways, if they leave room for it.
+    this.element.classList.toggle("pinned", figuresWidth < clientWidth * 0.7);
+    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+    const end = Math.min(count, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
+    for (const [index, row] of this.#drawn) {
+      if (index >= first && index < end) continue;
+      row.remove();
+      this.#drawn.delete(index);
+    }
+    // Rows that stay are not moved, which would lose the text that the user has marked in them.
+    let next = this.#body.firstChild;
+    for (let index = first; index < end; index++) {
+      let row = this.#drawn.get(index);
+      if (row) {
+        next = row.nextSibling;
+      } else {
+        row = this.#body.insertBefore(draw(index), next);
+        row.id = `${this.#name}-${index}`;
+        row.ariaRowIndex = String(index + 2);
+        this.#drawn.set(index, row);
+      }
+      row.ariaSelected = String(index === this.cursor);
+      row.classList.toggle("related", isRelated?.(index) ?? false);
+    }
+    this.#body.style.paddingTop = `${first * ROW_HEIGHT}px`;
+    this.element.setAttribute("aria-activedescendant", this.#drawn.get(this.cursor)?.id ?? "");
+  }
+
+  /** @param {number} index */
+  #canPick(index) {
+    return this.#content.canPick?.(index) ?? true;
+  }
+
+  /** @param {number} index */
+  #pick(index) {
+    this.setCursor(index);
+    this.reveal();
+    this.#content.pick(index);
+  }
+
+  /**
+   * Picks the row this far from the cursor, or the nearest that can be picked.
+   * @param {number} distance
+   */
+  #move(distance) {
+    const { count } = this.#content;
+    const from = this.cursor >= 0 ? this.cursor : Math.ceil(this.element.scrollTop / ROW_HEIGHT) - 1;
+    const target = Math.max(0, Math.min(count - 1, from + distance));
+    for (const step of [Math.sign(distance), -Math.sign(distance)]) {
+      for (let index = target; index >= 0 && index < count; index += step) {
+        if (this.#canPick(index)) return this.#pick(index);
+      }
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const page = Math.max(1, Math.floor(this.#room() / ROW_HEIGHT) - 1);
+    handleKey(event, {
+      ArrowDown: () => this.#move(1),
+      ArrowUp: () => this.#move(-1),
+      PageDown: () => this.#move(page),
+      PageUp: () => this.#move(-page),
+      Home: () => this.#move(-Infinity),
+      End: () => this.#move(Infinity),
+    });
+  }
+}

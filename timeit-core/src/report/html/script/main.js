@@ -1,0 +1,62 @@
+// Puts the page together, and binds the keys that work everywhere.
+
+import { data } from "./data.js";
+import { button, el, handleKey, pagePart } from "./dom.js";
+import { searchBox, showNotes, themeButton, threadFilter, totalsBar, weightChooser } from "./header.js";
+import { hotView, originsView } from "./hot.js";
+import { panes } from "./panes.js";
+import { sourceView } from "./source.js";
+import { Store } from "./store.js";
+
+function showProfile() {
+  const store = new Store();
+  const source = sourceView(store);
+  const tabs = [
+    { name: "Hot spots", view: hotView(store), split: 34 },
+    { name: "Source", split: 0 },
+    ...(store.merged.has("live_bytes") ? [{ name: "Origins", view: originsView(store), split: 40 }] : []),
+  ];
+  const { tabList, start, open, focus } = panes(store, pagePart("main"), tabs, source);
+  const [weight, search, theme] = [weightChooser(store), searchBox(store, focus), themeButton()];
+  const help = () => /** @type {HTMLDialogElement} */ (pagePart("#help")).showModal();
+  pagePart("header").append(
+    el(
+      "div",
+      {},
+      el("h1", {}, data.title),
+      totalsBar(store),
+      theme,
+      button("Keys", help, { title: "Key ?" }),
+    ),
+    el("nav", {}, tabList, search.element, weight.element, ...threadFilter(store)),
+  );
+  showNotes(store);
+  start();
+  focus();
+
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    "/": search.focus,
+    "?": help,
+    "[": () => source.follow("callers"),
+    "]": () => source.follow("callees"),
+    s: source.focus,
+    v: focus,
+    w: weight.next,
+    t: () => theme.click(),
+  };
+  tabs.forEach((_, index) => {
+    keys[index + 1] = () => {
+      open(index);
+      focus();
+    };
+  });
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
+    if (!isTyping) handleKey(event, keys);
+  });
+}
+
+document.title = data.title;
+if (data.rows.parent.length > 0) showProfile();
+else pagePart("#empty").hidden = false;
