@@ -42,7 +42,8 @@ export default [
       ...css.configs.recommended.rules,
       // The colours are defined in one file and used in the others.
       "css/no-invalid-properties": ["error", { allowUnknownVariables: true }],
-      "css/use-baseline": ["error", { available: 2024 }],
+      // The page works where these two are unknown.
+      "css/use-baseline": ["error", { available: 2024, allowProperties: ["overflow-anchor", "user-select"] }],
     },
   },
 ];

@@ -15,6 +15,8 @@ const STYLES: &[&str] = &[
     include_str!("style/controls.css"),
     include_str!("style/grid.css"),
     include_str!("style/source.css"),
+    include_str!("style/tree.css"),
+    include_str!("style/flame.css"),
 ];
 
 /// They become one module, so each follows those it imports, and their top-level names must differ.
@@ -33,6 +35,11 @@ const SCRIPTS: &[&str] = &[
     include_str!("script/grid.js"),
     include_str!("script/sheet.js"),
     include_str!("script/hot.js"),
+    include_str!("script/tree.js"),
+    include_str!("script/frames.js"),
+    include_str!("script/flame-canvas.js"),
+    include_str!("script/flame.js"),
+    include_str!("script/drops.js"),
     include_str!("script/files.js"),
     include_str!("script/calls.js"),
     include_str!("script/source.js"),

@@ -65,16 +65,21 @@ export class Figures {
     return this.placeOf(entry).kind === "drop" && frees[entry] === 0 && allocs[entry] === 0 && isNegligible;
   }
 
+  /** @param {number} entry */
+  isMostlyProbe(entry) {
+    return this.total.probe_ns[entry] > this.total.time_ns[entry] / 2;
+  }
+
   /**
    * One of the entry's times, with the marks of the text reports (see `sheet::Cells`).
    * @param {number} entry
    * @param {number} nanos
    */
   markedTime(entry, nanos) {
-    const { samples, probe_ns, time_ns } = this.total;
+    const { samples, time_ns } = this.total;
     const isSampled = (this.flags[entry] & SAMPLED) !== 0;
     const hasFewSamples = isSampled && samples[entry] < 10 && time_ns[entry] < 5_000_000;
-    const mark = hasFewSamples ? "?" : probe_ns[entry] > time_ns[entry] / 2 ? "*" : "";
+    const mark = hasFewSamples ? "?" : this.isMostlyProbe(entry) ? "*" : "";
     return `${isSampled ? "~" : ""}${formatTime(nanos)}${mark}`;
   }
 }

@@ -71,13 +71,28 @@ export class Grid {
     this.#paint();
   }
 
-  /** Brings the cursor into view: to the middle, unless it is at most a row away. */
-  reveal() {
+  /**
+   * Brings the cursor into view: to the middle, unless it is at most a row away.
+   * @param {string} [part] Selects a part of the row to scroll sideways to.
+   */
+  reveal(part) {
     if (this.cursor < 0) return;
     const [top, room, { scrollTop }] = [this.cursor * ROW_HEIGHT, this.#room(), this.element];
     const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - room));
-    const isNear = Math.abs(nearest - scrollTop) <= ROW_HEIGHT;
-    this.element.scrollTop = isNear ? nearest : top - Math.floor(room / 2 / ROW_HEIGHT) * ROW_HEIGHT;
+    if (Math.abs(nearest - scrollTop) <= ROW_HEIGHT) this.element.scrollTop = nearest;
+    else this.center();
+    this.#paint();
+    const target = part && this.#drawn.get(this.cursor)?.querySelector(part);
+    if (!target) return;
+    const { left, right } = this.element.getBoundingClientRect();
+    const start = left + (this.element.classList.contains("pinned") ? this.#figuresWidth() : 0);
+    const x = target.getBoundingClientRect().left;
+    if (x < start || x > right - (right - start) / 4)
+      this.element.scrollLeft += x - start - (right - start) / 3;
+  }
+
+  center() {
+    this.element.scrollTop = (this.cursor - Math.floor(this.#room() / 2 / ROW_HEIGHT)) * ROW_HEIGHT;
     this.#paint();
   }
 
@@ -96,12 +111,15 @@ export class Grid {
     return this.element.clientHeight - this.#content.head.offsetHeight;
   }
 
+  #figuresWidth() {
+    return this.#content.head.firstElementChild?.clientWidth ?? 0;
+  }
+
   #paint() {
     const { count, draw, isRelated } = this.#content;
     const { scrollTop, clientHeight, clientWidth } = this.element;
-    const figuresWidth = this.#content.head.firstElementChild?.clientWidth ?? 0;
     // Figures stay in view as the text scrolls sideways, if they leave room for it.
-    this.element.classList.toggle("pinned", figuresWidth < clientWidth * 0.7);
+    this.element.classList.toggle("pinned", this.#figuresWidth() < clientWidth * 0.7);
     const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
     const end = Math.min(count, Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
     for (const [index, row] of this.#drawn) {

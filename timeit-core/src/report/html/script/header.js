@@ -135,9 +135,10 @@ export function themeButton() {
 /** @param {Store} store */
 export function showNotes({ merged }) {
   const isSampled = merged.flags.some((flags) => flags & SAMPLED);
+  const isMostlyProbe = merged.rows.some((row) => merged.isShown(row) && merged.isMostlyProbe(row));
   const legend = [
     ...(isSampled ? ["~ sampled time (counts are exact)", "? few samples"] : []),
-    ...(merged.whole.probe_ns > 0 ? ["* mostly the cost of probes"] : []),
+    ...(isMostlyProbe ? ["* mostly the cost of probes"] : []),
   ];
   pagePart("footer").append(...[...legend, ...data.notes].map((note) => el("span", {}, note)));
 }

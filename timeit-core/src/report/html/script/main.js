@@ -2,18 +2,26 @@
 
 import { data } from "./data.js";
 import { button, el, handleKey, pagePart } from "./dom.js";
+import { dropsView } from "./drops.js";
+import { FlameView } from "./flame.js";
 import { searchBox, showNotes, themeButton, threadFilter, totalsBar, weightChooser } from "./header.js";
 import { hotView, originsView } from "./hot.js";
 import { panes } from "./panes.js";
 import { sourceView } from "./source.js";
 import { Store } from "./store.js";
+import { TreeView } from "./tree.js";
 
 function showProfile() {
   const store = new Store();
   const source = sourceView(store);
+  const flame = new FlameView(store);
+  const depth = store.merged.depth.reduce((most, depth) => Math.max(most, depth));
   const tabs = [
     { name: "Hot spots", view: hotView(store), split: 34 },
     { name: "Source", split: 0 },
+    { name: "Tree", view: new TreeView(store), split: 56 },
+    { name: "Flame graph", view: flame, split: Math.min(60, 24 + 2 * depth) },
+    ...(data.drops.length > 0 ? [{ name: "Drops", view: dropsView(store), split: 46 }] : []),
     ...(store.merged.has("live_bytes") ? [{ name: "Origins", view: originsView(store), split: 40 }] : []),
   ];
   const { tabList, start, open, focus } = panes(store, pagePart("main"), tabs, source);
@@ -43,6 +51,7 @@ function showProfile() {
     s: source.focus,
     v: focus,
     w: weight.next,
+    r: () => flame.reverse.click(),
     t: () => theme.click(),
   };
   tabs.forEach((_, index) => {

@@ -16,7 +16,7 @@ export function sourceView(store) {
   const grid = new Grid("source", "Source");
   const problem = el("p", { class: "problem", role: "note" });
   const [files, calls] = [filesView(store), callsView(store)];
-  const [contentChanged, selectionChanged] = [watcher(), watcher()];
+  const [contentChanged, selectionChanged, frameChanged] = [watcher(), watcher(), watcher()];
   /** @type {Map<number, Token[][]>} */
   const tokensByFile = new Map();
   /**
@@ -71,12 +71,14 @@ export function sourceView(store) {
     const { place } = store.selection;
     if (contentChanged(store.profile, store.search, store.weight, place.file)) rebuild(place.file);
     grid.setCursor(numbers.indexOf(place.line));
-    if (selectionChanged(store.selection, grid.element.clientHeight)) grid.reveal();
+    if (frameChanged(place.file, element.clientHeight)) grid.center();
+    if (selectionChanged(store.selection)) grid.reveal();
     files.update();
     calls.update();
   }
 
   const listing = el("div", { class: "listing" }, problem, grid.element);
-  const element = el("section", { id: "source-pane" }, files.element, listing, calls.element);
+  const side = el("div", { class: "side" }, files.element, calls.element);
+  const element = el("section", { id: "source-pane" }, listing, side);
   return { element, update, focus: () => grid.element.focus(), follow: calls.follow };
 }
