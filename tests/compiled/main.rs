@@ -4,7 +4,10 @@ mod control_flow;
 mod errors;
 mod exits;
 mod first_example;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod linking;
 mod off;
+mod origins;
 mod settings;
 mod toolchain;
 mod unchanged;

@@ -115,7 +115,7 @@ impl Builder {
                 positions.swap(id, position);
             }
         }
-        Profile { header, nodes, total }
+        Profile { header, nodes, total, disposal: Default::default() }
     }
 }
 

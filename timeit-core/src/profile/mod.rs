@@ -31,6 +31,25 @@ pub struct Profile {
     pub(crate) nodes: Vec<Node>,
     /// The sum of every node's own costs.
     pub(crate) total: Costs,
+    pub(crate) disposal: Disposal,
+}
+
+/// How a profile's memory is freed, if not in the usual way. A clone has memory of its own.
+#[derive(Debug, Default)]
+pub(crate) struct Disposal(pub Option<fn(Header, Vec<Node>)>);
+
+impl Clone for Disposal {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl Drop for Profile {
+    fn drop(&mut self) {
+        if let Some(dispose) = self.disposal.0 {
+            dispose(std::mem::take(&mut self.header), std::mem::take(&mut self.nodes));
+        }
+    }
 }
 
 /// What a profile knows besides its rows.

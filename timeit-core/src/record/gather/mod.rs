@@ -25,7 +25,7 @@ pub(crate) fn snapshot(timer: Option<&'static str>) -> Profile {
     if !start() {
         return Profile::default();
     }
-    internal(|| {
+    uncounted(|| {
         let state = TimerState::named(timer);
         let threads = BOOK.lock().read(state);
         let held = (allocator::is_installed() && allocator::tracks_origins()).then(origins::read);
@@ -64,7 +64,14 @@ pub(crate) fn measure<T>(at: &'static Location<'static>, work: impl FnOnce() -> 
     let scope = Scope::open(label("measure", None, at, Usage::Expression));
     let value = work();
     drop(scope);
-    (value, internal(|| measured(interlude.thread(), start)))
+    (value, uncounted(|| measured(interlude.thread(), start)))
+}
+
+/// A profile whose memory is the profiler's own, both when it is allocated and when it is freed.
+fn uncounted(make: impl FnOnce() -> Profile) -> Profile {
+    let mut profile = internal(make);
+    profile.disposal.0 = Some(|header, nodes| internal(|| drop((header, nodes))));
+    profile
 }
 
 fn measured(thread: &'static Thread, start: u64) -> Profile {

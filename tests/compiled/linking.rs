@@ -1,0 +1,42 @@
+//! The optimised allocator has a thread-local in assembly, which must survive each way of linking.
+
+use std::sync::LazyLock;
+
+use crate::toolchain::{Library, fixture};
+
+static OPTIMISED: LazyLock<Library> =
+    LazyLock::new(|| Library::build(&["--release", "--config=build.rustflags=\"-Cembed-bitcode=yes\""]));
+
+#[test]
+fn allocations_are_counted_however_the_program_is_linked() {
+    for flag in ["-Clto=fat", "-Clto=thin", "-Crelocation-model=static", "-Clink-arg=-fuse-ld=bfd"] {
+        let program = OPTIMISED.compile_with("rustc", &fixture("hosts/small.rs"), &["-O", flag]);
+        let (_, profile) = program.profile(&[]);
+        let line = profile.at("main.rs:12").next().unwrap();
+        assert_eq!((line.allocs(), line.net_bytes()), (Some(51), Some(0)), "{flag}");
+    }
+}
+
+#[test]
+fn a_library_loaded_at_run_time_counts_on_every_thread() {
+    let plugin = r#"
+        #[no_mangle]
+        extern "C" fn allocations() -> u64 {
+            let work = || (0..10).for_each(|n| drop(std::hint::black_box(Box::new(n))));
+            timeit_core::measure(work).1.total(timeit_core::Metric::Allocs).unwrap()
+        }"#;
+    let host = r#"
+        extern "C" {
+            fn dlopen(path: *const i8, flags: i32) -> *mut u8;
+            fn dlsym(library: *mut u8, name: *const i8) -> extern "C" fn() -> u64;
+        }
+        fn main() {
+            let path = std::ffi::CString::new(std::env::var("PLUGIN").unwrap()).unwrap();
+            let allocations = unsafe { dlsym(dlopen(path.as_ptr(), 2), c"allocations".as_ptr()) };
+            print!("{} {}", allocations(), std::thread::spawn(move || allocations()).join().unwrap());
+        }"#;
+    let plugin = OPTIMISED.compile_with("rustc", plugin, &["-O", "--crate-type=cdylib"]);
+    assert_eq!(plugin.rendered(), "");
+    let run = OPTIMISED.compile(host).run(&[("PLUGIN", plugin.path("libmain.so").to_str().unwrap())]);
+    assert_eq!((run.code, run.stdout.as_str()), (Some(0), "10 10"));
+}
