@@ -27,10 +27,6 @@ impl<A> Counting<A> {
     }
 }
 
-#[cfg(all(feature = "enabled", feature = "allocator", not(timeit_off), not(timeit_no_allocator)))]
-#[global_allocator]
-static ALLOCATOR: Counting = Counting::new(System);
-
 const UNDECIDED: u8 = 0;
 const COUNTS: u8 = 1;
 const ORIGINS: u8 = 2;
@@ -65,13 +61,13 @@ pub(super) fn is_installed() -> bool {
 }
 
 #[inline(always)]
-fn count_alloc(detail: &Detail, size: usize) {
+pub(super) fn count_alloc(detail: &Detail, size: usize) {
     detail.allocs.add(1);
     detail.alloc_bytes.add(size as u64);
 }
 
 #[inline(always)]
-fn count_free(detail: &Detail, size: usize) {
+pub(super) fn count_free(detail: &Detail, size: usize) {
     detail.frees.add(1);
     detail.freed_bytes.add(size as u64);
 }
@@ -124,7 +120,8 @@ unsafe fn untag(block: *mut u8, layout: Layout) -> (Origin, Layout) {
 /// Every case but the commonest. Each has the contract of its namesake in `GlobalAlloc`.
 impl<A: GlobalAlloc> Counting<A> {
     #[inline(never)]
-    unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout, thread: &Thread) -> *mut u8 {
+    unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
+        let thread = active();
         // SAFETY: the caller's layout is not empty, and a tagged one is larger.
         let alloc =
             |layout| unsafe { if ZEROED { self.0.alloc_zeroed(layout) } else { self.0.alloc(layout) } };
@@ -137,7 +134,8 @@ impl<A: GlobalAlloc> Counting<A> {
     }
 
     #[inline(never)]
-    unsafe fn dealloc_in_full(&self, block: *mut u8, layout: Layout, thread: &Thread) {
+    unsafe fn dealloc_in_full(&self, block: *mut u8, layout: Layout) {
+        let thread = active();
         // SAFETY: the caller's contract is passed on, with the layout that the block really has.
         unsafe {
             if only_counts() {
@@ -162,11 +160,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
             if !ON {
                 return self.0.alloc(layout);
             }
-            let thread = active();
-            if !thread.only_counts {
-                return self.alloc_in_full::<false>(layout, thread);
+            let detail = active().current.get().detail;
+            if !detail.only_counts_allocs.get() {
+                return self.alloc_in_full::<false>(layout);
             }
-            let detail = thread.current.get().detail;
             count_alloc(detail, layout.size());
             let block = self.0.alloc(layout);
             if block.is_null() { uncount(detail, layout.size()) } else { block }
@@ -176,7 +173,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract is passed on.
-        unsafe { if ON { self.alloc_in_full::<true>(layout, active()) } else { self.0.alloc_zeroed(layout) } }
+        unsafe { if ON { self.alloc_in_full::<true>(layout) } else { self.0.alloc_zeroed(layout) } }
     }
 
     #[inline]
@@ -184,10 +181,9 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
         // SAFETY: the caller's contract is passed on.
         unsafe {
             if ON {
-                let thread = active();
-                let detail = thread.current.get().detail;
-                if !thread.only_counts || detail.is_in_drop.get() {
-                    return self.dealloc_in_full(block, layout, thread);
+                let detail = active().current.get().detail;
+                if !detail.only_counts_frees.get() {
+                    return self.dealloc_in_full(block, layout);
                 }
                 count_free(detail, layout.size());
             }

@@ -70,6 +70,10 @@ pub(super) struct Detail {
     pub drop_root: Link<Row>,
     pub frame: Link<Frame>,
     pub slot: u32,
+    /// Whether an allocation needs only counting: the row is recorded, and blocks have no tags.
+    pub only_counts_allocs: Flag,
+    /// Likewise for a free, which outside a drop goes in no history.
+    pub only_counts_frees: Flag,
     pub is_in_drop: Flag,
     pub is_sampled: Flag,
     /// Set until the row has run since it was made, or since the last reset.
@@ -217,6 +221,8 @@ impl Detail {
             alloc_bytes: Counter::new(0),
             frees: Counter::new(0),
             freed_bytes: Counter::new(0),
+            only_counts_allocs: Flag::new(false),
+            only_counts_frees: Flag::new(false),
             is_in_drop: Flag::new(false),
             drop_root: Link::new(&NO_ROW),
             frame: Link::new(&NO_FRAME),

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::frame::Row;
 use super::lock::Lock;
 use super::system::{SysVec, allocate, sys_vec};
-use super::thread::{ACTIVE, INTERNAL, Mode, SILENT, Thread, UNSTARTED, active};
+use super::thread::{INTERNAL, Mode, SILENT, Thread, UNSTARTED, active, set_active};
 use super::tree::Tree;
 use super::{ON, allocator, clock, fork, gather, heartbeat, os, paths};
 
@@ -72,7 +72,7 @@ fn start_thread() -> &'static Thread {
 
 fn activate(thread: Option<&'static Thread>) {
     OWN.set(thread);
-    ACTIVE.set(thread.unwrap_or(&UNSTARTED));
+    set_active(thread.unwrap_or(&UNSTARTED));
 }
 
 fn create(mode: Mode, host: Option<&'static Thread>) -> &'static Thread {
@@ -81,7 +81,6 @@ fn create(mode: Mode, host: Option<&'static Thread>) -> &'static Thread {
     let (tree, root) = unsafe { Tree::new(mode == Mode::Muted) };
     let mut thread = Thread::new(mode, tree, root);
     (thread.serial, thread.host) = (SERIAL.fetch_add(1, Ordering::Relaxed), host);
-    thread.only_counts = thread.records() && allocator::only_counts();
     // `current` panics late in a thread's end, when the handle is gone.
     if mode == Mode::Recording
         && !HAS_ENDED.get()
@@ -141,7 +140,7 @@ struct Detour {
 
 impl Detour {
     fn to(stand_in: &'static Thread) -> Self {
-        Self { former: ACTIVE.replace(stand_in), paused_at: None }
+        Self { former: set_active(stand_in), paused_at: None }
     }
 
     /// Stops the former record's clock too.
@@ -156,7 +155,7 @@ impl Detour {
 
 impl Drop for Detour {
     fn drop(&mut self) {
-        ACTIVE.set(self.former);
+        set_active(self.former);
         if let Some(row) = self.paused_at {
             self.former.switch_precisely(self.former.routed(row));
         }
@@ -200,7 +199,7 @@ impl Interlude {
 impl Drop for Interlude {
     fn drop(&mut self) {
         self.thread().switch_precisely(self.thread().root);
-        ACTIVE.set(&INTERNAL);
+        set_active(&INTERNAL);
         OWN.set(self.former_own);
         gather::retire(self.thread());
         // SAFETY: `retire` took it out of `THREADS`, and the measured call has returned or unwound.

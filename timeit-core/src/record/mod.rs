@@ -14,6 +14,8 @@ mod fork;
 mod frame;
 mod gather;
 mod heartbeat;
+#[cfg(all(feature = "enabled", feature = "allocator", not(timeit_off), not(timeit_no_allocator)))]
+mod installed;
 mod labels;
 mod lifecycle;
 mod lock;

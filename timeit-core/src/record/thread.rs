@@ -26,8 +26,6 @@ pub(super) struct Thread {
     /// the current row is `FAST` and no heartbeat is waiting.
     pub gate: Counter,
     pub mode: Mode,
-    /// Whether the allocator has only to count: this records, and blocks have no tags.
-    pub only_counts: bool,
     /// Set by a reset: rows must note their first run again.
     pub is_stale: Flag,
     /// The tick of a heartbeat that is not yet accounted for, or zero.
@@ -82,7 +80,7 @@ pub(super) static SILENT: Thread = Thread::new(Mode::Silent, Tree::unplanted(), 
 
 thread_local! {
     /// Where probes and the allocator go. With no destructor, it can be read at any time.
-    pub(super) static ACTIVE: Cell<&'static Thread> = const { Cell::new(&UNSTARTED) };
+    static ACTIVE: Cell<&'static Thread> = const { Cell::new(&UNSTARTED) };
 }
 
 #[cfg_attr(debug_assertions, inline)]
@@ -91,13 +89,19 @@ pub(super) fn active() -> &'static Thread {
     ACTIVE.try_with(Cell::get).unwrap_or(&SILENT)
 }
 
+/// Returns the former one.
+pub(super) fn set_active(thread: &'static Thread) -> &'static Thread {
+    #[cfg(all(feature = "enabled", feature = "allocator", not(timeit_off), not(timeit_no_allocator)))]
+    super::installed::copy_active(thread);
+    ACTIVE.replace(thread)
+}
+
 impl Thread {
     pub const fn new(mode: Mode, tree: Tree, root: &'static Row) -> Self {
         Self {
             current: Link::new(root),
             gate: Counter::new(if matches!(mode, Mode::Muted) { OPEN } else { SHUT }),
             mode,
-            only_counts: false,
             is_stale: Flag::new(false),
             poked_at: Counter::new(0),
             mark: Counter::new(0),

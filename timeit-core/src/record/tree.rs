@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use super::allocator;
 use super::frame::{CALLEES, Detail, FAST, Frame, NO_FRAME, NO_ROW, Role, Row};
 use super::lock::Lock;
 use super::site::{Head, NO_SITE, Usage};
@@ -129,10 +130,13 @@ impl Tree {
             })
         };
         let outer_drop = parent.detail.drop_root.get();
+        let only_counts = self.initial_calls != FAST && allocator::only_counts();
         for (row, &is_drop) in frame.rows.iter().zip(site.drops) {
             row.detail.frame.set(frame);
             row.detail.drop_root.set(if is_drop != 0 && outer_drop.is(&NO_ROW) { row } else { outer_drop });
             row.detail.is_in_drop.set(row.detail.drop_root.get().is_real());
+            row.detail.only_counts_allocs.set(only_counts);
+            row.detail.only_counts_frees.set(only_counts && !row.detail.is_in_drop.get());
         }
         // Snapshots reach the frame through `next` and through the thread's current row.
         fence(Ordering::Release);
