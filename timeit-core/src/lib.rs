@@ -21,6 +21,7 @@
 //! The `docs` folder of the repository has the settings, the file format and the limits.
 
 mod choice;
+mod cli;
 mod error;
 mod hash;
 mod profile;
@@ -45,7 +46,7 @@ pub use timeit_macros::timeit_all;
 #[cfg(not(all(feature = "enabled", not(timeit_off))))]
 pub use timeit_macros::timeit_all_off as timeit_all;
 
-/// For generated code only. It changes without notice.
+/// For generated code and `cargo timeit` only. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use std::any::type_name;
@@ -54,6 +55,7 @@ pub mod __private {
 
     pub use timeit_macros::forbid_await;
 
+    pub use crate::cli::*;
     pub use crate::record::{Body, Ending, Exit, Head, Output, Rows, Scope, Site, Task, TaskRows, enter};
     pub use crate::timing::open_expression;
 }

@@ -25,3 +25,10 @@ pub fn timeit_all_off(arguments: TokenStream, item: TokenStream) -> TokenStream 
 pub fn forbid_await(expression: TokenStream) -> TokenStream {
     awaits::forbid(expression)
 }
+
+/// Expands to the folder of this crate's manifest.
+#[cfg(feature = "__sources")]
+#[proc_macro]
+pub fn manifest_folder(_: TokenStream) -> TokenStream {
+    proc_macro::TokenTree::from(proc_macro::Literal::string(env!("CARGO_MANIFEST_DIR"))).into()
+}

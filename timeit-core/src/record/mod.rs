@@ -7,6 +7,7 @@
 //! Locks are taken in this order: book, threads, labels, timers, paths, origins.
 
 mod allocator;
+mod borrowed;
 mod cell;
 mod clock;
 mod drops;
@@ -34,6 +35,7 @@ mod timers;
 mod tree;
 
 pub use allocator::Counting;
+pub use borrowed::Borrowed;
 pub(crate) use drops::{DEFAULT_DROP_LIMIT, set_drop_limit};
 pub(crate) use fork::is_forked_child;
 pub(crate) use gather::{measure, reset, set_enabled, snapshot};

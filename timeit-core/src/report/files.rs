@@ -54,7 +54,7 @@ impl Format {
 }
 
 /// Writes beside the file and renames, so that the file is always whole, even if the program is killed.
-pub(crate) fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+pub fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     static ATTEMPTS: AtomicU32 = AtomicU32::new(0);
     let attempt = || {
         // A link stays a link, and a pipe or device is written to, not replaced.

@@ -15,12 +15,12 @@ mod source;
 mod summary;
 mod table;
 mod text;
-mod units;
+pub(crate) mod units;
 mod views;
 
 pub use column::Column;
 pub use files::Format;
 pub use sort::SortBy;
 pub use table::Table;
-pub(crate) use text::printable;
+pub use text::printable;
 pub use views::View;

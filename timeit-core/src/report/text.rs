@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// With escapes for the characters that a terminal would obey, or that reorder the text around them.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     let is_hidden =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_hidden) {

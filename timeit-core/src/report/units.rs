@@ -1,6 +1,7 @@
 //! Figures as people read them, to three digits.
 
-pub(super) fn time(nanos: f64) -> String {
+/// `737ms`.
+pub fn time(nanos: f64) -> String {
     match nanos {
         0.0 => "0".into(),
         ..0.995 => format!("{nanos:.2}ns"),
@@ -9,7 +10,8 @@ pub(super) fn time(nanos: f64) -> String {
     }
 }
 
-pub(super) fn bytes(bytes: f64) -> String {
+/// `30.5MiB`.
+pub fn bytes(bytes: f64) -> String {
     match bytes {
         0.0 => "0".into(),
         ..0.0 => format!("-{}", self::bytes(-bytes)),
@@ -34,18 +36,19 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
 }
 
 /// Counts are exact, so they keep every digit.
-pub(super) fn count(count: u64) -> String {
+pub fn count(count: u64) -> String {
     let digits = count.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
 /// `1 row`, `2 rows`.
-pub(super) fn counted(number: u64, noun: &str) -> String {
+pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-pub(super) fn percent(share: f64) -> String {
+/// `4.5%`, of a share from 0 to 1.
+pub fn percent(share: f64) -> String {
     let percent = share * 100.0;
     if percent < 9.95 { format!("{percent:.1}%") } else { format!("{percent:.0}%") }
 }

@@ -1,0 +1,20 @@
+//! What `cargo timeit` needs beyond the public API.
+
+use std::path::Path;
+
+pub use std::alloc::System;
+
+use crate::Profile;
+pub use crate::record::Borrowed;
+pub use crate::report::files::replace;
+pub use crate::report::printable;
+pub use crate::report::units::{bytes, count, counted, percent, time};
+
+/// Where the sources of `timeit-core` and `timeit-macros` are.
+#[cfg(feature = "__sources")]
+pub const SOURCE_FOLDERS: [&str; 2] = [env!("CARGO_MANIFEST_DIR"), timeit_macros::manifest_folder!()];
+
+/// Each source file whose root is known, with the folder that it is relative to.
+pub fn source_roots(profile: &Profile) -> impl Iterator<Item = (&str, &Path)> {
+    profile.header.files.iter().filter_map(|file| Some((&*file.path, Path::new(file.root.as_ref()?))))
+}
