@@ -1,0 +1,30 @@
+//! Progress, warnings and errors. They go to stderr, and never carry a terminal's control codes.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use timeit_core::__private::printable;
+
+pub fn say(label: &str, message: impl Display) {
+    let lines: Vec<_> = message.to_string().lines().map(|line| printable(line).into_owned()).collect();
+    // A closed stderr is no reason to stop.
+    let _ = writeln!(std::io::stderr(), "{label}: {}", lines.join("\n"));
+}
+
+pub fn progress(message: impl Display) {
+    say("timeit", message);
+}
+
+pub fn warn(message: impl Display) {
+    say("warning", message);
+}
+
+/// Writes a result to stdout. A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            anyhow::bail!("cannot write to stdout: {error}")
+        }
+        _ => Ok(()),
+    }
+}
