@@ -44,6 +44,10 @@ impl SourceFile {
         let Some(path) = span.unwrap().local_file() else { return Rc::default() };
         // Whoever remaps paths wants none of the real ones in the binary.
         let is_remapped = path.as_os_str() != span.unwrap().file().as_str();
+        // `cargo timeit` remaps the path of a copy outside the workspace's root to its original.
+        let original = PathBuf::from(span.unwrap().file());
+        let is_copy = is_remapped && std::env::var_os(ORIGINAL_ROOT).is_some() && original.is_absolute();
+        let path = if is_copy && original.is_file() { original } else { path };
         FILES.with_borrow_mut(|files| {
             files.entry(path).or_insert_with_key(|path| Self::read(path, is_remapped).into()).clone()
         })
