@@ -13,6 +13,8 @@ use itertools::Itertools;
 use timeit_core::{Metric, Profile};
 
 use crate::messages;
+use crate::project::Location;
+use crate::run::history;
 pub use diff::Diff;
 pub use report::{Report, Stream};
 
@@ -26,7 +28,10 @@ pub struct Show {
 
 impl Show {
     pub fn execute(self) -> Result<ExitCode> {
-        let file = self.file.context("name a file")?;
+        let file = match self.file {
+            Some(file) => file,
+            None => history::last(&Location::default().load().context("name a file, or go to a project")?)?,
+        };
         self.report.deliver(&Profile::load(&file)?, Stream::Stdout)?;
         Ok(ExitCode::SUCCESS)
     }
@@ -43,13 +48,13 @@ pub struct Merge {
 
 impl Merge {
     pub fn execute(self) -> Result<ExitCode> {
-        self.report.deliver(&merged(&self.files)?, Stream::Stdout)?;
+        self.report.deliver(&merged(&self.files, |file| file.display().to_string())?, Stream::Stdout)?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 /// Holds one file in memory at a time, besides the sum.
-pub fn merged(files: &[PathBuf]) -> Result<Profile> {
+pub fn merged(files: &[PathBuf], name: impl Fn(&Path) -> String) -> Result<Profile> {
     let (mut has_counts, mut lacking) = (false, None::<&Path>);
     let profiles = files.iter().map(|file| {
         Profile::load(file).inspect(|profile| match profile.total(Metric::Allocs) {
@@ -60,7 +65,7 @@ pub fn merged(files: &[PathBuf]) -> Result<Profile> {
     });
     let sum = profiles.process_results(|profiles| profiles.sum())?;
     if let (true, Some(file)) = (has_counts, lacking) {
-        messages::warn(format_args!("{} counted no memory, so the sum shows none", file.display()));
+        messages::warn(format_args!("{} counted no memory, so the sum shows none", name(file)));
     }
     Ok(sum)
 }

@@ -1,0 +1,52 @@
+//! Embeds the sources of `timeit-core` and `timeit-macros`, which profiled projects are built against.
+//!
+//! The crates say where they are, so this works alike in a checkout, a git install and a registry.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use toml_edit::{DocumentMut, Item, value};
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
+    let mut list = String::from("&[\n");
+    for (name, folder) in ["timeit-core", "timeit-macros"].iter().zip(timeit_core::__private::SOURCE_FOLDERS)
+    {
+        let (folder, manifest) = (Path::new(folder), out.join(format!("{name}.toml")));
+        fs::write(&manifest, standalone_manifest(folder)?.to_string())?;
+        writeln!(list, "(\"{name}/Cargo.toml\", include_bytes!({manifest:?})),")?;
+        println!("cargo::rerun-if-changed={}", folder.join("src").display());
+        for entry in walkdir::WalkDir::new(folder.join("src")).follow_links(true).sort_by_file_name() {
+            let path = entry?.into_path();
+            if path.is_file() {
+                let inside = Path::new(name).join(path.strip_prefix(folder)?);
+                writeln!(list, "({inside:?}, include_bytes!({path:?})),")?;
+            }
+        }
+    }
+    Ok(fs::write(out.join("library.rs"), list + "]")?)
+}
+
+fn read_manifest(folder: &Path) -> Result<DocumentMut> {
+    let path = folder.join("Cargo.toml");
+    println!("cargo::rerun-if-changed={}", path.display());
+    Ok(fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?.parse()?)
+}
+
+/// Only what builds the library, with nothing inherited from its workspace.
+fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
+    let mut manifest = read_manifest(folder)?;
+    manifest.retain(|key, _| ["package", "lib", "features", "dependencies", "target"].contains(&key));
+    let package = manifest["package"].as_table_mut().context("no [package]")?;
+    package.retain(|key, _| ["name", "version", "edition", "rust-version"].contains(&key));
+    for (key, item) in package.iter_mut().filter(|(_, item)| item.get("workspace").is_some()) {
+        *item = read_manifest(&folder.join(".."))?["workspace"]["package"][key.get()].clone();
+    }
+    let dependencies = manifest.get_mut("dependencies").and_then(Item::as_table_like_mut);
+    if let Some(macros) = dependencies.and_then(|all| all.get_mut("timeit-macros")) {
+        macros["path"] = value("../timeit-macros");
+    }
+    Ok(manifest)
+}
