@@ -68,7 +68,9 @@ pub(super) fn sheet(table: &Table<'_>, profile: &Profile) -> Sheet {
         }
     }
     let folded = fates.iter().filter(|&&fate| fate == Fate::Folded).count();
-    Sheet { folded, ..Sheet::new("Section", table.choose_columns(COLUMNS), lines) }
+    // One thread's part has no origins, and so no columns for them.
+    let columns = Table { profile, ..table.clone() }.choose_columns(COLUMNS);
+    Sheet { folded, ..Sheet::new("Section", columns, lines) }
 }
 
 fn fates(table: &Table<'_>, profile: &Profile) -> Vec<Fate> {
