@@ -2,15 +2,15 @@
 
 import { data, locationOf } from "./data.js";
 import { button, el } from "./dom.js";
-import { remark, titleOf } from "./labels.js";
+import { locationLabel, remark, titleOf } from "./labels.js";
 import { Ranking } from "./ranking.js";
 import { watcher } from "./store.js";
 import { counted, formatCount } from "./units.js";
 /** @import { Profile } from "./profile.js" */
 /** @import { Store } from "./store.js" */
 
-/** A longer list waits behind a button. */
-const LINKS_AT_ONCE = 30;
+/** A long list starts short, so that both lists are in view, and goes on behind a button. */
+const [FIRST_LINKS, MORE_LINKS] = [3, 50];
 
 /**
  * The line's own figures, split by the line that called its function.
@@ -55,9 +55,9 @@ export function callsView(store) {
    * @param {string} heading
    * @param {Ranking} ranking
    * @param {(row: number) => number} target The row to go to.
-   * @param {string} emptyText
+   * @param {string} hint What the figures are.
    */
-  function linkList(heading, ranking, target, emptyText) {
+  function linkList(heading, ranking, target, hint) {
     const { profile, weight } = store;
     const weights = weight.metric === "waiting" ? ranking.wait : ranking.total[weight.metric];
     const entries = Array.from(weights.keys()).sort((a, b) => weights[b] - weights[a]);
@@ -73,14 +73,18 @@ export function callsView(store) {
       link.append(
         titleOf(place),
         el("span", { class: "amount" }, figure),
-        el("span", { class: "location" }, el("bdi", {}, locationOf(place))),
+        locationLabel(place),
         remark(counted(ranking.calls[entry], "call")),
       );
       return link;
     };
-    const list = el("section", { id: heading.toLowerCase() }, el("h3", {}, heading));
+    const list = el(
+      "section",
+      { id: heading.toLowerCase() },
+      el("h3", {}, `${heading} `, remark(entries.length > 0 ? hint : "none that is timed")),
+    );
     const extend = (/** @type {number} */ from) => {
-      const links = entries.slice(from, from + LINKS_AT_ONCE).map(link);
+      const links = entries.slice(from, from + (from === 0 ? FIRST_LINKS : MORE_LINKS)).map(link);
       list.append(...links);
       if (from > 0) links[0].focus();
       const left = entries.length - from - links.length;
@@ -92,7 +96,6 @@ export function callsView(store) {
       list.append(more);
     };
     extend(0);
-    if (entries.length === 0) list.append(remark(emptyText));
     return list;
   }
 
@@ -107,11 +110,16 @@ export function callsView(store) {
         "div",
         { class: "selected" },
         titleOf(place),
-        el("span", { class: "location" }, locationOf(place)),
+        locationLabel(place),
         remark(data.functions[place.function]),
       ),
-      linkList("Callers", callersOf(profile, rows), (row) => profile.caller[row], "No timed line calls it."),
-      linkList("Callees", calleesOf(profile, rows), (row) => row, "It calls no annotated code."),
+      linkList(
+        "Callers",
+        callersOf(profile, rows),
+        (row) => profile.caller[row],
+        "and this line's cost under each",
+      ),
+      linkList("Callees", calleesOf(profile, rows), (row) => row, "and their cost from here"),
     );
     element.scrollTop = 0;
     if (hadFocus) element.focus();

@@ -55,8 +55,21 @@ export const places = data.places.map(([identity, kind, fn, file, line, column, 
   return { identity, kind, function: fn, file, line, column, text, title: title ?? text, lineId, isCalled };
 });
 
+/**
+ * Without the folders that all of them start with, which tell no file from another.
+ * @param {string[]} paths
+ */
+function withoutSharedFolders(paths) {
+  let shared = paths[0] ?? "";
+  for (const path of paths) while (!path.startsWith(shared)) shared = shared.slice(0, -1);
+  const start = Math.max(shared.lastIndexOf("/"), shared.lastIndexOf("\\")) + 1;
+  return paths.map((path) => path.slice(start));
+}
+
+export const shortPaths = withoutSharedFolders(data.files.map((file) => file.path));
+
 /** @param {Place} place */
 export function locationOf(place) {
-  const { path } = data.files[place.file];
+  const path = shortPaths[place.file];
   return path && `${path}:${place.line}`;
 }

@@ -1,6 +1,6 @@
 // The list of source files, the hottest first.
 
-import { data } from "./data.js";
+import { data, shortPaths } from "./data.js";
 import { el } from "./dom.js";
 import { Grid } from "./grid.js";
 import { largest } from "./ranking.js";
@@ -10,23 +10,12 @@ import { formatShare, fraction } from "./units.js";
 /** @import { Store, View } from "./store.js" */
 
 /**
- * The length of the folders that all paths start with, which tell no file from another.
- * @param {string[]} paths
- */
-function sharedFolders(paths) {
-  let shared = paths[0] ?? "";
-  for (const path of paths) while (!path.startsWith(shared)) shared = shared.slice(0, -1);
-  return Math.max(shared.lastIndexOf("/"), shared.lastIndexOf("\\")) + 1;
-}
-
-/**
  * @param {Store} store
  * @returns {View}
  */
 export function filesView(store) {
   const grid = new Grid("files", "Files");
   const [contentChanged, selectionChanged] = [watcher(), watcher()];
-  const skipped = sharedFolders(data.files.map((file) => file.path));
   /** @type {{file: number, lines: number[], own: number}[]} */
   let files = [];
 
@@ -63,7 +52,7 @@ export function filesView(store) {
         return row(
           "gridcell",
           [formatShare(fraction(own, whole[metric])), bar],
-          path.slice(skipped) || "(no file)",
+          shortPaths[file] || "(no file)",
           path,
         );
       },

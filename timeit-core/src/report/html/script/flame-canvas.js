@@ -1,12 +1,14 @@
 // Lays out the frames that are wide enough to see, and paints those in view.
 
 import { el } from "./dom.js";
+import { counted } from "./units.js";
 /** @import { Frame, Frames } from "./frames.js" */
 /** @import { Store } from "./store.js" */
 
 /** In pixels. */
-export const FRAME_HEIGHT = 18;
+const FRAME_HEIGHT = 18;
 const LEAST_WIDTH = 2;
+const NUMBERED_WIDTH = 120;
 /** Levels laid out below the view, which is how far the scroll bar sees. */
 const SPARE_LEVELS = 64;
 const HUES = 5;
@@ -57,6 +59,7 @@ export class FlameCanvas {
   #boxes = [];
   /** @type {Map<string, string>} */
   #colors = new Map();
+  #characterWidth = 0;
   element = el(
     "div",
     { id: "flame", role: "application", "aria-label": "Flame graph", tabindex: 0 },
@@ -100,7 +103,7 @@ export class FlameCanvas {
     this.#colors.clear();
     const { fontSize, fontFamily } = getComputedStyle(this.element);
     context.font = `${fontSize} ${fontFamily}`;
-    const characterWidth = context.measureText("0").width;
+    this.#characterWidth = context.measureText("0").width;
     const inView = this.#boxes.filter(({ frame }) => {
       const top = frame.depth * FRAME_HEIGHT - scrollTop;
       return top > -FRAME_HEIGHT && top < height;
@@ -108,7 +111,7 @@ export class FlameCanvas {
     for (const box of inView) {
       context.globalAlpha = box.frame.depth < zoom.depth ? 0.6 : 1;
       if (box.narrow) this.#paintNarrow(context, box, box.narrow);
-      else this.#paintFrame(context, box, characterWidth);
+      else this.#paintFrame(context, box);
     }
     context.globalAlpha = 1;
     context.strokeStyle = this.#color("text");
@@ -126,8 +129,12 @@ export class FlameCanvas {
   /** @param {number} top */
   #scrollTo(top) {
     const { scrollTop, clientHeight } = this.element;
-    const isInView = top >= scrollTop && top + FRAME_HEIGHT <= scrollTop + clientHeight;
-    if (!isInView) this.element.scrollTop = top - Math.floor(clientHeight / 2 / FRAME_HEIGHT) * FRAME_HEIGHT;
+    const nearest = Math.min(top, Math.max(scrollTop, top + FRAME_HEIGHT - clientHeight));
+    // A jump would take the frame from under the second click of a double-click.
+    const isNear = Math.abs(nearest - scrollTop) <= FRAME_HEIGHT;
+    this.element.scrollTop = isNear
+      ? nearest
+      : top - Math.floor(clientHeight / 2 / FRAME_HEIGHT) * FRAME_HEIGHT;
   }
 
   /**
@@ -145,9 +152,9 @@ export class FlameCanvas {
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {Box} box
-   * @param {number} characterWidth
    */
-  #paintFrame(context, { frame, left, width }, characterWidth) {
+  #paintFrame(context, box) {
+    const { frame, left, width } = box;
     const { profile, search } = this.#store;
     const place = frame.row < 0 ? undefined : profile.placeOf(frame.row);
     const isMatch = place && search?.matches(frame.row);
@@ -156,13 +163,25 @@ export class FlameCanvas {
     const top = frame.depth * FRAME_HEIGHT;
     context.fillStyle = this.#color(isMatch ? "found" : hue || "frame");
     context.fillRect(left, top, width - 1, FRAME_HEIGHT - 1);
-    const room = Math.floor((width - 7) / characterWidth);
+    let label = place?.title ?? "all";
+    // `then` and `else` say little without their line, but in a narrow frame it would be all there is.
+    if (place?.kind === "function") label = label.replace(/^fn /, "");
+    else if (place && !place.isCalled && width >= NUMBERED_WIDTH) label = `${place.line}: ${label}`;
+    this.#paintLabel(context, box, label, isMatch ? "found-text" : "text");
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Box} box
+   * @param {string} label
+   * @param {string} color
+   */
+  #paintLabel(context, { frame, left, width }, label, color) {
+    const room = Math.floor((width - 7) / this.#characterWidth);
     if (room < 3) return;
-    // `then` and `else` say little without their line.
-    const label = !place ? "all" : place.isCalled ? place.title : `${place.line}: ${place.title}`;
-    context.fillStyle = this.#color(isMatch ? "found-text" : "text");
     const cropped = label.length > room ? `${label.slice(0, room - 1)}…` : label;
-    context.fillText(cropped, left + 3, top + FRAME_HEIGHT / 2, width - 6);
+    context.fillStyle = this.#color(color);
+    context.fillText(cropped, left + 3, (frame.depth + 0.5) * FRAME_HEIGHT, width - 6);
   }
 
   /**
@@ -170,16 +189,17 @@ export class FlameCanvas {
    * @param {Box} box
    * @param {Frame[]} narrow
    */
-  #paintNarrow(context, { frame, left, width }, narrow) {
+  #paintNarrow(context, box, narrow) {
+    const { frame, left, width } = box;
     const { search } = this.#store;
     const fill = (/** @type {string} */ color, /** @type {number} */ width) => {
       context.fillStyle = this.#color(color);
       context.fillRect(left, frame.depth * FRAME_HEIGHT, width, FRAME_HEIGHT - 1);
     };
     fill("rule", width);
-    if (!search) return;
-    const found = weightOf(narrow.filter(({ row }) => search.matches(row)));
+    const found = search ? weightOf(narrow.filter(({ row }) => search.matches(row))) : 0;
     if (found > 0) fill("found", Math.max(1, (width * found) / weightOf(narrow)));
+    else this.#paintLabel(context, box, counted(narrow.length, "narrow frame"), "quiet");
   }
 }
 

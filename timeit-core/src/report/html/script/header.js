@@ -45,7 +45,7 @@ export function threadFilter(store) {
   parts.thread.forEach((thread, part) => {
     times.set(thread, (times.get(thread) ?? 0) + (parts.figures.time_ns?.[part] ?? 0));
   });
-  const select = el("select", {}, el("option", { value: ALL_THREADS }, `all ${formatCount(times.size)}`));
+  const select = el("select", {}, el("option", { value: ALL_THREADS }, "all"));
   for (const [thread, time] of [...times].sort((a, b) => b[1] - a[1])) {
     select.append(el("option", { value: thread }, `${threads[thread]} (${formatTime(time)})`));
   }

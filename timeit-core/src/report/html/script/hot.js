@@ -1,9 +1,9 @@
 // The views that rank lines or functions over all call paths: hot spots, and origins.
 
-import { data, locationOf } from "./data.js";
+import { data, shortPaths } from "./data.js";
 import { el, segments } from "./dom.js";
 import { Grid } from "./grid.js";
-import { flagsOf, located, remark } from "./labels.js";
+import { flagsOf, locationLabel, remark, titleOf } from "./labels.js";
 import { Sheet } from "./sheet.js";
 import { watcher } from "./store.js";
 /** @import { Metric } from "./figures.js" */
@@ -28,6 +28,9 @@ import { watcher } from "./store.js";
  */
 function rankingView(store, name, label, plan, ...tools) {
   const grid = new Grid(name, label);
+  const longestPath = shortPaths.reduce((most, path) => Math.max(most, path.length), 0);
+  grid.element.classList.add("ranking");
+  grid.element.style.setProperty("--path-length", String(longestPath));
   const [orderChanged, contentChanged, selectionChanged] = [watcher(), watcher(), watcher()];
   let byFunction = false;
   /** @type {Sort} */
@@ -52,9 +55,8 @@ function rankingView(store, name, label, plan, ...tools) {
     };
     const text = (/** @type {number} */ entry) => {
       const [place, flags] = [ranked.placeOf(entry), ranked.flags[entry]];
-      if (!byFunction) return located(place, flags);
-      const title = el("code", { class: "title" }, functionName(entry));
-      return [title, ...flagsOf(flags), el("span", { class: "location" }, locationOf(place))];
+      const title = byFunction ? el("code", { class: "title" }, functionName(entry)) : titleOf(place);
+      return [locationLabel(place), title, ...flagsOf(flags)];
     };
     grid.show({
       count: entries.length,

@@ -1,6 +1,6 @@
 // Names a row: its text, its flags and where it is.
 
-import { locationOf } from "./data.js";
+import { data, locationOf } from "./data.js";
 import { el } from "./dom.js";
 import { OVERFLOW, RECURSIVE } from "./figures.js";
 import { codeOf, tokenize } from "./highlight.js";
@@ -19,6 +19,15 @@ export function remark(text) {
   return el("span", { class: "remark" }, text);
 }
 
+/** @param {Place} place */
+export function locationLabel(place) {
+  return el(
+    "span",
+    { class: "location", title: data.files[place.file].path },
+    el("bdi", {}, locationOf(place)),
+  );
+}
+
 /** @param {number} flags */
 export function flagsOf(flags) {
   const words = [flags & RECURSIVE ? "recursive" : "", flags & OVERFLOW ? "overflow" : ""];
@@ -30,5 +39,5 @@ export function flagsOf(flags) {
  * @param {number} flags
  */
 export function located(place, flags = 0) {
-  return [titleOf(place), ...flagsOf(flags), el("span", { class: "location" }, locationOf(place))];
+  return [titleOf(place), ...flagsOf(flags), locationLabel(place)];
 }
