@@ -1,0 +1,107 @@
+// Opens reports and reads them as a user sees them. Any error or request fails the test that caused it.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launch } from "./browser.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+/** A test that gets the report's page. */
+export function pageTest(name, report, body, options = {}) {
+  test(name, async () => {
+    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
+    const url = pathToFileURL(report.html).href;
+    const faults = [];
+    page.on("console", (message) => faults.push(message.text()));
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("dialog", (dialog) => faults.push(dialog.message()));
+    page.on("request", (request) => request.url() === url || faults.push(request.url()));
+    try {
+      await page.goto(url);
+      await body(page);
+    } finally {
+      await page.close();
+      assert.deepEqual(faults, []);
+    }
+  });
+}
+
+export const openTab = (page, name) => page.getByRole("tab", { name }).click();
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+export const choose = (page, label, option) => page.getByLabel(label).selectOption(option);
+export const search = (page, pattern) => page.getByRole("searchbox").fill(pattern);
+export const sortBy = (page, grid, key) => page.click(`#${grid} .head [data-column="${key}"] button`);
+export const rowWith = (page, grid, text) => page.locator(`#${grid} .rows .row`, { hasText: text });
+
+export async function keys(page, ...names) {
+  for (const name of names) await page.keyboard.press(name);
+}
+
+/** Scrolls through a grid, since it draws only the rows in view. `exact` has the figures' tooltips. */
+export function rowsOf(page, grid) {
+  return page.locator(`#${grid}`).evaluate(async (element) => {
+    const rows = [];
+    const start = element.scrollTop;
+    const scrollTo = (top) => {
+      element.scrollTop = top;
+      return new Promise(requestAnimationFrame);
+    };
+    for (let top = 0; top < element.scrollHeight; top += element.clientHeight) {
+      await scrollTo(top);
+      for (const row of element.querySelectorAll(".rows .row")) {
+        const cells = [...row.querySelectorAll("[data-column]")];
+        const byColumn = (read) => Object.fromEntries(cells.map((cell) => [cell.dataset.column, read(cell)]));
+        rows[row.ariaRowIndex - 2] = {
+          text: (row.querySelector("code") ?? row.firstChild).textContent,
+          whole: row.lastChild.textContent,
+          location: row.querySelector(".location")?.textContent,
+          depth: row.ariaLevel - 1,
+          isMatch: row.classList.contains("match"),
+          shown: byColumn((cell) => cell.textContent),
+          exact: byColumn((cell) => (cell.title ? Number(cell.title.replaceAll(",", "")) : undefined)),
+        };
+      }
+    }
+    await scrollTo(start);
+    return rows;
+  });
+}
+
+export const textsOf = async (page, grid) => (await rowsOf(page, grid)).map((row) => row.text);
+
+/** The text of the grid's selected row, which must be in view. */
+export async function selectedIn(page, grid) {
+  const row = page.locator(`#${grid} [aria-selected="true"]`);
+  const [inner, outer] = [await row.boundingBox(), await page.locator(`#${grid}`).boundingBox()];
+  assert.ok(inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height + 1, "it is out of view");
+  return (await row.locator("code").textContent()).trim();
+}
+
+const FRAME_HEIGHT = 18;
+
+/** The point of the flame graph at a level, and at a share of the width. */
+export async function flamePoint(page, level, share) {
+  const { x, y, width } = await page.locator("#flame canvas").boundingBox();
+  return [x + width * share, y + (level + 0.5) * FRAME_HEIGHT];
+}
+
+/** The lines of the tooltip there, or none where there is no frame. */
+export async function frameAt(page, level, share) {
+  await page.mouse.move(...(await flamePoint(page, level, share)));
+  return page.locator("#tooltip:visible > div").allTextContents();
+}
+
+/** The colour there, above the frame's text. */
+export function colorAt(page, level, share) {
+  return page.locator("#flame canvas").evaluate(
+    (canvas, [y, share]) => {
+      // Reading a copy spares the page Chromium's warning about reading a canvas back.
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+      copy.drawImage(canvas, 0, 0);
+      return copy.getImageData(canvas.width * share, y, 1, 1).data.join();
+    },
+    [level * FRAME_HEIGHT + 2, share],
+  );
+}

@@ -1,0 +1,81 @@
+// Makes reports with the programs in `programs/`, in a folder that goes when the process ends.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
+
+const scratch = mkdtempSync(join(tmpdir(), "timeit-browser-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+
+function run(program, args, env = {}) {
+  const cargo = ["run", "--quiet", "--package", "timeit-browser-tests", "--bin", program, "--", ...args];
+  execFileSync("cargo", cargo, { cwd: REPOSITORY, env: { ...process.env, ...env } });
+}
+
+class Report {
+  folder = mkdtempSync(join(scratch, "report-"));
+  html = join(this.folder, "report.html");
+  json = join(this.folder, "profile.json");
+
+  get saved() {
+    return JSON.parse(readFileSync(this.json, "utf8"));
+  }
+
+  /** A text view's first line and tables. A table is a list of rows, each by heading. */
+  text(view) {
+    const path = join(this.folder, `${view}.md`);
+    run("render", [this.json, path]);
+    const [header, ...blocks] = readFileSync(path, "utf8").split("\n\n");
+    const unescape = (cell) => cell.trim().replaceAll("&nbsp;", " ").replace(/\\(.)/g, "$1");
+    const tables = blocks
+      .filter((block) => block.startsWith("|"))
+      .map((block) => {
+        const lines = block.trim().split("\n");
+        const [headings, , ...rows] = lines.map((line) =>
+          line
+            .split(/(?<!\\)\|/)
+            .slice(1, -1)
+            .map(unescape),
+        );
+        // The second `%tot` and `avg` are of the bytes.
+        const keys = headings.map((key, index) => (headings.indexOf(key) < index ? `alloc ${key}` : key));
+        return rows.map((cells) => Object.fromEntries(keys.map((key, index) => [key, cells[index]])));
+      });
+    return { header, tables };
+  }
+}
+
+/** The page and the JSON that one run of the sample program writes at its exit. */
+export function recorded(env = {}) {
+  const report = new Report();
+  run("sample", [], { TIMEIT_OUTPUT: `${report.html},${report.json}`, ...env });
+  return report;
+}
+
+/** The hash that tells a source file has not changed: FNV-1a. */
+function hash(text) {
+  const step = (hash, byte) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return Buffer.from(text).reduce(step, 0xcbf29ce484222325n).toString(16).padStart(16, "0");
+}
+
+/** The page of a made-up profile. `sources` has files as they were compiled, and `edits` as they are now. */
+export function rendered({ sources = {}, edits = {}, ...fields }) {
+  const report = new Report();
+  for (const [path, text] of Object.entries({ ...sources, ...edits })) {
+    mkdirSync(dirname(join(report.folder, path)), { recursive: true });
+    writeFileSync(join(report.folder, path), text);
+  }
+  const files = Object.entries(sources).map(([path, text]) => ({
+    path,
+    root: report.folder,
+    hash: hash(text),
+  }));
+  const header = { format: "timeit-profile", version: 1, wall_ns: 2e9, threads: [{ name: "main" }], files };
+  writeFileSync(report.json, JSON.stringify({ ...header, ...fields }));
+  run("render", [report.json, report.html]);
+  return report;
+}

@@ -1,0 +1,65 @@
+// What is around the views: themes, tabs, panes and help.
+
+import assert from "node:assert/strict";
+import { madeUp } from "../support/made-up.js";
+import { colorAt, keys, openTab, pageTest, selectedIn } from "../support/page.js";
+import { rendered } from "../support/reports.js";
+
+const report = rendered(madeUp());
+
+const isDark = (page) =>
+  page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor.match(/\d+/)[0] < 128);
+
+for (const colorScheme of ["light", "dark"]) {
+  const body = async (page) => {
+    await openTab(page, "Flame graph");
+    const before = await colorAt(page, 1, 0.5);
+    assert.equal(await isDark(page), colorScheme === "dark");
+    await keys(page, "t");
+    assert.equal(await isDark(page), colorScheme !== "dark");
+    assert.notEqual(await colorAt(page, 1, 0.5), before);
+  };
+  pageTest(`the theme follows a ${colorScheme} system, until it is changed`, report, body, { colorScheme });
+}
+
+pageTest("the keyboard reaches the tabs, the weight, a heading and the help", report, async (page) => {
+  await page.getByRole("tab", { name: "Hot spots" }).focus();
+  await keys(page, "ArrowLeft", "ArrowLeft");
+  assert.equal(await page.getByRole("tab", { selected: true }).textContent(), "Tree");
+  await keys(page, "w");
+  assert.equal(await page.getByLabel("Weigh by").inputValue(), "wait");
+  await keys(page, "v", "Tab", "Enter", "Enter");
+  assert.equal(await page.textContent('#tree [aria-sort="ascending"]'), "calls");
+  await keys(page, "?");
+  assert.ok(await page.getByRole("dialog").isVisible());
+});
+
+pageTest(
+  "the splitter moves by mouse and keyboard, and the Source tab takes all the room",
+  report,
+  async (page) => {
+    const height = async () => (await page.locator("#source").boundingBox()).height;
+    const start = await height();
+    await page.hover("#splitter");
+    await page.mouse.down();
+    await page.mouse.move(500, 700);
+    await page.mouse.up();
+    const dragged = await height();
+    assert.ok(dragged < start - 200);
+    await page.press("#splitter", "ArrowUp");
+    assert.ok((await height()) > dragged);
+    await openTab(page, "Source");
+    assert.ok((await height()) > start + 200);
+    assert.ok(!(await page.isVisible("#hot")));
+  },
+);
+
+pageTest(
+  "a narrow window does not scroll sideways",
+  report,
+  async (page) => {
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 420);
+    assert.equal(await selectedIn(page, "source"), "let tokens = scan(text);");
+  },
+  { viewport: { width: 420, height: 800 } },
+);
