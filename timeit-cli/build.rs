@@ -48,5 +48,7 @@ fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
     if let Some(macros) = dependencies.and_then(|all| all.get_mut("timeit-macros")) {
         macros["path"] = value("../timeit-macros");
     }
+    // Cargo shows the warnings of a path dependency, and a newer compiler will find some.
+    manifest["lints"]["rust"]["warnings"] = value("allow");
     Ok(manifest)
 }

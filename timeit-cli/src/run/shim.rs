@@ -54,8 +54,7 @@ impl Shim {
         let mut runners = BTreeMap::new();
         for platform in config.build_target_for_config(arguments.values("--target"))? {
             let name = platform.triple().replace("host-tuple", config.host_triple()?);
-            let ours = toml_edit::Array::from_iter([&*program.to_string_lossy(), RUNNER, &name]);
-            cargo.arg("--config").arg(format!("target.{}.runner={ours}", toml_edit::Key::new(&name)));
+            set_runner(cargo, &name, &program.to_string_lossy());
             let theirs = config
                 .runner(&*name)?
                 .map(|runner| std::iter::once(runner.path.into()).chain(runner.args).collect());
@@ -187,6 +186,18 @@ impl Shim {
             }
         }
         become_program(of_copy()?)
+    }
+}
+
+/// The variable overrides a configured runner of any form, but is split at spaces.
+fn set_runner(cargo: &mut Command, platform: &str, program: &str) {
+    let words = [program, RUNNER, platform];
+    if program.contains(char::is_whitespace) {
+        let (key, list) = (toml_edit::Key::new(platform), toml_edit::Array::from_iter(words));
+        cargo.arg("--config").arg(format!("target.{key}.runner={list}"));
+    } else {
+        let key = platform.to_uppercase().replace(['-', '.'], "_");
+        cargo.env(format!("CARGO_TARGET_{key}_RUNNER"), words.join(" "));
     }
 }
 

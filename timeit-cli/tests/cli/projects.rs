@@ -1,0 +1,171 @@
+//! One small project for each thing that a copy could get wrong.
+
+use crate::support::{Sandbox, calls, functions};
+
+const RUN: &str = "run --profile dev";
+
+#[test]
+fn a_virtual_workspace_with_inherited_and_outside_dependencies() {
+    let project = Sandbox::of("workspace").within("ws/crates/app");
+    let (outcome, profile) = project.profile(RUN);
+    let root = project.root.display();
+    assert_eq!(outcome.stdout, format!("{root}/other/outside/src/lib.rs\n{root}/far/src/lib.rs\n"));
+    assert_eq!(functions(&profile), ["app::main", "engine::turn", "far::file"]);
+    assert_eq!(profile.at("crates/engine/src/lib.rs:1").map(|row| row.calls()).sum::<u64>(), 2);
+    let listing = project.timeit("show --view source").shows("pub fn file()").shows("pub fn turn()").stdout;
+    assert!(!listing.contains("has changed"), "{listing}");
+}
+
+#[test]
+fn package_chooses_what_to_time_and_what_to_run() {
+    let project = Sandbox::of("workspace").within("ws");
+    assert_eq!(project.profile("run --profile dev --package tool").0.stdout, "tool\n");
+    for arguments in ["--package engine -p app", "--package engine --bin app"] {
+        assert_eq!(functions(&project.profile(&format!("{RUN} {arguments}")).1), ["engine::turn"]);
+    }
+}
+
+#[test]
+fn an_absolute_path_leads_to_the_same_member() {
+    let project = Sandbox::of("workspace");
+    let engine = format!("{:?}", project.path("ws/crates/engine"));
+    project.replace("other/outside/Cargo.toml", "\"../../ws/crates/engine\"", &engine);
+    let (_, profile) = project.profile("run --profile dev --manifest-path ws/crates/app/Cargo.toml");
+    assert_eq!(calls(&profile, "turn"), 2);
+}
+
+#[test]
+fn a_second_run_rebuilds_only_what_changed() {
+    let project = Sandbox::of("workspace").within("ws/crates/app");
+    let compiled = || {
+        let stderr = project.profile(RUN).0.stderr;
+        let names =
+            stderr.lines().filter_map(|line| line.trim().strip_prefix("Compiling ")?.split(' ').next());
+        names.map(String::from).collect::<Vec<_>>()
+    };
+    assert!(compiled().contains(&"engine".into()));
+    assert_eq!(compiled(), [""; 0]);
+    project.replace("src/main.rs", "engine::turn();", "engine::turn(); engine::turn();");
+    assert_eq!(compiled(), ["app"]);
+}
+
+#[test]
+fn path_modules_and_included_files() {
+    let (outcome, profile) = Sandbox::of("modules").within("app").profile(RUN);
+    assert_eq!(outcome.stdout, "4 near\nfar\n");
+    assert_eq!(["far", "leaf", "chosen", "declared"].map(|name| calls(&profile, name)), [1; 4]);
+}
+
+#[test]
+fn build_scripts_and_macros_share_timed_code_but_are_not_timed() {
+    let project = Sandbox::of("build-time").within("app");
+    let (outcome, profile) = project.profile(RUN);
+    assert_eq!(outcome.stdout, "42 3\n");
+    assert_eq!(functions(&profile), ["build_time::main", "build_time::shared::shared"]);
+    assert_eq!((calls(&profile, "shared"), outcome.stderr.matches(" measured in ").count()), (1, 1));
+    assert!(!project.profile(RUN).0.stderr.contains("Compiling"));
+    project.replace("derive/src/lib.rs", "shared() +", "shared() + 10 +");
+    assert_eq!(project.profile(RUN).0.stdout, "42 13\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn cargo_configuration_applies() {
+    let project = Sandbox::of("configured");
+    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"used\")\n");
+    let host = project.program("rustc", "--print host-tuple").output().unwrap().stdout;
+    project.replace(".cargo/config.toml", "cfg(unix)", String::from_utf8(host).unwrap().trim());
+    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"used\")\n");
+    project.replace(".cargo/config.toml", "\"env RUNNER=used\"", "[\"env\", \"RUNNER=listed\"]");
+    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"listed\")\n");
+}
+
+#[test]
+fn an_allocator_of_its_own_is_kept_and_counted() {
+    let project = Sandbox::of("allocator");
+    for (features, stdout) in [("--features own", "12345 12345\n"), ("", "12345 0\n")] {
+        let (outcome, profile) = project.profile(&format!("{RUN} {features}"));
+        assert_eq!(outcome.stdout, stdout);
+        assert_eq!(profile.at("main.rs:29").next().unwrap().alloc_bytes(), Some(12_345));
+    }
+}
+
+#[test]
+fn code_that_uses_the_library_already() {
+    let project = Sandbox::of("annotated");
+    let library = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("timeit-core");
+    project.replace("Cargo.toml", "\"LIBRARY\"", &format!("{library:?}"));
+    project.timeit("list").shows("annotated::annotated  (annotated)");
+    let (_, profile) = project.profile(RUN);
+    assert_eq!(functions(&profile), ["annotated::by hand", "annotated::main", "bare::plain"]);
+    assert_eq!(["by hand", "label", "plain"].map(|name| calls(&profile, name)), [1; 3]);
+    assert!(profile.roots().next().unwrap().allocs() > Some(0));
+}
+
+#[test]
+fn the_2015_edition() {
+    assert_eq!(calls(&Sandbox::of("old-edition").profile(RUN).1, "old"), 1);
+}
+
+#[test]
+fn crlf_a_bom_and_a_shebang() {
+    let project = Sandbox::of("plain");
+    project.replace("src/main.rs", "mod parse;\n\n", "#!/usr/bin/env cargo\n\n");
+    project.write("src/main.rs", project.read("src/main.rs") + "mod parse; // no line end");
+    project.replace("src/parse.rs", "pub struct", "fn first() {} pub struct");
+    for file in ["Cargo.toml", "src/main.rs", "src/parse.rs"] {
+        project.write(file, format!("\u{feff}{}", project.read(file).replace('\n', "\r\n")));
+    }
+    let (outcome, profile) = project.profile("run --profile dev --all");
+    let place = |name| profile.find(name).next().map(|row| (row.line(), row.column()));
+    assert_eq!((&*outcome.stdout, place("main"), place("own")), ("5\n", Some((3, 1)), Some((19, 1))));
+    project.timeit("show --view source").shows("/// Splits at spaces.");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_and_never_written_through() {
+    use std::os::unix::fs::symlink;
+
+    let project = Sandbox::of("modules").within("app");
+    project.profile(RUN);
+    for (inside, outside) in [("src/nested", "../folder"), ("src/chosen.rs", "../file.rs")] {
+        std::fs::rename(project.path(inside), project.path(outside)).unwrap();
+        symlink(format!("../{outside}"), project.path(inside)).unwrap();
+    }
+    symlink("nowhere", project.path("dangling")).unwrap();
+    symlink(".", project.path("src/circle")).unwrap();
+    let (_, profile) = project.profile(RUN);
+    assert_eq!((calls(&profile, "leaf"), calls(&profile, "chosen")), (1, 1));
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_left_with_a_warning() {
+    let project = Sandbox::of("modules").within("app");
+    project.write("src/missing.rs", "\nfn broken( {");
+    project.profile(RUN).0.says("warning: src/missing.rs is left untimed: cannot parse line 2");
+}
+
+#[test]
+fn a_removed_file_leaves_the_copy() {
+    let project = Sandbox::of("plain");
+    project.write("src/bin/second.rs", "fn main() {}");
+    project.timeit(RUN).ended_with(101).says("could not determine which binary");
+    std::fs::remove_dir_all(project.path("src/bin")).unwrap();
+    assert_eq!(project.profile(RUN).0.stdout, "5\n");
+}
+
+#[test]
+fn the_lock_file_is_left_alone_even_when_locked() {
+    let project = Sandbox::of("plain");
+    assert!(project.program(env!("CARGO"), "generate-lockfile").output().unwrap().status.success());
+    assert_eq!(project.profile("run --profile dev --locked").0.stdout, "5\n");
+}
+
+#[test]
+fn a_lone_package_gains_no_members() {
+    let project = Sandbox::of("build-time").within("app");
+    project.replace("Cargo.toml", "[workspace]\n", "");
+    project.write("helper/Cargo.toml", project.read("helper/Cargo.toml") + "[workspace]\n");
+    assert_eq!(project.profile(RUN).0.stdout, "42 3\n");
+}
