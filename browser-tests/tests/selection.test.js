@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { madeUp } from "../support/made-up.js";
 import {
+  choose,
   flamePoint,
   frameAt,
   keys,
@@ -37,6 +38,14 @@ pageTest("it opens on the totals, the hottest line and its source", report, asyn
   const totals = "1.00s measured in 2.00s of wall time (50%), 10.0KiB in 125 allocations";
   assert.equal(await page.textContent("#totals"), totals);
   await assertSelectedEverywhere(page, SCAN);
+});
+
+pageTest("until a row is chosen, the selection is the hottest by the weight", report, async (page) => {
+  await choose(page, "Weigh by", "allocations");
+  await assertSelectedEverywhere(page, "build(tokens)");
+  await rowWith(page, "source", "fn parse").click();
+  await choose(page, "Weigh by", "time");
+  assert.equal(await selectedIn(page, "source"), "fn parse(text: &str) -> Tree {");
 });
 
 pageTest("a hot spot is selected in the other views, even in a folded tree", report, async (page) => {

@@ -127,6 +127,8 @@ pageTest(
     await keys(page, "PageUp", "PageDown", "ArrowUp");
     assert.equal(await selectedIn(page, "tree"), "job 1");
     assert.ok((await page.locator("#tree .row").count()) < 100);
+    await sortBy(page, "tree", "first");
+    assert.equal(await selectedIn(page, "tree"), "job 1");
   },
 );
 

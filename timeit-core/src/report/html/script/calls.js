@@ -81,7 +81,7 @@ export function callsView(store) {
     const list = el(
       "section",
       { id: heading.toLowerCase() },
-      el("h3", {}, `${heading} `, remark(entries.length > 0 ? hint : "none that is timed")),
+      el("h3", {}, `${heading} `, remark(entries.length > 0 ? hint : "none timed")),
     );
     const extend = (/** @type {number} */ from) => {
       const links = entries.slice(from, from + (from === 0 ? FIRST_LINKS : MORE_LINKS)).map(link);

@@ -48,7 +48,9 @@ const CALLED_KINDS = new Set(["function", "closure", "async", "section"]);
 export const lineIds = data.files.map(() => /** @type {Map<number, number>} */ (new Map()));
 
 /** @type {Place[]} */
-export const places = data.places.map(([identity, kind, fn, file, line, column, text, title], index) => {
+export const places = data.places.map((fields, index) => {
+  // Taking it apart as an array would be several times slower.
+  const { 0: identity, 1: kind, 2: fn, 3: file, 4: line, 5: column, 6: text, 7: title } = fields;
   const lineId = lineIds[file].get(line) ?? index;
   lineIds[file].set(line, lineId);
   const isCalled = CALLED_KINDS.has(kind);

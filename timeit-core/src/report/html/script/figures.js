@@ -22,6 +22,16 @@ export const METRICS = /** @type {const} */ ([
 
 export const [SAMPLED, RECURSIVE, OVERFLOW] = [1, 2, 4];
 
+/**
+ * The numbers from 0 up to `count`.
+ * @param {number} count
+ */
+export function indices(count) {
+  const all = new Array(count);
+  for (let index = 0; index < count; index++) all[index] = index;
+  return /** @type {number[]} */ (all);
+}
+
 /** @param {number} count */
 function costColumns(count) {
   const columns = METRICS.map((metric) => [metric, new Float64Array(count)]);

@@ -63,7 +63,7 @@ export function filesView(store) {
   function update() {
     if (contentChanged(store.profile, store.weight)) rebuild();
     grid.setCursor(files.findIndex(({ file }) => file === store.selection.place.file));
-    if (selectionChanged(store.selection)) grid.reveal();
+    if (selectionChanged(store.selection, files)) grid.reveal();
   }
 
   return { element: grid.element, update, focus: () => grid.element.focus() };

@@ -44,8 +44,6 @@ export class FlameView {
   constructor(store) {
     this.#store = store;
     this.#canvas = new FlameCanvas(store);
-    // The graph opens at its top, and goes to the selection once the user has made one.
-    this.#changed.selection(store.selection);
     const detail = segments("Frames", ["Lines", "Functions"], (index) => {
       this.#byFunction = index === 1;
       this.update();
@@ -102,7 +100,8 @@ export class FlameView {
       if (cursor && !isWithin(cursor, shown.zoom) && !isWithin(shown.zoom, cursor))
         shown.zoom = shown.frames.root;
     }
-    this.#paint(isNewSelection ? shown.cursor : undefined);
+    // The graph stays at its top until the user selects a row.
+    this.#paint(isNewSelection && !selection.isDefault ? shown.cursor : undefined);
   }
 
   #isHidden() {

@@ -78,19 +78,23 @@ export class Frames {
     /** @type {Map<number, Frame>} */
     const frames = new Map();
     this.#forEachBelow(parent, (source, row) => {
-      if (this.#weights[source] === 0) return;
+      const weight = this.#weights[source];
+      if (weight === 0) return;
       const { identity } = this.#profile.placeOf(row);
-      let frame = frames.get(identity);
-      if (!frame)
-        frames.set(identity, (frame = { parent, depth, start: 0, weight: 0, row, sources: [], reached: [] }));
-      frame.weight += this.#weights[source];
-      frame.sources.push(source);
-      frame.reached.push(row);
+      const frame = frames.get(identity);
+      if (frame) {
+        frame.weight += weight;
+        frame.sources.push(source);
+        frame.reached.push(row);
+      } else {
+        frames.set(identity, { parent, depth, start: 0, weight, row, sources: [source], reached: [row] });
+      }
     });
     const children = [...frames.values()].sort((a, b) => b.weight - a.weight);
     let { start } = parent;
     for (const child of children) {
-      child.row = child.reached[child.sources.indexOf(largest(child.sources, this.#weights))];
+      const { sources, reached } = child;
+      if (sources.length > 1) child.row = reached[sources.indexOf(largest(sources, this.#weights))];
       child.start = start;
       start += child.weight;
     }

@@ -159,12 +159,15 @@ export class Grid {
   }
 
   /**
-   * Picks the row this far from the cursor, or the nearest that can be picked.
+   * Picks the row this far from the cursor, or the nearest that can be picked. A cursor that is out of
+   * view, as after sorting, starts again from the top of the view.
    * @param {number} distance
    */
   #move(distance) {
     const { count } = this.#content;
-    const from = this.cursor >= 0 ? this.cursor : Math.ceil(this.element.scrollTop / ROW_HEIGHT) - 1;
+    const top = Math.floor(this.element.scrollTop / ROW_HEIGHT);
+    const isInView = this.cursor >= top && this.cursor <= top + this.#room() / ROW_HEIGHT;
+    const from = isInView ? this.cursor : top - 1;
     const target = Math.max(0, Math.min(count - 1, from + distance));
     for (const step of [Math.sign(distance), -Math.sign(distance)]) {
       for (let index = target; index >= 0 && index < count; index += step) {

@@ -1,7 +1,7 @@
 // The tree of rows, for all threads or for one. A row has the same index either way.
 
 import { data } from "./data.js";
-import { Figures, METRICS } from "./figures.js";
+import { Figures, METRICS, indices } from "./figures.js";
 import { Ranking } from "./ranking.js";
 /** @import { FigureColumns } from "./data.js" */
 /** @import { Metric } from "./figures.js" */
@@ -39,7 +39,7 @@ export class Profile extends Figures {
         parts.figures,
         parts.row.map((row, part) => (parts.thread[part] === thread ? row : -1)),
       );
-    else this.#read(data.rows.figures, Array.from(this.parent.keys()));
+    else this.#read(data.rows.figures, indices(count));
     this.#link();
     /** What shares are of. */
     this.whole = /** @type {Record<Metric, number>} */ ({});
@@ -47,7 +47,7 @@ export class Profile extends Figures {
     for (const metric of METRICS) this.#addUp(metric);
     if (this.whole.waiting > 0) this.measured.add("waiting");
     /** The rows that are present, in pre-order. */
-    this.rows = Array.from(this.parent.keys()).filter((row) => this.isPresent[row]);
+    this.rows = indices(count).filter((row) => this.isPresent[row]);
   }
 
   /**

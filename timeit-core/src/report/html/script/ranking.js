@@ -1,6 +1,6 @@
 // Sums rows over call paths, as `profile/rank.rs` does.
 
-import { Figures, METRICS } from "./figures.js";
+import { Figures, METRICS, indices } from "./figures.js";
 /** @import { Place } from "./data.js" */
 /** @import { Metric } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
@@ -44,10 +44,11 @@ export class Ranking extends Figures {
     }));
     this.members.forEach((rows, entry) => {
       this.place[entry] = profile.place[rows[0]];
+      const first = this.placeOf(entry);
       let countedUntil = 0;
       for (const row of rows) {
         this.flags[entry] |= profile.flags[row];
-        if (standsFor(this.placeOf(entry), profile.placeOf(row))) {
+        if (standsFor(first, profile.placeOf(row))) {
           this.calls[entry] += profile.calls[row];
           this.wait[entry] += profile.wait[row];
           this.ranAt(entry, profile.first[row]);
@@ -65,7 +66,7 @@ export class Ranking extends Figures {
 
   /** The entries that are worth showing. */
   shown() {
-    return Array.from(this.members.keys()).filter((entry) => !this.isIdleDrop(entry));
+    return indices(this.count).filter((entry) => !this.isIdleDrop(entry));
   }
 
   /**
@@ -79,10 +80,10 @@ export class Ranking extends Figures {
 }
 
 /**
- * The first of the indices with the largest value.
- * @param {number[]} indices At least one.
+ * The first of the entries with the largest value.
+ * @param {number[]} entries At least one.
  * @param {Float64Array} values
  */
-export function largest(indices, values) {
-  return indices.reduce((best, index) => (values[index] > values[best] ? index : best));
+export function largest(entries, values) {
+  return entries.reduce((best, entry) => (values[entry] > values[best] ? entry : best));
 }

@@ -53,10 +53,11 @@ export class Sheet {
       };
     }
     const { value, isAscending } = COLUMNS[key];
-    const ranks = new Float64Array(figures.count).map((_, entry) => {
+    const ranks = new Float64Array(figures.count);
+    for (let entry = 0; entry < figures.count; entry++) {
       const rank = value(figures, entry, profile) * (isAscending ? sign : -sign);
-      return Number.isNaN(rank) ? Number.MAX_VALUE : rank;
-    });
+      ranks[entry] = Number.isNaN(rank) ? Number.MAX_VALUE : rank;
+    }
     return (a, b) => ranks[a] - ranks[b];
   }
 

@@ -18,6 +18,7 @@ import { formatBytes, formatCount, formatTime } from "./units.js";
  * @typedef {object} Selection
  * @property {Place} place
  * @property {number} row It is -1 where the place has no row, as on another thread.
+ * @property {boolean} [isDefault] Whether it is the hottest line, for want of a choice by the user.
  *
  * @typedef {object} View
  * @property {HTMLElement} element
@@ -60,9 +61,9 @@ export class Store {
   #hottest() {
     const { lines } = this.profile;
     const shown = lines.shown();
-    if (shown.length === 0) return { place: places[0], row: -1 };
+    if (shown.length === 0) return { place: places[0], row: -1, isDefault: true };
     const row = lines.heaviestRow(largest(shown, lines.own[this.weight.metric]), this.weight.metric);
-    return { place: this.profile.placeOf(row), row };
+    return { place: this.profile.placeOf(row), row, isDefault: true };
   }
 
   /** @param {number} row */
@@ -86,13 +87,15 @@ export class Store {
   setThread(thread) {
     this.profile = thread === ALL_THREADS ? this.merged : new Profile(thread);
     if (!this.profile.has(this.weight.metric)) this.weight = WEIGHTS[0];
-    if (!this.profile.isPresent[this.selection.row]) this.selection = this.#hottest();
+    if (this.selection.isDefault || !this.profile.isPresent[this.selection.row])
+      this.selection = this.#hottest();
     this.setSearch(this.search?.pattern ?? "");
   }
 
   /** @param {Weight} weight */
   setWeight(weight) {
     this.weight = weight;
+    if (this.selection.isDefault) this.selection = this.#hottest();
     this.#changed();
   }
 

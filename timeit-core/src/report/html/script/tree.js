@@ -31,7 +31,7 @@ export class TreeView {
    * @type {number[]}
    */
   #listed = [];
-  #changed = { order: watcher(), content: watcher(), selection: watcher() };
+  #changed = { order: watcher(), sort: watcher(), content: watcher(), selection: watcher() };
 
   /** @param {Store} store */
   constructor(store) {
@@ -39,8 +39,6 @@ export class TreeView {
     const { count, total, whole } = store.merged;
     const least = count <= SMALL_TREE ? 0 : whole.time_ns * HOT_SHARE;
     this.#isExpanded = Uint8Array.from(total.time_ns, (time) => Number(time >= least));
-    // The tree opens at its top, and goes to the selection once the user has made one.
-    this.#changed.selection(store.selection);
 
     const grid = this.#grid.element;
     grid.addEventListener("keydown", (event) => this.#press(event));
@@ -70,7 +68,9 @@ export class TreeView {
     const { profile, search, selection, weight } = this.#store;
     if (this.#changed.order(weight, profile.measured.size))
       this.#sort = { key: weight.column, isReversed: false };
-    const isNewSelection = this.#changed.selection(selection) && selection.row >= 0;
+    // The tree stays at its top until the user selects a row.
+    const isChosen = !selection.isDefault && selection.row >= 0;
+    const isNewSelection = this.#changed.selection(selection) && isChosen;
     let hasOpened = false;
     if (isNewSelection) {
       for (let row = profile.parent[selection.row]; row >= 0; row = profile.parent[row]) {
@@ -80,7 +80,9 @@ export class TreeView {
     }
     if (this.#changed.content(profile, search, this.#sort, this.#keys) || hasOpened) this.#rebuild();
     this.#grid.setCursor(this.#listed.indexOf(selection.row));
-    if (isNewSelection) this.#grid.reveal(".title");
+    const isNewOrder = this.#changed.sort(this.#sort);
+    if (isNewOrder && !isChosen) this.#grid.rewind();
+    else if (isNewOrder || isNewSelection) this.#grid.reveal(".title");
   }
 
   /**
