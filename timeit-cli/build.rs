@@ -12,10 +12,14 @@ use toml_edit::{DocumentMut, Item, value};
 fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
     let mut list = String::from("&[\n");
+    let mut requirements: DocumentMut =
+        "[package]\nname = 'timeit-requirements'\nedition = '2021'".parse()?;
     for (name, folder) in ["timeit-core", "timeit-macros"].iter().zip(timeit_core::__private::SOURCE_FOLDERS)
     {
         let (folder, manifest) = (Path::new(folder), out.join(format!("{name}.toml")));
-        fs::write(&manifest, standalone_manifest(folder)?.to_string())?;
+        let standalone = standalone_manifest(folder)?;
+        require(&mut requirements, &standalone);
+        fs::write(&manifest, standalone.to_string())?;
         writeln!(list, "(\"{name}/Cargo.toml\", include_bytes!({manifest:?})),")?;
         println!("cargo::rerun-if-changed={}", folder.join("src").display());
         for entry in walkdir::WalkDir::new(folder.join("src")).follow_links(true).sort_by_file_name() {
@@ -26,7 +30,23 @@ fn main() -> Result<()> {
             }
         }
     }
+    writeln!(list, "(\"timeit-requirements/Cargo.toml\", {:?}.as_bytes()),", requirements.to_string())?;
+    writeln!(list, "(\"timeit-requirements/src/lib.rs\", b\"\"),")?;
     Ok(fs::write(out.join("library.rs"), list + "]")?)
+}
+
+/// Cargo raises a locked version that is too old for a new dependency, unless that one is optional,
+/// as the library's are. So a package that is never built requires them outright.
+fn require(requirements: &mut DocumentMut, manifest: &DocumentMut) {
+    let targets = manifest.get("target").and_then(Item::as_table_like).into_iter().flat_map(|all| all.iter());
+    let scopes = targets.map(|(_, target)| target).chain([manifest.as_item()]);
+    let lists = scopes.filter_map(|scope| scope.get("dependencies")?.as_table_like());
+    for (name, dependency) in lists.flat_map(|list| list.iter()).filter(|(_, one)| one.get("path").is_none())
+    {
+        let required = &mut requirements["dependencies"][name];
+        required["version"] = dependency.get("version").unwrap_or(dependency).clone();
+        required["default-features"] = value(false);
+    }
 }
 
 fn read_manifest(folder: &Path) -> Result<DocumentMut> {

@@ -12,6 +12,9 @@ use super::plan::Plan;
 use crate::project::{Project, folder_of, normalized};
 use crate::source::{self, LIBRARY};
 
+/// It lets Cargo update the locked versions that the library cannot use. See the build script.
+const REQUIREMENTS: &str = "timeit-requirements";
+
 pub fn add(plan: &mut Plan, project: &Project, mirror: &Mirror, embedded: &Path) -> Result<()> {
     let root = project.root.join("Cargo.toml");
     let mut walk = Walk { mirror, manifests: BTreeMap::new(), library: None };
@@ -23,9 +26,8 @@ pub fn add(plan: &mut Plan, project: &Project, mirror: &Mirror, embedded: &Path)
     }
 
     // A program must have one recorder, so a project that has the library keeps its own.
-    let mut library = walk.library.or_else(|| locked_library(&project.root));
-    let library =
-        library.get_or_insert_with(|| InlineTable::from_iter([("path", &*embedded.to_string_lossy())]));
+    let library = walk.library.or_else(|| locked_library(&project.root));
+    let mut library = library.unwrap_or_else(|| at_path(&embedded.join(LIBRARY)));
     library.insert("package", LIBRARY.into());
     library.insert("default-features", false.into());
     library.insert("features", Array::from_iter(["enabled"]).into());
@@ -35,10 +37,9 @@ pub fn add(plan: &mut Plan, project: &Project, mirror: &Mirror, embedded: &Path)
         if let Some(member) = member.filter(|member| !source::is_profiler(member)) {
             let kind = if source::is_macro_package(member) { "dev-dependencies" } else { "dependencies" };
             // In a table of its own, it can stand beside an optional one of the same name.
-            let table = ["target", "cfg(all())", kind]
-                .iter()
-                .fold(manifest.as_item_mut(), |item, key| &mut item[key]);
-            table[source::dependency_name(member)] = value(library.clone());
+            manifest["target"]["cfg(all())"][kind][source::dependency_name(member)] = value(library.clone());
+            manifest["target"]["cfg(any())"][kind][REQUIREMENTS] =
+                value(at_path(&embedded.join(REQUIREMENTS)));
         }
         if path == root && !manifest.contains_key("workspace") {
             manifest["workspace"] = lone_workspace(&project.root)?;
@@ -69,8 +70,7 @@ impl Walk<'_> {
         let folder = folder_of(&path);
         pending.extend(workspace_of(folder, &manifest));
         if manifest.get("package").and_then(|package| package.get("name")?.as_str()) == Some(LIBRARY) {
-            let copy = self.mirror.copy_of(folder);
-            self.library.get_or_insert_with(|| InlineTable::from_iter([("path", &*copy.to_string_lossy())]));
+            self.library.get_or_insert_with(|| at_path(&self.mirror.copy_of(folder)));
         }
         for_each_dependency(manifest.as_table_mut(), &mut |name, dependency, is_patch| {
             let given = dependency.get("path").and_then(Item::as_str).map(PathBuf::from);
@@ -90,6 +90,10 @@ impl Walk<'_> {
         self.manifests.insert(path, (manifest, has_changed));
         Ok(())
     }
+}
+
+fn at_path(folder: &Path) -> InlineTable {
+    InlineTable::from_iter([("path", &*folder.to_string_lossy())])
 }
 
 fn parse(path: &Path) -> Result<DocumentMut> {

@@ -59,7 +59,7 @@ pub fn update(project: &Project, sources: &Sources<'_>, selection: &Selection) -
     plan.leave_out(&project.root.join("Cargo.lock"));
     let is_repository = |folder: &&Path| [".git", ".hg", ".jj"].iter().any(|name| folder.join(name).exists());
     plan.include(project.root.ancestors().find(is_repository).unwrap_or(&project.root));
-    manifests::add(&mut plan, project, &mirror, &library.join(source::LIBRARY))?;
+    manifests::add(&mut plan, project, &mirror, &library)?;
     for (path, source) in sources {
         plan.write(path, source::instrumented(source, selection));
         add_references(&mut plan, path, source);

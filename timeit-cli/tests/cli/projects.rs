@@ -156,10 +156,8 @@ fn a_removed_file_leaves_the_copy() {
 }
 
 #[test]
-fn the_lock_file_is_left_alone_even_when_locked() {
-    let project = Sandbox::of("plain");
-    assert!(project.program(env!("CARGO"), "generate-lockfile").output().unwrap().status.success());
-    assert_eq!(project.profile("run --profile dev --locked").0.stdout, "5\n");
+fn a_lock_file_too_old_for_the_library_is_updated_only_in_the_copy() {
+    assert_eq!(Sandbox::of("old-lock").profile("run --profile dev --locked").0.stdout, "built\n");
 }
 
 #[test]
