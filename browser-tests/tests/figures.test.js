@@ -113,6 +113,26 @@ pageTest("the source reads as in the text report", sample, async (page) => {
   );
 });
 
+const then = {
+  kind: "branch",
+  line: 1,
+  text: "then",
+  children: [{ kind: "drop", line: 2, text: "} drop a", calls: 9, ms: 1 }],
+};
+const orElse = rendered({
+  sections: sections([then, { kind: "branch", line: 2, text: "else", calls: 5, ms: 50 }]),
+});
+
+pageTest(
+  "a line that ends one branch and starts another has the calls of the second",
+  orElse,
+  async (page) => {
+    const rows = await rowsOf(page, "source");
+    assert.deepEqual([rows[1].text, rows[1].shown.calls, rows[1].shown.time], ["else", "5", "51.0ms"]);
+    assertSameTable(rows, orElse.text("source").tables[0], same("calls", "time"));
+  },
+);
+
 const edgeRows = [
   { sampled: true, ns: 4_999_999, samples: 9 },
   { sampled: true, ns: 5_000_000, samples: 9 },

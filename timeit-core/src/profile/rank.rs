@@ -8,7 +8,7 @@ use super::{Costs, Figures, Flags, Kind, Node, NodeId, Place, Profile};
 /// A group of rows as one.
 #[derive(Clone)]
 pub(crate) struct Ranked<'a> {
-    /// The place of the group's first row.
+    /// The place of the group's first row, which is a drop only if all are.
     pub place: &'a Place,
     pub flags: Flags,
     pub own: Figures,
@@ -58,6 +58,10 @@ impl Profile {
                 groups.len() - 1
             });
             let (group, counted_until) = &mut groups[index];
+            // On `} else {` the drop ends one branch, but the line is read as the start of the next.
+            if group.place.kind == Kind::Drop && node.place.kind != Kind::Drop {
+                (group.place, group.own) = (&node.place, Figures::of_costs(group.own.costs));
+            }
             group.flags.add(node.flags);
             if stands_for(group.place, node) {
                 group.own.add(&node.own);

@@ -5,7 +5,7 @@ import { Figures, METRICS, indices } from "./figures.js";
 /** @import { Metric } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
 
-/** One entry for each group of rows, with the place of its first. */
+/** One entry for each group of rows, with the place of its first, which is a drop only if all are. */
 export class Ranking extends Figures {
   /**
    * @param {Profile} profile
@@ -43,7 +43,7 @@ export class Ranking extends Figures {
       rowTotal: profile.total[metric],
     }));
     this.members.forEach((rows, entry) => {
-      this.place[entry] = profile.place[rows[0]];
+      this.place[entry] = profile.place[rows.find((row) => profile.placeOf(row).kind !== "drop") ?? rows[0]];
       const first = this.placeOf(entry);
       let countedUntil = 0;
       for (const row of rows) {

@@ -47,12 +47,16 @@ export function sourceView(store) {
     grid.element.style.setProperty("--digits", String(String(numbers.at(-1)).length));
     // A `lineId` is the index of the line's first place.
     const lineId = (/** @type {number} */ index) => lineIds[file].get(numbers[index]) ?? -1;
+    const recordedText = (/** @type {number} */ index) => {
+      const entry = lines.entries.get(lineId(index));
+      return (entry === undefined ? places[lineId(index)] : lines.placeOf(entry)).text;
+    };
     grid.show({
       count: numbers.length,
       head: sheet.head(path),
       draw(index) {
         const number = numbers[index];
-        const tokens = tokensByFile.get(file)?.[index] ?? tokenize([places[lineId(index)].text])[0];
+        const tokens = tokensByFile.get(file)?.[index] ?? tokenize([recordedText(index)])[0];
         const row = sheet.row(
           entries.get(number),
           el("span", { class: "line-number" }, String(number)),
