@@ -8,22 +8,29 @@ import { launch } from "./browser.js";
 const browser = await launch();
 after(() => browser.close());
 
+// Tests share one tab, since a new one costs more than most of them do.
+const tab = await browser.newPage();
+const seen = [];
+tab.on("console", (message) => seen.push(message.text()));
+tab.on("pageerror", (error) => seen.push(error.stack));
+tab.on("dialog", (dialog) => {
+  seen.push(dialog.message());
+  dialog.dismiss();
+});
+tab.on("request", (request) => seen.push(request.url()));
+
 /** A test that gets the report's page. */
-export function pageTest(name, report, body, options = {}) {
+export function pageTest(name, report, body, { width = 1400, colorScheme = "light" } = {}) {
   test(name, async () => {
-    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
     const url = pathToFileURL(report.html).href;
-    const faults = [];
-    page.on("console", (message) => faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("dialog", (dialog) => faults.push(dialog.message()));
-    page.on("request", (request) => request.url() === url || faults.push(request.url()));
+    await tab.setViewportSize({ width, height: 900 });
+    await tab.emulateMedia({ colorScheme });
     try {
-      await page.goto(url);
-      await body(page);
+      await tab.goto(url);
+      await body(tab);
+      await tab.evaluate(() => new Promise(requestAnimationFrame));
     } finally {
-      await page.close();
-      assert.deepEqual(faults, []);
+      assert.deepEqual(seen.splice(0), [url]);
     }
   });
 }

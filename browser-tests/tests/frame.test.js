@@ -61,5 +61,5 @@ pageTest(
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 420);
     assert.equal(await selectedIn(page, "source"), "let tokens = scan(text);");
   },
-  { viewport: { width: 420, height: 800 } },
+  { width: 420 },
 );

@@ -77,3 +77,34 @@ fn without_imports(script: &str) -> impl Iterator<Item = &str> {
         !is_import
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Profile;
+
+    fn page(title: &str) -> String {
+        let mut page = Vec::new();
+        write(&Profile::default().table().title(title), &mut page).unwrap();
+        String::from_utf8(page).unwrap()
+    }
+
+    #[test]
+    fn imports_are_dropped_however_they_wrap() {
+        let script =
+            "import { a } from \"./a.js\";\nimport {\n  b,\n} from \"./b.js\";\nexport const c = a;\n";
+        assert_eq!(without_imports(script).collect::<Vec<_>>(), ["export const c = a;"]);
+    }
+
+    #[test]
+    fn nothing_inside_a_script_element_can_end_or_extend_it() {
+        let page = page("</script><!-- <script>");
+        let elements: Vec<_> = page.split("<script").skip(1).collect();
+        assert_eq!(elements.len(), 2);
+        for element in elements {
+            let (inside, after) = element.split_once("</script>").unwrap();
+            assert!(!inside.contains("<!--") && !after.contains("</script"));
+        }
+        assert!(page.contains(r#""title":"\u003c/script>\u003c!-- \u003cscript>""#));
+    }
+}
