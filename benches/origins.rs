@@ -29,7 +29,8 @@ fn peak_kib_holding(blocks: usize) -> f64 {
 }
 
 fn nanos_per_block(threads: usize) -> f64 {
-    let on_threads = |count| std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(move || churn(count))));
+    let on_threads =
+        |count| std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(move || churn(count))));
     support::race(20, 1_000_000, [&on_threads])[0]
 }
 
@@ -59,6 +60,9 @@ fn main() {
     for blocks in [500_000, 5_000_000] {
         let [_, counts, origins] = settings.map(|setting| in_child("memory", blocks, setting));
         let extra = (origins - counts) * 1024.0 / blocks as f64;
-        println!("{blocks} live blocks: origins adds {extra:.1} bytes to each, {:.2}× the peak", origins / counts);
+        println!(
+            "{blocks} live blocks: origins adds {extra:.1} bytes to each, {:.2}× the peak",
+            origins / counts
+        );
     }
 }

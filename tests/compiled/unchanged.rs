@@ -79,3 +79,12 @@ fn a_no_std_library_is_timed_in_a_std_program() {
     let (_, profile) = program.profile(&[]);
     assert_eq!([calls(&profile, "bare::sum"), calls(&profile, "value * 2")], [1, 3]);
 }
+
+#[test]
+fn a_block_with_thousands_of_variables_compiles_and_drops_at_its_brace() {
+    let lets: String = (0..2001).map(|n| format!("let _v{n} = Box::new(0u8);\n")).collect();
+    let source = format!("#[timeit_core::timeit_all] fn main() {{\n{lets}std::hint::black_box(());\n}}");
+    let (_, profile) = DEFAULT.compile_with("rustc", &source, &["-g"]).profile(&[]);
+    let brace = profile.rows().find(|row| row.kind() == Kind::Drop).unwrap();
+    assert_eq!(brace.net_bytes(), Some(-2001));
+}

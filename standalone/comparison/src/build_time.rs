@@ -5,19 +5,19 @@ use std::process::Command;
 use std::time::Instant;
 
 const ROUNDS: usize = 3;
+const HELPERS: &str = "fn main() { long(3, &mut vec![]); }
+fn step(x: u64, n: u64) -> u64 { x ^ n }
+fn name(x: u64) -> String { x.to_string() }";
 
-/// Everyday statements: bindings, calls, branches and loops.
+/// Everyday statements. Few variables are in scope at once, or the plain build would be quadratic too.
 fn source(statements: usize, attribute: &str) -> String {
     let five = |n: usize| {
         format!(
-            "    let v{n} = x.wrapping_mul({n});\n    if v{n} % 3 == 0 {{\n        out.push(v{n});\n    }}\n    \
-             for i in 0..v{n} % 4 {{\n        x ^= i;\n    }}\n"
+            "x = step(x, {n});\nif x % 3 == 0 {{\nlet text = name(x);\nout.push(text);\n}} else {{\nx ^= 1;\n}}\n"
         )
     };
     let body: String = (0..statements / 5).map(five).collect();
-    format!(
-        "{attribute}\nfn long(mut x: u64, out: &mut Vec<u64>) {{\n{body}}}\nfn main() {{ long(3, &mut vec![]) }}\n"
-    )
+    format!("{HELPERS}\n{attribute}\nfn long(mut x: u64, out: &mut Vec<String>) -> u64 {{\n{body}x\n}}\n")
 }
 
 fn seconds_to_build(package: &Path, source: &str) -> f64 {

@@ -86,7 +86,8 @@ impl<'a> Body<'a> {
         let mut drops =
             Drops { row: None, names: Vec::new(), unguarded: std::mem::take(&mut scope.variables), brace };
         let (mut is_reachable, mut follows_generated) = (true, false);
-        for mut statement in std::mem::take(&mut block.stmts) {
+        let last = block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_)));
+        for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             if let Stmt::Item(nested) = &mut statement {
                 item::time_nested(nested, self.arguments(), self.errors);
             }
@@ -103,7 +104,7 @@ impl<'a> Body<'a> {
                 matches!(&statement, Stmt::Expr(inner, _) if matches!(ungrouped(inner), Expr::Block(_)));
             let is_generated = follows_generated && is_bare_block || label::is_generated(tokens.clone());
             let is_skipped = self.is_skipped(&attributes);
-            if !expects_warning {
+            if !expects_warning && (drops.is_guard_due() || Some(index) == last) {
                 block.stmts.extend(self.guard(&mut drops, allows.clone()));
             }
             let (mut row, mut levels) = (self.row, self.levels);
@@ -211,6 +212,12 @@ struct Drops {
 }
 
 impl Drops {
+    /// Each move of the guard nests one more scope, and thousands overflow the compiler's stack.
+    /// So in a very long block, an early exit drops the latest few variables on its own line.
+    fn is_guard_due(&self) -> bool {
+        self.names.len() < 100 || self.unguarded.len() >= 50
+    }
+
     fn text(&self) -> String {
         const SHOWN: usize = 8;
         let mut names: Vec<&str> = Vec::new();
