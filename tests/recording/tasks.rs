@@ -8,8 +8,11 @@ use tokio::task::{JoinSet, yield_now};
 
 use crate::{assert_about_or_over, only, outline, part_of};
 
+/// In steps, so that it is suspended for that long even if its thread is held up before one of them.
 async fn pause(millis: u64) {
-    tokio::time::sleep(Duration::from_millis(millis)).await;
+    for _ in 0..millis + 1 {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
@@ -63,7 +66,10 @@ async fn spawned_blocks_and_async_closures_go_under_their_line() {
     async fn spawning() {
         let task = tokio::spawn(async { pause(10).await });
         task.await.unwrap();
-        let twice = async |millis: u64| pause(2 * millis).await;
+        let twice = async |millis: u64| {
+            pause(millis).await;
+            pause(millis).await;
+        };
         twice(5).await;
     }
     spawning().await;

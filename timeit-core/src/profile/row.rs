@@ -150,7 +150,8 @@ impl<'a> Row<'a> {
         self.node().own.spread.as_ref().map(|spread| Duration::from_nanos(spread.std_dev()))
     }
 
-    /// Whether the row was so short and frequent that its time was sampled. Its counts are exact.
+    /// Whether the row, or most of what is below it, was so short and frequent that its time was
+    /// sampled. Its counts are exact.
     pub fn is_sampled(self) -> bool {
         self.node().flags.sampled
     }

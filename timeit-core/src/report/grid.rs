@@ -172,7 +172,9 @@ impl Page<'_> {
         }
         let lead_room = width - width_of(location) - least_text;
         if width_of(lead) > lead_room {
-            *lead = lead.chars().skip(lead.chars().count() - lead_room).collect();
+            let cut = if self.table.is_ascii { '<' } else { '…' };
+            let kept = lead.chars().skip(lead.chars().count() + 1 - lead_room);
+            *lead = std::iter::once(cut).chain(kept).take(lead_room).collect();
         }
         *text = self.crop(text, width - width_of(lead) - width_of(location));
     }

@@ -19,8 +19,13 @@ pub(super) fn header(table: &Table<'_>) -> Vec<String> {
         units::time(time as f64),
         units::time(wall as f64)
     );
-    if let (Some(allocs), Some(bytes)) = (profile.total(Metric::Allocs), profile.total(Metric::AllocBytes)) {
-        totals += &format!(", {} in {}", units::bytes(bytes as f64), units::counted(allocs, "allocation"));
+    match (profile.total(Metric::Allocs), profile.total(Metric::AllocBytes)) {
+        (Some(0), Some(0)) => totals += ", no allocations",
+        (Some(allocs), Some(bytes)) => {
+            totals +=
+                &format!(", {} in {}", units::bytes(bytes as f64), units::counted(allocs, "allocation"));
+        }
+        _ => {}
     }
     let names_hottest = table.is_brief && matches!(table.view, View::Tree | View::Source | View::Threads);
     std::iter::once(totals).chain(names_hottest.then(|| hottest_line(table)).flatten()).collect()

@@ -69,6 +69,7 @@ impl Recording {
                 }
             }
         }
+        mark_mostly_sampled(&mut builder);
         for &(id, live, peak) in self.held.iter().flatten() {
             let costs = match nodes.get(&id) {
                 Some(&node) => &mut builder.node(node).own.costs,
@@ -185,4 +186,19 @@ fn freed_by_line(layouts: &mut Layouts, event: &Event) -> Vec<Freed> {
         (std::cmp::Reverse(freed.freed_bytes), freed.place.as_ref().map(|place| place.line))
     });
     freed
+}
+
+/// A total that is mostly sampled time is marked too, though its own row was timed exactly.
+fn mark_mostly_sampled(builder: &mut Builder) {
+    // Sampled time less exact time, below each node.
+    let mut leads = vec![0i128; builder.len()];
+    for id in (0..builder.len()).rev() {
+        let node = builder.node(id as NodeId);
+        let own = i128::from(node.own.costs[Metric::Time]);
+        let lead = leads[id] + if node.flags.sampled { own } else { -own };
+        node.flags.sampled |= lead > 0;
+        if let Some(parent) = node.parent {
+            leads[parent as usize] += lead;
+        }
+    }
 }
