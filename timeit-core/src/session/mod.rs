@@ -5,6 +5,7 @@ mod settings;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::record::os::{self, Stream};
 use crate::record::{self, Setup};
@@ -81,8 +82,11 @@ fn save(settings: &Settings, profile: &Profile) -> Vec<crate::Error> {
 
 fn save_periodically() {
     let (settings, mut has_complained) = (settings(), false);
+    let mut last_save = Duration::ZERO;
     while let Some(period) = settings.every {
-        std::thread::sleep(period);
+        // A profile that takes seconds to save must not keep a core from the program.
+        std::thread::sleep(period.max(last_save * 4));
+        let start = Instant::now();
         let has_exited = HAS_EXITED.lock().unwrap_or_else(PoisonError::into_inner);
         if *has_exited {
             return;
@@ -90,6 +94,7 @@ fn save_periodically() {
         let failures =
             std::panic::catch_unwind(|| save(settings, &record::snapshot(None))).unwrap_or_default();
         drop(has_exited);
+        last_save = start.elapsed();
         if !failures.is_empty() && !std::mem::replace(&mut has_complained, true) {
             failures.iter().for_each(complain);
         }
