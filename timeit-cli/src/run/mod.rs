@@ -103,6 +103,8 @@ impl Run {
         let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.arg(action.word()).arg("--manifest-path").arg(mirror.copy_of(&project.manifest));
         cargo.arg("--target-dir").arg(&build).env("CARGO_BUILD_BUILD_DIR", &build);
+        // Unoptimised, the recorder would be much of what a debug build measures.
+        cargo.arg(format!("--config=profile.dev.package.{}.opt-level=1", source::LIBRARY));
         if self.report.color != clap::ColorChoice::Auto {
             cargo.arg(format!("--color={}", self.report.color));
         }
