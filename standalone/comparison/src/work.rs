@@ -16,7 +16,7 @@ pub struct Empty;
 impl Work for Empty {
     #[inline(always)]
     fn line(x: u64, _: u32) -> u64 {
-        black_box(&x);
+        black_box(x);
         x
     }
 }

@@ -56,6 +56,7 @@ impl Sections {
     }
 
     /// The annotated body that is running while `row` is current.
+    #[inline]
     fn body_at(&self, row: &'static Row) -> Option<&'static Frame> {
         match row.frame().role {
             Role::Root => None,
@@ -94,26 +95,33 @@ impl Sections {
         row
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, open: Open) {
         if let (true, Some(body)) = (open.is_guard, open.body) {
             body.route();
         }
-        if self.open.len() == OPEN_LIMIT {
-            self.open.drain(..OPEN_LIMIT / 2);
+        if self.open.len() == self.open.capacity() {
+            self.make_room();
         }
         self.open.push(open);
     }
 
-    /// Moves the sections from `index` on out of `closed`, and returns where `current` now is.
     #[cold]
-    fn move_out(
-        &mut self,
-        thread: &Thread,
-        index: usize,
-        closed: &Open,
-        mut current: &'static Row,
-    ) -> &'static Row {
+    fn make_room(&mut self) {
+        if self.open.len() >= OPEN_LIMIT {
+            self.open.drain(..OPEN_LIMIT / 2);
+        }
+        self.open.reserve(1);
+    }
+
+    /// Moves the sections inside this one out of it. Returns it, and where the current row now is.
+    #[cold]
+    fn close_out_of_order(&mut self, thread: &Thread, number: u64) -> Option<(Open, &'static Row)> {
+        let Some(index) = self.open.iter().rposition(|open| open.number == number) else {
+            self.parked.retain(|parked| parked.number != number);
+            return None;
+        };
+        let (closed, mut current) = (self.open.remove(index), thread.current.get());
         let mut inner = sys_vec();
         inner.extend(self.open.drain(index..));
         let (mut former, mut moved) = (closed.row, self.route(thread, closed.outer));
@@ -130,7 +138,7 @@ impl Sections {
                 }
             }
         }
-        current
+        Some((closed, current))
     }
 }
 
@@ -210,23 +218,27 @@ impl Thread {
 
     fn close(&self, number: u64) {
         let Ok(mut sections) = self.sections.try_borrow_mut() else { return };
-        let Some(index) = sections.open.iter().rposition(|open| open.number == number) else {
-            return sections.parked.retain(|parked| parked.number != number);
+        let (row, started, mut next) = match sections.open.last() {
+            Some(&Open { number: last, row, outer, started, .. }) if last == number => {
+                sections.open.pop();
+                (row, started, if self.current.get().is(row) { outer } else { self.current.get() })
+            }
+            _ => match sections.close_out_of_order(self, number) {
+                Some((closed, next)) => (closed.row, closed.started, next),
+                None => return,
+            },
         };
-        let closed = sections.open.remove(index);
-        let mut next = self.current.get();
-        if index < sections.open.len() {
-            next = sections.move_out(self, index, &closed, next);
-        } else if next.is(closed.row) {
-            next = closed.outer;
+        if next.frame().is_routed.get() {
+            next = sections.route(self, next);
         }
-        let now = self.switch_precisely(sections.route(self, next));
-        self.add_duration(closed.row, closed.started, now.saturating_sub(closed.started));
+        let now = self.switch_precisely(next);
+        self.add_duration(row, started, now.saturating_sub(started));
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_duration(&self, row: &Row, began: u64, duration: u64) {
-        for (durations, timer) in row.frame().durations.iter().zip(row.frame().timers()) {
+        let timers = [&timers::DEFAULT, row.frame().timer.unwrap_or(&timers::DEFAULT)];
+        for (durations, timer) in row.frame().durations.iter().zip(timers) {
             if self.mode == Mode::Measuring {
                 durations.add(began, duration, 0);
             } else if timer.is_enabled.get() {

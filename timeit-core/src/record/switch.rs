@@ -32,7 +32,7 @@ impl Thread {
     }
 
     /// Makes `row` current, and returns the tick at which that happened.
-    #[inline]
+    #[inline(always)]
     pub fn switch_precisely(&self, row: &'static Row) -> u64 {
         if self.is_stale.get() {
             self.refresh();
@@ -56,7 +56,7 @@ impl Thread {
         self.gate.set(if row.calls.get() >= FAST { OPEN } else { SHUT });
     }
 
-    #[inline]
+    #[inline(always)]
     fn charge(&self, now: u64, next: &'static Row) {
         let (row, stretch) = (self.current.get(), self.stretch.get());
         let (detail, mark, version) = (row.detail, self.mark.get(), self.version.get());
