@@ -90,9 +90,14 @@ async function round(browser, report) {
   page.on("pageerror", (error) => {
     throw error;
   });
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
   await page.goto(pathToFileURL(report.html).href);
   await page.waitForSelector("#hot .rows .row");
   const times = { open: await painted(page) };
+  // Unlike the others, this figure hardly depends on what else the machine is doing.
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  times["open, main thread's CPU"] = metrics.find(({ name }) => name === "ThreadTime").value * 1000;
   await page.evaluate(() => {
     for (const type of ["keydown", "mousedown"])
       addEventListener(type, (event) => (window.inputAt = event.timeStamp), true);
