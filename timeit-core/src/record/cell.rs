@@ -22,6 +22,16 @@ impl Counter {
         self.0.store(value, Relaxed);
     }
 
+    /// A plain read, which the compiler can fold into a comparison.
+    ///
+    /// # Safety
+    /// No other thread may write the counter.
+    #[inline(always)]
+    pub unsafe fn get_as_writer(&self) -> u64 {
+        // SAFETY: a read races only with a write.
+        unsafe { *self.0.as_ptr() }
+    }
+
     /// Not an atomic addition: there is one writer.
     #[inline(always)]
     pub fn add(&self, amount: u64) {

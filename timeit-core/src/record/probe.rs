@@ -53,11 +53,16 @@ impl<const N: usize> Body for Rows<N> {
 }
 
 #[inline(always)]
+fn passes_gate(thread: &Thread, row: &Row) -> bool {
+    // SAFETY: a probe sees its own thread's rows, which no other writes, or spare ones, which none does.
+    thread.gate.get() <= unsafe { row.calls.get_as_writer() }
+}
+
+#[inline(always)]
 pub(super) fn begin_if_fast(thread: &Thread, row: &'static Row) -> bool {
-    let calls = row.calls.get();
-    let is_fast = calls >= thread.gate.get();
+    let is_fast = passes_gate(thread, row);
     if is_fast {
-        row.calls.set(calls.wrapping_add(1));
+        row.calls.add(1);
         thread.current.set(row);
     }
     is_fast
@@ -72,7 +77,7 @@ pub(super) fn begin(thread: &'static Thread, row: &'static Row) {
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn resume(thread: &'static Thread, row: &'static Row) {
-    if row.calls.get() >= thread.gate.get() {
+    if passes_gate(thread, row) {
         thread.current.set(row);
     } else {
         resume_slowly(row);
@@ -118,7 +123,7 @@ pub struct Exit {
 impl Drop for Exit {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
-        if self.caller.calls.get() >= self.thread.gate.get() {
+        if passes_gate(self.thread, self.caller) {
             self.thread.current.set(self.caller);
         } else {
             exit_slowly(self.caller);
