@@ -167,3 +167,29 @@ fn lone_workspace(root: &Path) -> Result<Item> {
     names.sort();
     Ok(Table::from_iter([("exclude", value(Array::from_iter(names)))]).into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_library_comes_from_where_the_lock_file_has_it() {
+        let folder = tempfile::tempdir().unwrap();
+        for (source, expected) in [
+            ("git+file:///lib?branch=a%2Fb#0123", r#"{ branch = "a/b", git = "file:///lib" }"#),
+            ("registry+file:///index", r#"{ version = "0.1.0", registry-index = "file:///index" }"#),
+        ] {
+            let lock = format!("[[package]]\nname = '{LIBRARY}'\nversion = '0.1.0'\nsource = '{source}'");
+            std::fs::write(folder.path().join("Cargo.lock"), lock).unwrap();
+            assert_eq!(locked_library(folder.path()).unwrap().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn a_dependency_gives_its_source_and_nothing_else() {
+        let manifest: DocumentMut =
+            "a = '0.1'\nb = { git = 'url', tag = 'v1', optional = true }".parse().unwrap();
+        assert_eq!(remote_source(&manifest["a"]).to_string(), r#"{ version = "0.1" }"#);
+        assert_eq!(remote_source(&manifest["b"]).to_string(), r#"{ git = "url", tag = "v1" }"#);
+    }
+}

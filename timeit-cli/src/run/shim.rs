@@ -14,7 +14,7 @@ use super::arguments::CargoArguments;
 use super::supervise;
 use crate::copy::Mirror;
 use crate::project::Project;
-use crate::source::ALLOCATOR_CFG;
+use crate::source::{ALLOCATOR_CFG, ROOT_VARIABLE};
 
 /// Holds a [`Shim`] as JSON.
 const VARIABLE: &str = "__TIMEIT_SHIM";
@@ -26,7 +26,6 @@ const STARTED: &str = "started";
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Shim {
     mirror: Mirror,
-    root: PathBuf,
     home: PathBuf,
     scratch: PathBuf,
     times_doctests: bool,
@@ -60,12 +59,12 @@ impl Shim {
                 .map(|runner| std::iter::once(runner.path.into()).chain(runner.args).collect());
             runners.insert(name, theirs.unwrap_or_default());
         }
+        cargo.env("RUSTC_WRAPPER", program).env(ROOT_VARIABLE, &project.root);
         // Build scripts and macros may call timed code.
-        cargo.env("RUSTC_WRAPPER", program).env("TIMEIT", "off");
+        cargo.env("TIMEIT", "off");
         let names = cargo.get_envs().filter_map(|(name, _)| name.to_str()).chain([VARIABLE]);
         let shim = Self {
             mirror,
-            root: project.root.clone(),
             home: dunce::canonicalize(project.home())?,
             scratch: scratch.into(),
             times_doctests: arguments.has(&["--doc"]),
@@ -168,7 +167,6 @@ impl Shim {
             if !arguments.iter().any(|word| word.to_string_lossy().starts_with("--cap-lints")) {
                 command.arg("--cap-lints=warn");
             }
-            command.env("TIMEIT_ORIGINAL_ROOT", &self.root);
             anyhow::Ok(command)
         };
         // A test without a harness has neither `--test` nor a crate type.

@@ -18,7 +18,7 @@ use crate::project::{Project, folder_of, normalized};
 pub use list::List;
 use scan::Scan;
 pub use select::Selection;
-pub use splice::{ALLOCATOR_CFG, dependency_name, instrumented};
+pub use splice::{ALLOCATOR_CFG, ROOT_VARIABLE, dependency_name, instrumented};
 
 /// The profiler cannot time itself.
 pub const LIBRARY: &str = "timeit-core";
@@ -65,7 +65,7 @@ pub fn is_profiler(package: &Package) -> bool {
 /// Follows the `mod` items of every target, whatever their `cfg`.
 pub fn read(project: &Project) -> Result<Sources<'_>> {
     // The parser recurses, and generated code can nest deeply.
-    let builder = std::thread::Builder::new().stack_size(512 << 20);
+    let builder = std::thread::Builder::new().stack_size(128 << 20);
     std::thread::scope(|scope| {
         let reader = builder.spawn_scoped(scope, || {
             let mut sources = Sources::new();

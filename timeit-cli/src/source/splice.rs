@@ -11,6 +11,8 @@ use super::{LIBRARY, Source, Use};
 
 /// Set to an executable crate's name to turn on the allocator at the end of its root.
 pub const ALLOCATOR_CFG: &str = "timeit_allocator";
+/// Tells the attribute where the original sources are.
+pub const ROOT_VARIABLE: &str = "TIMEIT_ORIGINAL_ROOT";
 const CRATE: &str = "timeit_core";
 
 pub fn instrumented(source: &Source<'_>, selection: &Selection) -> Vec<u8> {
@@ -68,6 +70,8 @@ fn root_items(source: &Source<'_>, root: &Use<'_>) -> Vec<String> {
     let item = format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
     let mut items =
         vec![format!("#[cfg({ALLOCATOR_CFG} = {name:?})] const _: () = {{ #[global_allocator] {item} }};")];
+    // Two checkouts that share a target folder look alike to Cargo, unless they read different values.
+    items.push(format!("const _: () = {{ let _ = option_env!({ROOT_VARIABLE:?}); }};"));
     let known_as = dependency_name(root.package).replace('-', "_");
     let is_declared = source.scan.crates.iter().any(|declared| declared == CRATE);
     if !is_declared && (known_as != CRATE || root.target.edition == Edition::E2015) {

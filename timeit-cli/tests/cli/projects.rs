@@ -96,7 +96,9 @@ fn code_that_uses_the_library_already() {
     let library = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("timeit-core");
     project.replace("Cargo.toml", "\"LIBRARY\"", &format!("{library:?}"));
     project.timeit("list").shows("annotated::annotated  (annotated)");
-    let (_, profile) = project.profile(RUN);
+    // This library is built anew each time, and quicker so.
+    let (_, profile) =
+        project.profile(&format!("{RUN} --config profile.dev.package.timeit-core.opt-level=0"));
     assert_eq!(functions(&profile), ["annotated::by hand", "annotated::main", "bare::plain"]);
     assert_eq!(["by hand", "label", "plain"].map(|name| calls(&profile, name)), [1; 3]);
     assert!(profile.roots().next().unwrap().allocs() > Some(0));
@@ -166,4 +168,17 @@ fn a_lone_package_gains_no_members() {
     project.replace("Cargo.toml", "[workspace]\n", "");
     project.write("helper/Cargo.toml", project.read("helper/Cargo.toml") + "[workspace]\n");
     assert_eq!(project.profile(RUN).0.stdout, "42 3\n");
+}
+
+#[test]
+fn two_checkouts_that_share_a_target_folder_each_run_their_own_code() {
+    let project = Sandbox::of("old-edition");
+    for name in ["a", "b"] {
+        project.write(&format!("{name}/Cargo.toml"), project.read("Cargo.toml"));
+        let code = format!("#![no_implicit_prelude]\nfn main() {{ ::std::print!({name:?}) }}");
+        project.write(&format!("{name}/src/main.rs"), code);
+    }
+    for name in ["a", "b", "a"] {
+        assert_eq!(project.profile(&format!("{RUN} --manifest-path {name}/Cargo.toml")).0.stdout, name);
+    }
 }
