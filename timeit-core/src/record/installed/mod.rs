@@ -11,6 +11,6 @@
     ),
     path = "tuned.rs"
 )]
-mod portable;
+mod global;
 
-pub(super) use portable::copy_active;
+pub(super) use global::copy_active;

@@ -33,7 +33,7 @@ global_asm!(
 );
 
 /// Runs an instruction with the copy at `%fs:(%rax)`. A TLS descriptor also works under `dlopen`.
-/// Older loaders may change vector registers in that call, so a function that uses this is never inlined.
+/// Its call keeps every general register but `rax`; older loaders may change the vector registers.
 macro_rules! with_copy {
     ($instruction:literal, $($operands:tt)*) => {
         asm!(
@@ -42,14 +42,20 @@ macro_rules! with_copy {
             $instruction,
             first = sym UNSTARTED,
             $($operands)*,
+            out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _, out("xmm4") _, out("xmm5") _,
+            out("xmm6") _, out("xmm7") _, out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
+            out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _, out("xmm16") _, out("xmm17") _,
+            out("xmm18") _, out("xmm19") _, out("xmm20") _, out("xmm21") _, out("xmm22") _, out("xmm23") _,
+            out("xmm24") _, out("xmm25") _, out("xmm26") _, out("xmm27") _, out("xmm28") _, out("xmm29") _,
+            out("xmm30") _, out("xmm31") _, out("k1") _, out("k2") _, out("k3") _, out("k4") _,
+            out("k5") _, out("k6") _, out("k7") _,
             options(att_syntax),
         )
     };
 }
 
-#[inline(never)]
-pub extern "C" fn copy_active(thread: &'static Thread) {
-    // SAFETY: it writes this thread's copy, and a descriptor's call keeps all general registers but `rax`.
+pub fn copy_active(thread: &'static Thread) {
+    // SAFETY: it writes this thread's copy, and declares what the call changes.
     unsafe { with_copy!("movq %rdi, %fs:(%rax)", in("rdi") thread, out("rax") _) }
 }
 
@@ -63,38 +69,12 @@ fn current_detail() -> &'static Detail {
     }
 }
 
-/// Each of these has the contract of its namesake in `GlobalAlloc`, with the layout in parts.
+/// These two have the contracts of `alloc` and `dealloc`, with the layout in parts.
 /// `extern "C"` tells the compiler that they do not unwind, which a jump to them needs.
-#[inline(never)]
-unsafe extern "C" fn alloc(size: usize, align: usize) -> *mut u8 {
-    let detail = current_detail();
-    // SAFETY: the caller's contract is passed on.
-    unsafe {
-        if size >= SMALL || align > MALLOC_ALIGN || align > size || !detail.only_counts_allocs.get() {
-            return alloc_in_full(size, align);
-        }
-        count_alloc(detail, size);
-        System.alloc(Layout::from_size_align_unchecked(size, align))
-    }
-}
-
 #[inline(never)]
 unsafe extern "C" fn alloc_in_full(size: usize, align: usize) -> *mut u8 {
     // SAFETY: the caller's contract is passed on.
     unsafe { COUNTING.alloc(Layout::from_size_align_unchecked(size, align)) }
-}
-
-#[inline(never)]
-unsafe extern "C" fn dealloc(block: *mut u8, size: usize, align: usize) {
-    let detail = current_detail();
-    // SAFETY: the caller's contract is passed on.
-    unsafe {
-        if !detail.only_counts_frees.get() {
-            return dealloc_in_full(block, size, align);
-        }
-        count_free(detail, size);
-        System.dealloc(block, Layout::from_size_align_unchecked(size, align));
-    }
 }
 
 #[inline(never)]
@@ -107,10 +87,17 @@ struct Tuned;
 
 // SAFETY: each call goes to `COUNTING`, or does what that would do: it counts, and calls `System`.
 unsafe impl GlobalAlloc for Tuned {
-    #[inline]
+    #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let (detail, size, align) = (current_detail(), layout.size(), layout.align());
         // SAFETY: the caller's contract is passed on.
-        unsafe { alloc(layout.size(), layout.align()) }
+        unsafe {
+            if size >= SMALL || align > MALLOC_ALIGN || align > size || !detail.only_counts_allocs.get() {
+                return alloc_in_full(size, align);
+            }
+            count_alloc(detail, size);
+            System.alloc(layout)
+        }
     }
 
     #[inline]
@@ -119,10 +106,17 @@ unsafe impl GlobalAlloc for Tuned {
         unsafe { COUNTING.alloc_zeroed(layout) }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let detail = current_detail();
         // SAFETY: the caller's contract is passed on.
-        unsafe { dealloc(block, layout.size(), layout.align()) }
+        unsafe {
+            if !detail.only_counts_frees.get() {
+                return dealloc_in_full(block, layout.size(), layout.align());
+            }
+            count_free(detail, layout.size());
+            System.dealloc(block, layout);
+        }
     }
 
     #[inline]
