@@ -94,7 +94,7 @@ impl Report {
         if self.open {
             self.open(&table)
         } else if self.output.is_empty() {
-            self.print(table, stream)
+            self.print(table, stream, profile.is_empty())
         } else {
             Ok(())
         }
@@ -140,12 +140,14 @@ impl Report {
         Ok(())
     }
 
-    fn print(&self, table: Table<'_>, stream: Stream) -> Result<()> {
+    fn print(&self, table: Table<'_>, stream: Stream, is_empty: bool) -> Result<()> {
         let table = match self.color {
             ColorChoice::Auto => table,
             choice => table.color(choice == ColorChoice::Always),
         };
         match stream {
+            // Printing an empty table starts the recorder, which would write TIMEIT_OUTPUT at our exit.
+            _ if is_empty => messages::progress("there are no rows to show"),
             Stream::Stdout if std::io::stdout().is_terminal() => table.print(),
             // `print` would not report a full disk.
             Stream::Stdout => messages::print(&table.to_string())?,

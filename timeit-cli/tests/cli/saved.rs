@@ -43,6 +43,7 @@ fn search_focus_and_hide() {
     assert_eq!(texts("--search LOAD"), ("fn main() load();".into(), 100));
     assert_eq!(texts("--search load --view flat"), ("fn main() load();".into(), 30));
     sandbox.timeit("show app.json --search solve").says("\"solve\" matches 70% of the time");
+    sandbox.timeit("show app.json --hide '('").ended_with(0).says("no rows to show");
     sandbox.timeit("show app.json --search absent").ended_with(2).says("no row matches --search");
     sandbox.timeit("show app.json --focus absent").ended_with(2).says("no row matches --focus");
 }
