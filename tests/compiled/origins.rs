@@ -1,4 +1,4 @@
-//! `TIMEIT_MEMORY=origins`, which a process has from its start.
+//! Origins and the history of drops, whose settings a process has from its start.
 
 use std::sync::LazyLock;
 
@@ -30,4 +30,25 @@ fn a_drop_shows_which_lines_had_allocated_what_it_freed() {
         assert!(line.is_some_and(|line| line.ends_with(size)), "{history}");
     }
     assert_eq!(history.matches("on thread").count(), 1, "{history}");
+}
+
+#[test]
+fn the_history_keeps_the_largest_drop_by_each_measure() {
+    let source = r#"
+        struct Slow;
+        impl Drop for Slow {
+            fn drop(&mut self) { std::thread::sleep(std::time::Duration::from_millis(200)) }
+        }
+        #[timeit_core::timeit_all]
+        fn main() {
+            { let _slow = Slow; }
+            { let _large = vec![1u8; 100_000]; }
+            { let _many = vec![String::from("a"); 100]; }
+            for _ in 0..5000 { let _small = Box::new(1); }
+        }"#;
+    let (_, profile) = DEFAULT.compile(source).profile(&[("TIMEIT_DROPS", "1")]);
+    for (sort, name) in [(SortBy::Time, "_slow"), (SortBy::Alloc, "_large"), (SortBy::AllocCount, "_many")] {
+        let history = profile.table().view(View::Drops).sort_by(sort).to_string();
+        assert!(history.contains(name) && history.matches("} drop").count() == 1, "{history}");
+    }
 }

@@ -118,3 +118,32 @@ fn without_a_counting_allocator_there_are_no_false_zeros() {
     assert!(assertion.code == Some(101) && assertion.stderr.contains("cannot check allocations"));
     assert_eq!(HOST.run(&[("THEN", "assert")]).code, Some(0));
 }
+
+#[cfg(unix)]
+fn on_a_terminal(columns: u16, settings: &[(&str, &str)]) -> String {
+    use std::io::Read;
+
+    use rustix::{pty, termios};
+
+    let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+    let name = pty::ptsname(&screen, []).unwrap().into_string().unwrap();
+    let terminal = std::fs::File::options().write(true).open(name).unwrap();
+    let size = termios::Winsize { ws_row: 24, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
+    termios::tcsetwinsize(&terminal, size).unwrap();
+    let mut host = HOST.command(settings).env("TERM", "xterm").stderr(terminal).spawn().unwrap();
+    let mut shown = Vec::new();
+    // On Linux the end of a terminal's output is an error.
+    let _ = std::fs::File::from(screen).read_to_end(&mut shown);
+    assert!(host.wait().unwrap().success());
+    String::from_utf8(shown).unwrap()
+}
+
+#[test]
+#[cfg(unix)]
+fn a_terminal_gets_its_width_and_colour_unless_that_is_refused() {
+    assert!(on_a_terminal(70, &[("NO_COLOR", "")]).contains("\u{1b}["));
+    let plain = on_a_terminal(70, &[("NO_COLOR", "1")]);
+    assert!(!plain.contains('\u{1b}') && plain.contains('…') && plain.contains("main.rs:7"), "{plain}");
+    assert!(plain.lines().all(|line| line.chars().count() <= 70), "{plain}");
+}

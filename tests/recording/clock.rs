@@ -45,6 +45,7 @@ fn a_rare_stall_of_a_cheap_line_is_not_lost() {
     let profile = profile_of(rare);
     let line = only(&profile, "stall_at(turn, 40_000);");
     assert_eq!(line.calls(), 50_000);
+    assert!(!line.is_sampled() || only(&profile, "rare").is_sampled(), "a total of sampled time is marked");
     assert_about_or_over(line.time(), 100);
     let own = profile.rows().map(|row| row.own(Metric::Time).unwrap()).sum::<u64>();
     assert!(Some(own) == profile.total(Metric::Time) && profile.time() <= profile.wall());
