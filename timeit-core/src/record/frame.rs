@@ -70,7 +70,7 @@ pub(super) struct Detail {
     pub drop_root: Link<Row>,
     pub frame: Link<Frame>,
     pub slot: u32,
-    /// Whether an allocation needs only counting: the row is recorded, and blocks have no tags.
+    /// Whether an allocation needs only counting: the row is a thread's own, and blocks have no tags.
     pub only_counts_allocs: Flag,
     /// Likewise for a free, which outside a drop goes in no history.
     pub only_counts_frees: Flag,

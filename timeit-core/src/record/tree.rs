@@ -130,7 +130,7 @@ impl Tree {
             })
         };
         let outer_drop = parent.detail.drop_root.get();
-        let only_counts = self.initial_calls != FAST && allocator::only_counts();
+        let only_counts = allocator::only_counts();
         for (row, &is_drop) in frame.rows.iter().zip(site.drops) {
             row.detail.frame.set(frame);
             row.detail.drop_root.set(if is_drop != 0 && outer_drop.is(&NO_ROW) { row } else { outer_drop });
