@@ -82,6 +82,11 @@ impl<T> Link<T> {
         unsafe { &*self.0.load(Relaxed) }
     }
 
+    /// Makes no reference, so it needs no fence.
+    pub fn copy(&self, other: &Self) {
+        self.0.store(other.0.load(Relaxed), Relaxed);
+    }
+
     #[inline(always)]
     pub fn set(&self, target: &'static T) {
         self.0.store(std::ptr::from_ref(target).cast_mut(), Relaxed);

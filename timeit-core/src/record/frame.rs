@@ -79,8 +79,8 @@ pub(super) struct Detail {
     /// Set until the row has run since it was made, or since the last reset.
     pub is_fresh: Flag,
     pub ticks: Counter,
-    /// Ticks of runs of sampled rows that began here and met no heartbeat. The next such run that
-    /// meets one takes them all, so no time is lost and none favours a row.
+    /// Ticks of runs of sampled rows that began here, which wait for a heartbeat to fall on such a
+    /// run and pick their row. So no time is lost, and none favours a row.
     pub unplaced: Counter,
     pub readings: Counter,
     /// `readings` and `ticks` when the current window began.

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use super::cell::Counter;
 use super::frame::{FAST, Row, WINDOW};
 use super::thread::{Mode, OPEN, SHUT, Thread};
 use super::{clock, heartbeat};
@@ -71,10 +72,16 @@ impl Thread {
             }
             (Some(first), 0) => first.unplaced.add(elapsed),
             (Some(first), poked_at) => {
-                detail.ticks.add(elapsed + first.unplaced.take());
-                detail.samples.add(1);
                 // All that is known of this one run is that it spans the heartbeat.
-                self.drops.add_time(detail, poked_at, now.saturating_sub(poked_at));
+                let known = now.saturating_sub(poked_at).min(elapsed);
+                first.unplaced.add(elapsed - known);
+                detail.ticks.add(known);
+                self.drops.add_time(detail, poked_at, known);
+                fence(Ordering::Acquire);
+                let hit =
+                    Some(self.poked_row.get().detail).filter(|hit| hit.is_sampled.get()).unwrap_or(detail);
+                hit.ticks.add(take_one_samples_worth(&first.unplaced));
+                hit.samples.add(1);
             }
         }
         self.mark.set(now);
@@ -144,4 +151,15 @@ impl Thread {
             }
         }
     }
+}
+
+/// Usually all of it. But a heartbeat can be milliseconds late, and the row that it happens to
+/// fall on must not get the whole gap, so the next few share it.
+#[cold]
+fn take_one_samples_worth(unplaced: &Counter) -> u64 {
+    const USUAL_MICROS: u64 = 400;
+    let ticks = unplaced.get();
+    let taken = ticks.min(clock::rough_ticks(USUAL_MICROS) + ticks / 16);
+    unplaced.set(ticks - taken);
+    taken
 }

@@ -18,7 +18,7 @@ pub(super) const OPEN: u64 = FAST;
 /// The gate that no row passes.
 pub(super) const SHUT: u64 = u64::MAX;
 
-/// Other threads read the atomic and immutable fields, and write `gate`, `poked_at` and `is_stale`.
+/// Other threads read the atomic and immutable fields, and write `gate`, `is_stale` and those of a poke.
 #[repr(C, align(128))]
 pub(super) struct Thread {
     pub current: Link<Row>,
@@ -30,6 +30,9 @@ pub(super) struct Thread {
     pub is_stale: Flag,
     /// The tick of a heartbeat that is not yet accounted for, or zero.
     pub poked_at: Counter,
+    /// The row that this heartbeat fell on. The probe that notices it is no guide: processors
+    /// run probes well ahead of the work around them, but make their stores visible in order.
+    pub poked_row: Link<Row>,
     /// Time up to this tick has been charged.
     pub mark: Counter,
     /// Odd while time moves from `mark` to a row.
@@ -104,6 +107,7 @@ impl Thread {
             mode,
             is_stale: Flag::new(false),
             poked_at: Counter::new(0),
+            poked_row: Link::new(root),
             mark: Counter::new(0),
             version: Counter::new(0),
             stretch: Cell::new(None),
@@ -164,6 +168,8 @@ impl Thread {
 
     /// Sends the next probe down the slow path. Any thread may call this.
     pub fn poke(&self, now: u64) {
+        self.poked_row.copy(&self.current);
+        fence(Ordering::Release);
         self.poked_at.set(now);
         self.gate.set(SHUT);
     }
