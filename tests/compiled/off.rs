@@ -74,3 +74,19 @@ fn a_cfg_makes_room_for_the_programs_own_allocator() {
     let (_, profile) = Library::build(&["--", "--cfg=timeit_no_allocator"]).compile(&source).profile(&[]);
     assert_eq!(profile.at("main.rs:11").next().unwrap().alloc_bytes(), Some(100_000));
 }
+
+#[test]
+fn paths_in_the_arguments_count_as_used_either_way() {
+    let source = r#"
+        mod deps { pub use timeit_core::{self as first, self as second}; }
+        static SOLVER: timeit_core::Timer = timeit_core::Timer::new("solver");
+        macro_rules! timed {
+            ($core:path) => { #[timeit_core::timeit_all(crate = $core)] mod inner { pub fn run() {} } };
+        }
+        timed!(crate::deps::second);
+        #[timeit_core::timeit_all(timer = SOLVER, crate = deps::first)]
+        fn main() { inner::run() }"#;
+    for library in [&DEFAULT, &DISABLED] {
+        assert_eq!(library.compile(source).rendered(), "");
+    }
+}

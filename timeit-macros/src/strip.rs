@@ -7,12 +7,13 @@ use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
 
 pub const NAME: &str = "timeit_all";
 
-/// The item without markers, and with a use of its timer, which would otherwise be dead code.
+/// The item without markers, and with a use of each path in the arguments, which would otherwise be unused.
 pub fn untimed(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = markers(item);
-    let Some(timer) = timer_path(arguments) else { return item };
-    let mut keeper = code("let _ = &");
-    keeper.extend([timer, code(";")]);
+    let keeper = uses_of_paths(arguments);
+    if keeper.is_empty() {
+        return item;
+    }
     let mut tokens: Vec<TokenTree> = item.clone().into_iter().collect();
     let keeper =
         [code("const _: () ="), group(Delimiter::Brace, keeper, Span::call_site()).into(), code(";")];
@@ -35,14 +36,23 @@ pub fn untimed(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
-fn timer_path(arguments: TokenStream) -> Option<TokenStream> {
+fn uses_of_paths(arguments: TokenStream) -> TokenStream {
     let tokens: Vec<_> = arguments.into_iter().collect();
-    tokens.split(|token| is_punct(Some(token), ',')).find_map(|argument| match argument {
-        [name, _, path @ ..] if word(name).as_deref() == Some("timer") => {
-            Some(path.iter().cloned().collect())
-        }
-        _ => None,
-    })
+    let used = |argument: &[TokenTree]| {
+        let [name, _, path @ ..] = argument else { return None };
+        let end = match word(name)?.as_str() {
+            "timer" => ";",
+            "crate" => "::reset;",
+            _ => return None,
+        };
+        // A `$path` fragment cannot be continued until it is opened.
+        let path = path.iter().map(|token| match token {
+            TokenTree::Group(fragment) => fragment.stream(),
+            _ => token.clone().into(),
+        });
+        Some([code("let _ = &"), path.collect(), code(end)])
+    };
+    tokens.split(|token| is_punct(Some(token), ',')).filter_map(used).flatten().collect()
 }
 
 /// Without the attribute on statements. An item that has it is left for its own expansion.
