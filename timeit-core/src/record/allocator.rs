@@ -13,8 +13,11 @@ use super::{ON, os};
 /// The `allocator` feature installs one over [`System`]. A program with an allocator of its own
 /// leaves that feature out, and wraps its own:
 ///
-/// ```ignore
+/// ```
+/// # use {std::alloc::System as MiMalloc, timeit_core::Counting};
+/// # /* This test has the feature's allocator already.
 /// #[global_allocator]
+/// # */
 /// static ALLOCATOR: Counting<MiMalloc> = Counting::new(MiMalloc);
 /// ```
 #[derive(Debug, Default)]
