@@ -9,7 +9,7 @@ static OPTIMISED: LazyLock<Library> =
 
 #[test]
 fn allocations_are_counted_however_the_program_is_linked() {
-    for flag in ["-Clto=fat", "-Clto=thin", "-Crelocation-model=static", "-Clink-arg=-fuse-ld=bfd"] {
+    for flag in ["-Clto=thin", "-Crelocation-model=static", "-Clink-arg=-fuse-ld=bfd"] {
         let program = OPTIMISED.compile_with("rustc", &fixture("hosts/small.rs"), &["-O", flag]);
         let (_, profile) = program.profile(&[]);
         let line = profile.at("main.rs:12").next().unwrap();

@@ -111,8 +111,8 @@ fn a_drop_by_hand_is_in_the_history_if_it_does_nothing_else() {
 fn the_history_has_each_single_drop() {
     let profile = profile_of(|| (leave(0), leave(3)));
     let history = profile.table().view(View::Drops).to_string();
-    assert_eq!(history.matches("} drop index, rows, _slow").count(), 2, "{history}");
-    assert_eq!(history.matches(" 382B").count(), 2, "{history}");
+    let is_whole = |line: &&str| line.starts_with("} drop index, rows, _slow") && line.ends_with(" 382B");
+    assert_eq!(history.lines().filter(is_whole).count(), 2, "{history}");
     assert!(history.contains(&format!("on thread {}", std::thread::current().name().unwrap())), "{history}");
 }
 
