@@ -107,8 +107,8 @@ test("the page does not name the folders of the machine that made it", () => {
   assert.ok(sample.saved.files.some((file) => file.root.startsWith(root)));
   assert.ok(!readFileSync(sample.html, "utf8").includes(root));
   const outside = rendered({
-    sections: sections([{ file: "/home/ada/work/mesh/src/lib.rs", line: 1, text: "x" }]),
+    sections: sections([{ file: "/home/user/work/mesh/src/lib.rs", line: 1, text: "x" }]),
   });
   const html = readFileSync(outside.html, "utf8");
-  assert.ok(html.includes("…/mesh/src/lib.rs") && !html.includes("/home/ada"));
+  assert.ok(html.includes("…/mesh/src/lib.rs") && !html.includes("/home/user"));
 });

@@ -32,15 +32,15 @@ mod tests {
 
     #[test]
     fn an_absolute_path_starts_at_its_package() {
-        let registry = "/home/ada/.cargo/registry/src/index/itoa-1.0.0/src/lib.rs";
+        let registry = "/home/user/.cargo/registry/src/index/itoa-1.0.0/src/lib.rs";
         assert_eq!(shown(registry), "…/itoa-1.0.0/src/lib.rs");
-        assert_eq!(shown(r"C:\Users\ada\mesh\tests\big\main.rs"), "…/mesh/tests/big/main.rs");
+        assert_eq!(shown(r"C:\Users\user\mesh\tests\big\main.rs"), "…/mesh/tests/big/main.rs");
     }
 
     #[test]
     fn the_home_folder_is_not_taken_for_a_package() {
-        assert_eq!(shown("/home/ada/src/main.rs"), "…/src/main.rs");
-        assert_eq!(shown("/home/ada/main.rs"), "…/main.rs");
+        assert_eq!(shown("/home/user/src/main.rs"), "…/src/main.rs");
+        assert_eq!(shown("/home/user/main.rs"), "…/main.rs");
         assert_eq!(shown("/"), "…/");
     }
 }
