@@ -87,10 +87,10 @@ impl DropLog {
     /// Tells whether the row is part of a drop, and makes that the open one.
     #[inline(always)]
     fn follow(&self, detail: &Detail, began: impl FnOnce() -> u64) -> bool {
-        if !detail.is_in_drop.get() {
+        let row = detail.drop_root.get();
+        if row.is(&NO_ROW) {
             return false;
         }
-        let row = detail.drop_root.get();
         if !row.is(self.row.get()) || row.count() != self.call.get() {
             self.replace(row, began());
         }

@@ -74,7 +74,6 @@ pub(super) struct Detail {
     pub only_counts_allocs: Flag,
     /// Likewise for a free, which outside a drop goes in no history.
     pub only_counts_frees: Flag,
-    pub is_in_drop: Flag,
     pub is_sampled: Flag,
     /// Set until the row has run since it was made, or since the last reset.
     pub is_fresh: Flag,
@@ -223,7 +222,6 @@ impl Detail {
             freed_bytes: Counter::new(0),
             only_counts_allocs: Flag::new(false),
             only_counts_frees: Flag::new(false),
-            is_in_drop: Flag::new(false),
             drop_root: Link::new(&NO_ROW),
             frame: Link::new(&NO_FRAME),
             slot,

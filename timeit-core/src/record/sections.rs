@@ -100,18 +100,10 @@ impl Sections {
         if let (true, Some(body)) = (open.is_guard, open.body) {
             body.route();
         }
-        if self.open.len() == self.open.capacity() {
-            self.make_room();
-        }
-        self.open.push(open);
-    }
-
-    #[cold]
-    fn make_room(&mut self) {
-        if self.open.len() >= OPEN_LIMIT {
+        if self.open.len() == OPEN_LIMIT {
             self.open.drain(..OPEN_LIMIT / 2);
         }
-        self.open.reserve(1);
+        self.open.push(open);
     }
 
     /// Moves the sections inside this one out of it. Returns it, and where the current row now is.
@@ -237,8 +229,7 @@ impl Thread {
 
     #[inline(always)]
     fn add_duration(&self, row: &Row, began: u64, duration: u64) {
-        let timers = [&timers::DEFAULT, row.frame().timer.unwrap_or(&timers::DEFAULT)];
-        for (durations, timer) in row.frame().durations.iter().zip(timers) {
+        for (durations, timer) in row.frame().durations.iter().zip(row.frame().timers()) {
             if self.mode == Mode::Measuring {
                 durations.add(began, duration, 0);
             } else if timer.is_enabled.get() {

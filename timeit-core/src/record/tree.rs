@@ -134,9 +134,8 @@ impl Tree {
         for (row, &is_drop) in frame.rows.iter().zip(site.drops) {
             row.detail.frame.set(frame);
             row.detail.drop_root.set(if is_drop != 0 && outer_drop.is(&NO_ROW) { row } else { outer_drop });
-            row.detail.is_in_drop.set(row.detail.drop_root.get().is_real());
             row.detail.only_counts_allocs.set(only_counts);
-            row.detail.only_counts_frees.set(only_counts && !row.detail.is_in_drop.get());
+            row.detail.only_counts_frees.set(only_counts && row.detail.drop_root.get().is(&NO_ROW));
         }
         // Snapshots reach the frame through `next` and through the thread's current row.
         fence(Ordering::Release);
