@@ -4,15 +4,20 @@ use std::path::Path;
 
 pub use std::alloc::System;
 
-use crate::Profile;
 pub use crate::record::Borrowed;
 pub use crate::report::files::replace;
 pub use crate::report::printable;
 pub use crate::report::units::{bytes, count, counted, percent, time};
+use crate::{Kind, Profile};
 
 /// Where the sources of `timeit-core` and `timeit-macros` are.
 #[cfg(feature = "__sources")]
 pub const SOURCE_FOLDERS: [&str; 2] = [env!("CARGO_MANIFEST_DIR"), timeit_macros::manifest_folder!()];
+
+/// Whether the row above one of this kind called it.
+pub fn is_called(kind: Kind) -> bool {
+    kind.is_called()
+}
 
 /// Each source file whose root is known, with the folder that it is relative to.
 pub fn source_roots(profile: &Profile) -> impl Iterator<Item = (&str, &Path)> {

@@ -12,7 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use indexmap::IndexSet;
 use prost::Message;
-use timeit_core::__private::{printable, source_roots};
+use timeit_core::__private::{is_called, printable, source_roots};
 use timeit_core::{Kind, Metric, Profile, Row};
 
 /// Every sample repeats its stack, so only this many of the innermost calls are kept.
@@ -33,11 +33,12 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     // For each row: its location, and the row that called its function.
     let mut frames: Vec<(u64, Option<usize>)> = Vec::with_capacity(profile.rows().len());
     for row in profile.rows() {
-        let is_called = matches!(row.kind(), Kind::Function | Kind::Closure | Kind::Async | Kind::Section);
         let parent = row.parent();
         let caller = match parent {
             Some(parent)
-                if !is_called && parent.kind() != Kind::Section && parent.function() == row.function() =>
+                if !is_called(row.kind())
+                    && parent.kind() != Kind::Section
+                    && parent.function() == row.function() =>
             {
                 frames[parent.index()].1
             }
