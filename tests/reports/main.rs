@@ -4,6 +4,7 @@ mod conservation;
 mod data;
 mod exports;
 mod options;
+mod sampled;
 mod saved;
 mod views;
 

@@ -19,6 +19,14 @@ fn version_1_opens_whole() {
 }
 
 #[test]
+fn a_row_of_an_unknown_kind_is_kept_and_needs_version_2() {
+    let profile = load(original().replacen("\"kind\":\"function\"", "\"kind\":\"a \\\"macro\"", 1)).unwrap();
+    assert_eq!(profile.rows().next().unwrap().kind(), timeit_core::Kind::Other);
+    let again = tree(&written(&profile, Format::Json));
+    assert_eq!((&again["sections"][0]["kind"], &again["version"]), (&"a \"macro".into(), &2.into()));
+}
+
+#[test]
 fn layout_order_and_unknown_fields_make_no_difference() {
     let sorted_and_indented = serde_json::to_string_pretty(&tree(&original())).unwrap();
     let extended = original().replace("\"kind\"", r#""later":{"a":[1.5e3,null,"\"}"]},"kind""#);
@@ -34,11 +42,10 @@ fn a_bad_file_is_refused_with_its_name_and_the_cause() {
         (String::new(), "empty"),
         ("name,calls".into(), "not a timeit profile"),
         (r#"{"name": "package"}"#.into(), "not a timeit profile"),
-        (changed("\"version\":1", "\"version\":2"), "update timeit"),
+        (changed("\"version\":1", "\"version\":3"), "update timeit"),
         (changed("\"parent\":0", "\"parent\":1"), "not an earlier section"),
         (changed("\"calls\":1", "\"calls\":-1"), "calls"),
         (changed("\"calls\":1", "\"calls\":99999999999999999999"), "calls"),
-        (changed("\"kind\":\"function\"", "\"kind\":\"macro\""), "macro"),
         (changed("\"1\":{", "\"7\":{"), "thread 7"),
         (changed("\"wall_ns\"", &format!("\"deep\":{}", "[".repeat(1_000_000))), ""),
     ] {

@@ -31,7 +31,7 @@ mod session;
 mod timing;
 
 pub use error::Error;
-pub use profile::{Kind, Metric, Profile, Row};
+pub use profile::{Kind, Method, Metric, Profile, Row};
 pub use record::Counting;
 pub use report::{Column, Format, SortBy, Table, View};
 pub use session::{keep_drops, report_at_exit};
@@ -56,6 +56,9 @@ pub mod __private {
     pub use timeit_macros::forbid_await;
 
     pub use crate::cli::*;
+    pub use crate::profile::{
+        SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, with_counts,
+    };
     pub use crate::record::{Body, Ending, Exit, Head, Output, Rows, Scope, Site, Task, TaskRows, enter};
     pub use crate::timing::open_expression;
 }

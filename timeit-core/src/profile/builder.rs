@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Costs, Figures, Flags, Header, Node, Place, Profile, thread_entry};
+use super::figures::{Costs, Figures, Flags};
+use super::header::Header;
+use super::place::Place;
+use super::tree::{Node, NodeId, Profile, thread_entry};
 use crate::hash::QuickMap;
-
-pub(crate) type NodeId = u32;
 
 #[derive(Default)]
 pub(crate) struct Builder {
@@ -16,7 +17,7 @@ pub(crate) struct Builder {
     places: HashMap<Arc<Place>, u32>,
     /// Spares hashing the text of a place seen before. Holding the place keeps its address unique.
     by_address: QuickMap<usize, (Arc<Place>, u32)>,
-    children: QuickMap<(Option<NodeId>, u32, bool), NodeId>,
+    children: QuickMap<(Option<NodeId>, u32, [bool; 2]), NodeId>,
 }
 
 impl Builder {
@@ -28,27 +29,29 @@ impl Builder {
         self.nodes.len()
     }
 
-    /// The row of `place` under `parent`, added if it is new. Overflow rows stay apart from
-    /// others, whose call paths are true.
+    /// The row of `place` under `parent`, added if it is new. Overflow and truncated rows stay
+    /// apart from others, whose call paths are true.
     pub fn child(&mut self, parent: Option<NodeId>, place: &Arc<Place>, flags: Flags) -> NodeId {
         let (_, place_id) = *self.by_address.entry(Arc::as_ptr(place).addr()).or_insert_with(|| {
             let next = self.places.len() as u32;
             (place.clone(), *self.places.entry(place.clone()).or_insert(next))
         });
-        let id = *self.children.entry((parent, place_id, flags.overflow)).or_insert_with(|| {
-            self.nodes.push(Node {
-                place: place.clone(),
-                place_id,
-                parent,
-                depth: 0,
-                end: 0,
-                flags,
-                own: Figures::default(),
-                total: Costs::default(),
-                by_thread: Vec::new(),
-            });
-            self.nodes.len() as NodeId - 1
-        });
+        let id = *self.children.entry((parent, place_id, [flags.overflow, flags.truncated])).or_insert_with(
+            || {
+                self.nodes.push(Node {
+                    place: place.clone(),
+                    place_id,
+                    parent,
+                    depth: 0,
+                    end: 0,
+                    flags,
+                    own: Figures::default(),
+                    total: Costs::default(),
+                    by_thread: Vec::new(),
+                });
+                self.nodes.len() as NodeId - 1
+            },
+        );
         self.node(id).flags.add(flags);
         id
     }

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::histogram::Histogram;
 use crate::choice::choice;
 
 choice! {
@@ -23,16 +24,27 @@ choice! {
         LiveBytes = "live_bytes",
         /// With origins: bytes allocated here and live at the program's peak.
         PeakBytes = "peak_bytes",
-        /// Heartbeats that fell on sampled rows.
+        /// Samples: with probes, the heartbeats that fell on sampled rows.
         Samples = "samples",
         /// An estimate of the part of the time that the probes themselves took.
         ProbeTime = "probe_ns",
+        /// The part of the time in which the thread was off the processor: locks, sleep, I/O, preemption.
+        Blocked = "blocked_ns",
+        /// Allocations that resized a block.
+        Reallocs = "reallocs",
+        /// Blocks allocated here and freed before their thread allocated again.
+        Temporaries = "temporaries",
     }
 }
 
 impl Metric {
     pub(crate) const COUNTS: [Self; 4] = [Self::Allocs, Self::AllocBytes, Self::Frees, Self::FreedBytes];
     pub(crate) const ORIGINS: [Self; 2] = [Self::LiveBytes, Self::PeakBytes];
+
+    /// Those that the counting allocator gives. The others are about time.
+    pub(crate) fn memory() -> impl Iterator<Item = Self> {
+        Self::COUNTS.into_iter().chain(Self::ORIGINS).chain([Self::Reallocs, Self::Temporaries])
+    }
 }
 
 /// One value for each metric. Sums saturate, since a file may hold any number.
@@ -84,6 +96,14 @@ impl Measured {
         Self(self.0 & other.0)
     }
 
+    /// A row that had no probe has no memory figures, unless rows below it do.
+    pub fn of_row(self, flags: Flags, total: &Costs) -> Self {
+        match flags.uncounted && Metric::memory().all(|metric| total[metric] == 0) {
+            true => Metric::memory().fold(self, |set, metric| set.without(&[metric])),
+            false => self,
+        }
+    }
+
     pub fn read(self, costs: &Costs, metric: Metric) -> Option<u64> {
         self.has(metric).then_some(costs[metric])
     }
@@ -97,7 +117,11 @@ pub(crate) struct Figures {
     /// Includes the rows of the same async body below this one, so it does not add up the tree.
     pub wait_ns: u64,
     pub costs: Costs,
+    /// The longest unbroken run of the row's own time.
+    pub longest_ns: Option<u64>,
     pub spread: Option<Box<Spread>>,
+    /// Of a function's or labelled section's whole calls. Calls that come without one count as untimed.
+    pub latency: Option<Box<Histogram>>,
 }
 
 impl Figures {
@@ -105,7 +129,18 @@ impl Figures {
         Self { costs, ..Self::default() }
     }
 
+    /// What another row takes over with this one's costs.
+    pub fn without_calls(&self) -> Self {
+        Self { longest_ns: self.longest_ns, ..Self::of_costs(self.costs) }
+    }
+
     pub fn add(&mut self, other: &Self) {
+        if let Some(latency) = &other.latency {
+            self.latency.get_or_insert_with(|| Histogram::of_untimed(self.calls).into()).merge(latency);
+        } else if let Some(latency) = &mut self.latency {
+            latency.merge(&Histogram::of_untimed(other.calls));
+        }
+        self.longest_ns = self.longest_ns.max(other.longest_ns);
         self.calls = self.calls.saturating_add(other.calls);
         self.wait_ns = self.wait_ns.saturating_add(other.wait_ns);
         self.costs.add(&other.costs);
@@ -113,6 +148,15 @@ impl Figures {
         if let Some(spread) = &other.spread {
             self.spread.get_or_insert_default().add(spread);
         }
+    }
+
+    pub fn percentile(&self, percent: u8) -> Option<u64> {
+        self.latency.as_ref()?.percentile(percent)
+    }
+
+    /// The longest whole call.
+    pub fn max_ns(&self) -> Option<u64> {
+        self.percentile(100).max(self.spread.as_ref().map(|spread| spread.max))
     }
 
     pub fn ran_at(&mut self, ns: Option<u64>) {
@@ -155,6 +199,12 @@ pub(crate) struct Flags {
     pub sampled: bool,
     pub recursive: bool,
     pub overflow: bool,
+    /// It ran without probes, so its time is on the outermost fused loop's row.
+    pub fused: bool,
+    /// The top of sampled stacks that could not be unwound to their root.
+    pub truncated: bool,
+    /// No probe counted its calls.
+    pub uncounted: bool,
 }
 
 impl Flags {
@@ -162,5 +212,13 @@ impl Flags {
         self.sampled |= other.sampled;
         self.recursive |= other.recursive;
         self.overflow |= other.overflow;
+        self.fused |= other.fused;
+        self.truncated |= other.truncated;
+        self.uncounted &= other.uncounted;
     }
+}
+
+/// `part / whole`, or 0 of nothing.
+pub(crate) fn fraction(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }

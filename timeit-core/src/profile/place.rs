@@ -27,13 +27,17 @@ choice! {
         Drop = "drop",
         /// A section labelled by hand.
         Section = "section",
+        /// In a sampled profile: a function of code that was not selected, such as std's or C's.
+        Native = "native",
+        /// A kind from a later release. The row is saved again under the name that it came with.
+        Other = "other",
     }
 }
 
 impl Kind {
     /// Whether the row above this one called it, instead of containing it in the source.
     pub(crate) fn is_called(self) -> bool {
-        matches!(self, Self::Function | Self::Closure | Self::Async | Self::Section)
+        matches!(self, Self::Function | Self::Closure | Self::Async | Self::Section | Self::Native)
     }
 }
 
@@ -42,6 +46,8 @@ impl Kind {
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
     pub kind: Kind,
+    /// The saved name of a kind that this release does not know.
+    pub other_kind: Option<Arc<str>>,
     pub function: Arc<str>,
     pub file: Arc<str>,
     pub line: u32,
@@ -51,10 +57,20 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// One that is nowhere in the source.
+    pub fn new(kind: Kind, text: Arc<str>) -> Self {
+        let (function, file) = Default::default();
+        Self { kind, other_kind: None, function, file, line: 0, column: 0, text, timer: None }
+    }
+
+    pub fn kind_name(&self) -> &str {
+        self.other_kind.as_deref().unwrap_or(self.kind.word())
+    }
+
     fn identity(&self) -> impl Eq + Hash {
         let position =
             (self.kind != Kind::Section).then_some((&*self.function, &*self.file, self.line, self.column));
-        (self.kind, &*self.text, self.timer.as_deref(), position)
+        (self.kind, self.other_kind.as_deref(), &*self.text, self.timer.as_deref(), position)
     }
 
     pub fn is_named(&self, name: &str) -> bool {

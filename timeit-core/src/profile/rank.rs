@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::{Costs, Figures, Flags, Kind, Node, NodeId, Place, Profile};
+use super::figures::{Costs, Figures, Flags};
+use super::place::{Kind, Place};
+use super::tree::{Node, NodeId, Profile};
 
 /// A group of rows as one.
 #[derive(Clone)]
@@ -53,20 +55,20 @@ impl Profile {
         for (node, id) in self.nodes.iter().zip(0..) {
             let Some(key) = key(node) else { continue };
             let index = *indices.entry(key).or_insert_with(|| {
-                let (flags, own, total) = Default::default();
-                groups.push((Ranked { place: &node.place, flags, own, total }, 0));
+                let (own, total) = Default::default();
+                groups.push((Ranked { place: &node.place, flags: node.flags, own, total }, 0));
                 groups.len() - 1
             });
             let (group, counted_until) = &mut groups[index];
             // On `} else {` the drop ends one branch, but the line is read as the start of the next.
             if group.place.kind == Kind::Drop && node.place.kind != Kind::Drop {
-                (group.place, group.own) = (&node.place, Figures::of_costs(group.own.costs));
+                (group.place, group.own) = (&node.place, group.own.without_calls());
             }
             group.flags.add(node.flags);
             if stands_for(group.place, node) {
                 group.own.add(&node.own);
             } else {
-                group.own.costs.add(&node.own.costs);
+                group.own.add(&node.own.without_calls());
             }
             if id >= *counted_until {
                 group.total.add(&node.total);

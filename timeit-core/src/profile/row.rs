@@ -1,15 +1,80 @@
-//! Reading one row of a profile.
+//! Finding and reading the rows of a profile.
 
 use std::fmt;
 use std::time::Duration;
 
-use super::{Kind, Metric, Node, NodeId, Place, Profile, fraction};
+use super::figures::{Measured, Metric, fraction};
+use super::place::{Kind, Place};
+use super::tree::{Node, NodeId, Profile};
 
 /// A function, statement, branch or section of a [`Profile`], on one call path.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) id: NodeId,
+}
+
+impl Profile {
+    /// Every row, each before its children. Siblings come in the order in which they first ran.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + DoubleEndedIterator {
+        (0..self.nodes.len() as NodeId).map(|id| self.row(id))
+    }
+
+    /// The rows at the top level.
+    pub fn roots(&self) -> impl Iterator<Item = Row<'_>> {
+        self.siblings(0, self.nodes.len() as NodeId)
+    }
+
+    /// The row reached from the top level by these names, as [`find`](Self::find) reads them.
+    ///
+    /// Where siblings share a name, the one that ran first is taken.
+    pub fn get(&self, path: &[&str]) -> Option<Row<'_>> {
+        let (first, rest) = path.split_first()?;
+        let root = self.roots().find(|row| row.place().is_named(first))?;
+        rest.iter().try_fold(root, |row, name| row.children().find(|row| row.place().is_named(name)))
+    }
+
+    /// The rows with this label or source text, and those of the function with this name
+    /// (`next`, `Parser::next` or `app::Parser::next`). There is one for each call path.
+    pub fn find<'a>(&'a self, name: &str) -> impl Iterator<Item = Row<'a>> {
+        self.rows().filter(move |row| row.place().is_named(name))
+    }
+
+    /// The rows that start at `file:line`. The file may lack leading folders, as in `foo.rs:12`.
+    pub fn at<'a>(&'a self, location: &str) -> impl Iterator<Item = Row<'a>> {
+        self.rows().filter(move |row| row.place().is_at(location))
+    }
+
+    /// The share of the time, from 0 to 1, in rows that [match](Row::matches) `pattern`.
+    /// A match inside another counts once.
+    pub fn search(&self, pattern: &str) -> f64 {
+        let found = self.outermost(|row| row.matches(pattern));
+        let time = found.iter().fold(0u64, |sum, row| sum.saturating_add(row.node().total[Metric::Time]));
+        fraction(time, self.total[Metric::Time])
+    }
+
+    pub(crate) fn row(&self, id: NodeId) -> Row<'_> {
+        Row { profile: self, id }
+    }
+
+    pub(crate) fn siblings(&self, first: NodeId, end: NodeId) -> impl Iterator<Item = Row<'_>> {
+        let within = move |id: NodeId| (id < end).then(|| self.row(id));
+        std::iter::successors(within(first), move |row| within(row.node().end))
+    }
+
+    /// The rows that `select` accepts, without those inside one.
+    pub(crate) fn outermost(&self, mut select: impl FnMut(Row<'_>) -> bool) -> Vec<Row<'_>> {
+        let (mut found, mut id) = (Vec::new(), 0);
+        while let Some(node) = self.nodes.get(id as usize) {
+            if select(self.row(id)) {
+                found.push(self.row(id));
+                id = node.end;
+            } else {
+                id += 1;
+            }
+        }
+        found
+    }
 }
 
 impl<'a> Row<'a> {
@@ -19,6 +84,10 @@ impl<'a> Row<'a> {
 
     pub(crate) fn place(self) -> &'a Place {
         &self.node().place
+    }
+
+    fn measured(self) -> Measured {
+        self.profile.header.measured.of_row(self.node().flags, &self.node().total)
     }
 
     /// The row's position in [`Profile::rows`].
@@ -80,7 +149,12 @@ impl<'a> Row<'a> {
         self.node().depth as usize
     }
 
-    /// How often the row began.
+    /// Whether the row's calls were counted. Those of a sampled profile, and of native code, are not.
+    pub fn is_counted(self) -> bool {
+        !self.node().flags.uncounted
+    }
+
+    /// How often the row began, or 0 if that was not [counted](Self::is_counted).
     pub fn calls(self) -> u64 {
         self.node().own.calls
     }
@@ -92,12 +166,12 @@ impl<'a> Row<'a> {
 
     /// A metric of this row with everything below it, or `None` if it was not measured.
     pub fn total(self, metric: Metric) -> Option<u64> {
-        self.profile.header.measured.read(&self.node().total, metric)
+        self.measured().read(&self.node().total, metric)
     }
 
     /// A metric of this row without its children, or `None` if it was not measured.
     pub fn own(self, metric: Metric) -> Option<u64> {
-        self.profile.header.measured.read(&self.node().own.costs, metric)
+        self.measured().read(&self.node().own.costs, metric)
     }
 
     /// The time in this row and below it.
@@ -140,9 +214,25 @@ impl<'a> Row<'a> {
         self.node().own.spread.as_ref().map(|spread| Duration::from_nanos(spread.min))
     }
 
-    /// A labelled section's longest call.
+    /// The longest call of a function or labelled section. `None` as for [`p50`](Self::p50).
     pub fn max(self) -> Option<Duration> {
-        self.node().own.spread.as_ref().map(|spread| Duration::from_nanos(spread.max))
+        self.node().own.max_ns().map(Duration::from_nanos)
+    }
+
+    /// The median call of a function or labelled section, within 10%. `None` for other rows, and where
+    /// calls were too short to be timed one by one.
+    pub fn p50(self) -> Option<Duration> {
+        self.node().own.percentile(50).map(Duration::from_nanos)
+    }
+
+    /// The duration that 99% of the calls do not exceed. `None` as for [`p50`](Self::p50).
+    pub fn p99(self) -> Option<Duration> {
+        self.node().own.percentile(99).map(Duration::from_nanos)
+    }
+
+    /// The longest unbroken run of the row's own time, if that was measured.
+    pub fn longest(self) -> Option<Duration> {
+        self.node().own.longest_ns.map(Duration::from_nanos)
     }
 
     /// The standard deviation of a labelled section's calls.
@@ -166,9 +256,15 @@ impl<'a> Row<'a> {
         self.node().flags.overflow
     }
 
-    /// A profile with this row as its only root.
-    pub fn subtree(self) -> Profile {
-        self.profile.focus(|row| row.id == self.id)
+    /// Whether the row ran without probes, in a fused loop. Its calls are exact, and its time is on
+    /// the row of that loop.
+    pub fn is_fused(self) -> bool {
+        self.node().flags.fused
+    }
+
+    /// Whether the row is the top of sampled stacks that could not be unwound to their root.
+    pub fn is_truncated(self) -> bool {
+        self.node().flags.truncated
     }
 }
 

@@ -1,10 +1,13 @@
-//! Makes one profile from another: merge, filter, rename, flatten and invert.
+//! Makes one profile from another: filter, rename, flatten and invert.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Builder, DropEvent, Figures, Header, Kind, Metric, NodeId, Place, Profile, Row, keep_largest};
-use crate::Error;
+use super::builder::Builder;
+use super::figures::{Figures, Flags, Metric};
+use super::header::Header;
+use super::place::{Kind, Place};
+use super::row::Row;
+use super::tree::{NodeId, Profile};
 
 /// What becomes of a row when a profile is copied.
 enum Fate {
@@ -17,25 +20,9 @@ enum Fate {
 }
 
 impl Profile {
-    /// Adds `other`'s rows to those with the same call path, as for another run or process.
-    ///
-    /// Wall times add up, and threads of one name merge. A metric that only one of the two
-    /// measured becomes unmeasured, since its totals would be false.
-    pub fn merge(&self, other: &Profile) -> Profile {
-        [self, other].into_iter().sum()
-    }
-
-    /// Like [`merge`](Self::merge), but `other`'s top level goes under the row at `path`
-    /// (see [`get`](Self::get)), and the wall time stays as it is.
-    ///
-    /// # Errors
-    /// If no row is at `path`.
-    pub fn merge_at(&self, path: &[&str], other: &Profile) -> Result<Profile, Error> {
-        let row = self.get(path).ok_or_else(|| Error::new(format!("no row at the path {path:?}")))?;
-        let mut builder = Builder::new(self.header.clone());
-        let copies = copy(&mut builder, self, None, |thread| thread, |_| Fate::Keep);
-        add_profile(&mut builder, other, copies[row.index()]);
-        Ok(builder.finish())
+    /// The threads' names, each with the part of the profile that ran on it.
+    pub fn threads(&self) -> impl Iterator<Item = (&str, Profile)> {
+        self.header.threads.iter().zip(0..).map(|(name, index)| (name.as_str(), self.of_thread(index)))
     }
 
     /// Only the rows that `keep` accepts. A rejected row takes its costs and children with it.
@@ -66,7 +53,7 @@ impl Profile {
         self.transformed(|row| match name(row) {
             Some(name) => {
                 let (kind, text) = (Kind::Section, name.into());
-                Fate::Become(Arc::new(Place { kind, text, ..row.place().clone() }))
+                Fate::Become(Arc::new(Place { kind, other_kind: None, text, ..row.place().clone() }))
             }
             None => Fate::Keep,
         })
@@ -77,7 +64,8 @@ impl Profile {
     pub fn flatten(&self) -> Profile {
         let mut builder = Builder::new(self.header.clone());
         for node in &self.nodes {
-            let id = builder.child(None, &node.place, super::Flags { overflow: false, ..node.flags });
+            let id =
+                builder.child(None, &node.place, Flags { overflow: false, truncated: false, ..node.flags });
             builder.add_part(id, node, Figures::clone, |thread| thread);
         }
         builder.finish()
@@ -100,7 +88,7 @@ impl Profile {
         while !climbing.is_empty() {
             steps_left = steps_left.saturating_sub(climbing.len());
             climbing.retain_mut(|(node, reached, last)| {
-                let flags = super::Flags { sampled: node.flags.sampled, ..Default::default() };
+                let flags = Flags { recursive: false, overflow: false, truncated: false, ..node.flags };
                 let id = builder.child(*last, &self.nodes[*reached as usize].place, flags);
                 let next = callers[*reached as usize].filter(|_| steps_left > 0);
                 // Costs sit on the last caller, so that they add up to the top.
@@ -116,17 +104,17 @@ impl Profile {
         builder.finish()
     }
 
-    pub(crate) fn of_thread(&self, thread: u32) -> Profile {
+    fn of_thread(&self, thread: u32) -> Profile {
         let name = &self.header.threads[thread as usize];
         let mut builder = Builder::new(Header {
-            wall_ns: self.header.wall_ns,
             // Origins are not kept by thread.
             measured: self.header.measured.without(&Metric::ORIGINS),
             files: self.header.files.clone(),
             threads: vec![name.clone()],
             drops: self.header.drops.iter().filter(|event| event.thread == *name).cloned().collect(),
-            drop_limit: self.header.drop_limit,
-            ..Header::default()
+            stalls: self.header.stalls.iter().filter(|stall| stall.thread == *name).cloned().collect(),
+            untimed: Default::default(),
+            ..self.header
         });
         let mut copies: Vec<Option<NodeId>> = vec![None; self.nodes.len()];
         for row in self.rows() {
@@ -147,90 +135,39 @@ impl Profile {
         builder.finish()
     }
 
-    fn transformed(&self, fate: impl FnMut(Row<'_>) -> Fate) -> Profile {
+    fn transformed(&self, mut fate: impl FnMut(Row<'_>) -> Fate) -> Profile {
         let mut builder = Builder::new(self.header.clone());
-        copy(&mut builder, self, None, |thread| thread, fate);
-        builder.finish()
-    }
-}
-
-/// Merges any number of profiles in one pass, as [`Profile::merge`] does two.
-impl<P: std::borrow::Borrow<Profile>> std::iter::Sum<P> for Profile {
-    fn sum<I: Iterator<Item = P>>(profiles: I) -> Profile {
-        let mut builder = Builder::default();
-        for profile in profiles {
-            let profile = profile.borrow();
-            builder.header.wall_ns = builder.header.wall_ns.saturating_add(profile.header.wall_ns);
-            add_profile(&mut builder, profile, None);
+        // For each row, the new row that holds its costs.
+        let mut copies: Vec<Option<NodeId>> = Vec::with_capacity(self.nodes.len());
+        while let Some(node) = self.nodes.get(copies.len()) {
+            let parent = node.parent.and_then(|parent| copies[parent as usize]);
+            let place = match fate(self.row(copies.len() as NodeId)) {
+                Fate::Keep => node.place.clone(),
+                Fate::Become(place) => place,
+                Fate::Absorb => {
+                    if let Some(parent) = parent {
+                        builder.add_part(parent, node, Figures::without_calls, |thread| thread);
+                        builder.node(parent).flags.sampled |= node.flags.sampled;
+                    }
+                    copies.push(parent);
+                    continue;
+                }
+                Fate::Remove => {
+                    copies.resize(node.end as usize, None);
+                    continue;
+                }
+            };
+            let id = builder.child(parent, &place, node.flags);
+            builder.add_part(id, node, Figures::clone, |thread| thread);
+            copies.push(Some(id));
         }
         builder.finish()
     }
 }
 
-fn add_profile(builder: &mut Builder, profile: &Profile, under: Option<NodeId>) {
-    let (was_empty, header, other) = (builder.len() == 0, &mut builder.header, &profile.header);
-    if !profile.is_empty() {
-        header.measured =
-            if was_empty { other.measured } else { header.measured.shared_with(other.measured) };
+impl Row<'_> {
+    /// A profile with this row as its only root.
+    pub fn subtree(self) -> Profile {
+        self.profile.focus(|row| row.id == self.id)
     }
-    header.untimed.add(&other.untimed);
-    header.files.extend_from_slice(&other.files);
-    header.files.sort_by(|a, b| (&a.path, a.hash.is_none()).cmp(&(&b.path, b.hash.is_none())));
-    header.files.dedup_by(|later, earlier| later.path == earlier.path);
-    header.drop_limit = header.drop_limit.max(other.drop_limit);
-    header.drops.extend_from_slice(&other.drops);
-    let sizes = |event: &DropEvent| [event.time_ns, event.freed_bytes, event.frees];
-    let (kept, _) = keep_largest(&mut header.drops, header.drop_limit, sizes);
-    header.drops.truncate(kept);
-    let threads = merge_threads(&mut header.threads, &other.threads);
-    copy(builder, profile, under, |thread| threads[thread as usize], |_| Fate::Keep);
-}
-
-/// Pairs the nth thread of a name in `other` with the nth of that name in `threads`.
-fn merge_threads(threads: &mut Vec<String>, other: &[String]) -> Vec<u32> {
-    let mut unpaired: HashMap<String, Vec<usize>> = HashMap::new();
-    for (index, name) in threads.iter().enumerate().rev() {
-        unpaired.entry(name.clone()).or_default().push(index);
-    }
-    let pair = |name: &String| {
-        unpaired.get_mut(name).and_then(Vec::pop).unwrap_or_else(|| {
-            threads.push(name.clone());
-            threads.len() - 1
-        }) as u32
-    };
-    other.iter().map(pair).collect()
-}
-
-/// Returns, for each row, the new row that holds its costs.
-fn copy(
-    builder: &mut Builder,
-    from: &Profile,
-    under: Option<NodeId>,
-    thread: impl Fn(u32) -> u32,
-    mut fate: impl FnMut(Row<'_>) -> Fate,
-) -> Vec<Option<NodeId>> {
-    let mut copies: Vec<Option<NodeId>> = Vec::with_capacity(from.nodes.len());
-    while let Some(node) = from.nodes.get(copies.len()) {
-        let parent = node.parent.map_or(under, |parent| copies[parent as usize]);
-        let place = match fate(from.row(copies.len() as NodeId)) {
-            Fate::Keep => node.place.clone(),
-            Fate::Become(place) => place,
-            Fate::Absorb => {
-                if let Some(parent) = parent {
-                    builder.add_part(parent, node, |own| Figures::of_costs(own.costs), &thread);
-                    builder.node(parent).flags.sampled |= node.flags.sampled;
-                }
-                copies.push(parent);
-                continue;
-            }
-            Fate::Remove => {
-                copies.resize(node.end as usize, None);
-                continue;
-            }
-        };
-        let id = builder.child(parent, &place, node.flags);
-        builder.add_part(id, node, Figures::clone, &thread);
-        copies.push(Some(id));
-    }
-    copies
 }

@@ -2,36 +2,47 @@
 
 use std::io::{self, Write};
 
-use super::json::{FLAGS, figures};
+use super::fields::{Field, Subject};
 use super::text::printable;
-use crate::Profile;
+use crate::profile::{Method, Metric, Profile};
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let measured = profile.header.measured;
+    let fields: Vec<Field> = Field::all().filter(|&field| has_column(profile, field)).collect();
     write!(out, "index,parent,depth,kind,function,file,line,column,text")?;
-    let (no_figures, no_costs) = Default::default();
-    let names = figures(measured, &no_figures, &no_costs).map(|(name, _)| name);
-    names.chain(FLAGS.map(|(name, _)| name)).try_for_each(|name| write!(out, ",{name}"))?;
+    fields.iter().try_for_each(|field| write!(out, ",{}", field.name()))?;
     writeln!(out)?;
     for row in profile.rows() {
         let (node, place) = (row.node(), row.place());
         let parent = node.parent.map(|parent| parent.to_string()).unwrap_or_default();
+        let kind = place.other_kind.as_deref().map_or_else(|| place.kind.to_string(), quoted);
         let [function, file, text] = [&place.function, &place.file, &place.text].map(|text| quoted(text));
         write!(
             out,
-            "{},{parent},{},{},{function},{file},{},{},{text}",
-            row.id, node.depth, place.kind, place.line, place.column
+            "{},{parent},{},{kind},{function},{file},{},{},{text}",
+            row.id, node.depth, place.line, place.column
         )?;
-        for (_, value) in figures(measured, &node.own, &node.total) {
-            match value {
-                Some(value) => write!(out, ",{value}")?,
-                None => write!(out, ",")?,
+        let subject = Subject::new(&profile.header, node.flags, &node.own, &node.total);
+        let is_timeless = node.flags.fused && node.total[Metric::Time] == 0;
+        for field in &fields {
+            let is_unknown = is_timeless && field.is_duration();
+            match (field.number(&subject).filter(|_| !is_unknown), field.flag(node.flags)) {
+                (Some(number), _) => write!(out, ",{number}")?,
+                (_, Some(flag)) => write!(out, ",{flag}")?,
+                _ => write!(out, ",")?,
             }
         }
-        FLAGS.iter().try_for_each(|(_, flag)| write!(out, ",{}", *flag(&mut node.flags.clone())))?;
         writeln!(out)?;
     }
     Ok(())
+}
+
+fn has_column(profile: &Profile, field: Field) -> bool {
+    match field {
+        Field::Metric(metric) => profile.header.measured.has(metric),
+        Field::Figure("calls", ..) => profile.is_empty() || profile.has_calls(),
+        Field::Figure("wait_ns", ..) => profile.header.method == Method::Probes,
+        _ => true,
+    }
 }
 
 /// A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. Text that

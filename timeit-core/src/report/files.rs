@@ -66,7 +66,9 @@ pub fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) ->
         if former.is_some() {
             File::options().append(true).open(&target)?;
         }
-        let name = format!(".timeit-{}-{}.tmp", std::process::id(), ATTEMPTS.fetch_add(1, Ordering::Relaxed));
+        // The address tells two copies of the library in one process apart.
+        let attempt = ATTEMPTS.fetch_add(1, Ordering::Relaxed);
+        let name = format!(".timeit-{}-{:p}-{attempt}.tmp", std::process::id(), &ATTEMPTS);
         let draft = target.with_file_name(name);
         let mut file = match File::create_new(&draft) {
             // The file may be writable in a folder that is not.

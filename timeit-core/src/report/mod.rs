@@ -3,6 +3,7 @@
 mod budget;
 mod column;
 mod csv;
+mod fields;
 pub(crate) mod files;
 mod folded;
 mod grid;

@@ -67,12 +67,15 @@ pub(super) fn notes(table: &Table<'_>, sheets: &[Sheet]) -> Vec<String> {
         (!legend.is_empty()).then(|| legend.join("   ")),
         (folded > 0).then(|| format!("Folded: {}.{how}", units::counted(folded, "cold row"))),
         profile.nodes.iter().any(|node| node.flags.overflow).then(|| OVERFLOW.into()),
+        profile.header.out_of_memory.then(|| OUT_OF_MEMORY.into()),
         untimed_memory(profile),
         (!profile.is_empty() && !profile.header.measured.has(Metric::Allocs)).then(|| NO_ALLOCATOR.into()),
     ];
     notes.into_iter().flatten().collect()
 }
 
+const OUT_OF_MEMORY: &str =
+    "The profiler ran out of memory and recorded less: rows or figures may be missing.";
 const OVERFLOW: &str =
     "There were too many call paths or labels: later ones share (overflow) rows. Totals per line are exact.";
 pub(super) const NO_ALLOCATOR: &str = "Memory was not counted. Turn on the `allocator` feature, or wrap your allocator in `timeit_core::Counting`.";

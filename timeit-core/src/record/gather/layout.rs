@@ -40,8 +40,16 @@ impl Layout {
                 let (file, function) = (Arc::<str>::from(file), "".into());
                 let text =
                     text.strip_prefix('\u{1f}').map_or_else(|| text.into(), |source| one_line(source).into());
-                let place =
-                    Place { kind: Kind::Section, function, file: file.clone(), line, column, text, timer };
+                let place = Place {
+                    kind: Kind::Section,
+                    other_kind: None,
+                    function,
+                    file: file.clone(),
+                    line,
+                    column,
+                    text,
+                    timer,
+                };
                 let rows = vec![StaticRow { parent: None, slot: 0, place: Arc::new(place) }];
                 let file = SourceFile { path: file, ..SourceFile::default() };
                 Self { rows, innermost: vec![0], file, home: None, is_overflow: overflow }
@@ -59,6 +67,7 @@ impl Layout {
         for record in records {
             let [parent, slot, kind, line, column, text, other_file] = fields(record);
             let place = Place {
+                other_kind: None,
                 kind: kind.parse().unwrap_or(Kind::Statement),
                 function: function.clone(),
                 file: if other_file.is_empty() { file.path.clone() } else { other_file.into() },

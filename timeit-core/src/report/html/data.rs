@@ -8,8 +8,9 @@ use std::hash::Hash;
 use std::io::{self, Write};
 
 use super::paths;
-use crate::profile::{DropEvent, Figures, Freed, Measured, Metric, Node, Place, Profile};
-use crate::report::json::{self, Quoted};
+use crate::profile::{DropEvent, Figures, Flags, Freed, Node, Place, Profile};
+use crate::report::fields::{Field, Subject};
+use crate::report::json::Quoted;
 use crate::report::{Table, printable, source, summary, views};
 
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
@@ -39,12 +40,15 @@ fn rows<'a>(profile: &'a Profile, places: &mut Places<'a>, out: &mut impl Write)
     };
     write!(out, ",\n\"rows\":{{\"parent\":{},\"place\":{}", List(parents), List(numbers.iter()))?;
     write!(out, ",\"flags\":{}", List(nodes.clone().map(flags)))?;
-    figures(profile.header.measured, nodes.map(|node| &node.own), out)?;
+    figures(
+        nodes.map(|node| Subject::new(&profile.header, Flags::default(), &node.own, &node.own.costs)),
+        out,
+    )?;
     write!(out, "}}")
 }
 
 /// What each thread added to each row. With one thread that is the rows again.
-fn parts(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
+fn parts<'a>(profile: &'a Profile, out: &mut impl Write) -> io::Result<()> {
     if profile.header.threads.len() < 2 {
         return Ok(());
     }
@@ -53,28 +57,18 @@ fn parts(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
         rows.flat_map(|(row, node)| node.by_thread.iter().map(move |(thread, own)| (row, thread, own)));
     write!(out, ",\n\"parts\":{{\"row\":{}", List(parts.clone().map(|part| part.0)))?;
     write!(out, ",\"thread\":{}", List(parts.clone().map(|part| part.1)))?;
-    figures(profile.header.measured.without(&Metric::ORIGINS), parts.map(|part| part.2), out)?;
+    let subject = |(_, _, own): (_, _, &'a Figures)| {
+        Subject::new(&profile.header, Flags::default(), own, &own.costs).on_one_thread()
+    };
+    figures(parts.map(subject), out)?;
     write!(out, "}}")
 }
 
 /// A column for each figure that some row has. Costs are the rows' own, and the script sums them.
-fn figures<'a>(
-    measured: Measured,
-    rows: impl Iterator<Item = &'a Figures>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let mut columns: Vec<(&str, Vec<Option<u64>>)> = Vec::new();
-    for own in rows {
-        let named = json::figures(measured, own, &own.costs);
-        for (index, (name, value)) in
-            named.filter(|(name, _)| !matches!(*name, "self_ns" | "mean_ns")).enumerate()
-        {
-            if index == columns.len() {
-                columns.push((name, Vec::new()));
-            }
-            columns[index].1.push(value);
-        }
-    }
+fn figures<'a>(rows: impl Iterator<Item = Subject<'a>> + Clone, out: &mut impl Write) -> io::Result<()> {
+    let fields = Field::all().filter(|field| !matches!(field.name(), "self_ns" | "mean_ns"));
+    let column = |field: Field| (field.name(), rows.clone().map(|row| field.number(&row)).collect());
+    let mut columns: Vec<(&str, Vec<Option<u64>>)> = fields.map(column).collect();
     columns.retain(|(_, values)| values.iter().any(Option::is_some));
     write!(out, ",\"figures\":{{")?;
     for (index, (name, values)) in columns.iter().enumerate() {

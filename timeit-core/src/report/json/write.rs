@@ -2,13 +2,20 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use super::{FLAGS, FORMAT, VERSION, figures};
-use crate::profile::{Costs, DropEvent, Figures, Measured, Metric, Node, Place, Profile};
+use super::{FORMAT, VERSION};
+use crate::profile::{
+    Costs, DropEvent, Figures, Header, Kind, Measured, Method, Metric, Node, Place, Profile, Stall,
+};
+use crate::report::fields::{Field, Subject};
 
 pub(in crate::report) fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
-    let header = &profile.header;
-    write!(out, "{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"wall_ns\":{}", header.wall_ns)?;
+    let (header, version) = (&profile.header, version(profile));
+    write!(out, "{{\"format\":\"{FORMAT}\",\"version\":{version},\"wall_ns\":{}", header.wall_ns)?;
+    optional(out, "start_unix_ns", header.start_unix_ns)?;
+    optional(out, "method", (header.method != Method::Probes).then(|| Quoted(header.method.word())))?;
+    optional(out, "out_of_memory", header.out_of_memory.then_some(true))?;
     for metric in Metric::ORIGINS.into_iter().filter(|&metric| header.measured.has(metric)) {
         write!(out, ",\"untimed_{metric}\":{}", header.untimed[metric])?;
     }
@@ -20,21 +27,35 @@ pub(in crate::report) fn write(profile: &Profile, out: &mut impl Write) -> io::R
     })?;
     list(out, ",\n\"threads\":", &header.threads, |out, name| write!(out, "{{\"name\":{}}}", Quoted(name)))?;
     let rows = profile.nodes.iter().zip(profile.totals_by_thread());
-    list(out, ",\n\"sections\":", rows, |out, (node, totals)| section(out, header.measured, node, &totals))?;
+    list(out, ",\n\"sections\":", rows, |out, (node, totals)| section(out, header, node, &totals))?;
     write!(out, ",\n\"drop_limit\":{}", header.drop_limit)?;
     list(out, ",\"drops\":", &header.drops, |out, event| drop_event(out, header.measured, event))?;
+    if header.stall_limit > 0 {
+        write!(out, ",\n\"stall_limit\":{}", header.stall_limit)?;
+        list(out, ",\"stalls\":", &header.stalls, stall)?;
+    }
     writeln!(out, "}}")
 }
 
-fn section(out: &mut impl Write, measured: Measured, node: &Node, totals: &[(u32, Costs)]) -> io::Result<()> {
+/// The first release knows fewer kinds, and would show calls that were not counted as zero.
+fn version(profile: &Profile) -> u64 {
+    let drops = profile.header.drops.iter();
+    let dropped =
+        drops.flat_map(|event| event.path.iter().chain(event.origins.iter().flat_map(|of| &of.place)));
+    let mut places = profile.nodes.iter().map(|node| &node.place).chain(dropped);
+    let has_new_kind = places.any(|place| matches!(place.kind, Kind::Native | Kind::Other));
+    if has_new_kind || profile.nodes.iter().any(|node| node.flags.uncounted) { VERSION } else { 1 }
+}
+
+fn section(out: &mut impl Write, header: &Header, node: &Node, totals: &[(u32, Costs)]) -> io::Result<()> {
     match node.parent {
         Some(parent) => write!(out, "{{\"parent\":{parent},")?,
         None => write!(out, "{{\"parent\":null,")?,
     }
     place(out, &node.place)?;
-    numbers(out, ",", figures(measured, &node.own, &node.total))?;
-    for (name, flag) in FLAGS {
-        optional(out, name, flag(&mut node.flags.clone()).then_some(true))?;
+    figures(out, ",", &Subject::new(header, node.flags, &node.own, &node.total))?;
+    for flag in Field::all().filter(|field| field.flag(node.flags) == Some(true)) {
+        optional(out, flag.name(), Some(true))?;
     }
     write!(out, ",\"by_thread\":{{")?;
     let idle = Figures::default();
@@ -44,30 +65,52 @@ fn section(out: &mut impl Write, measured: Measured, node: &Node, totals: &[(u32
             .binary_search_by_key(thread, |part| part.0)
             .map_or(&idle, |index| &node.by_thread[index].1);
         write!(out, "{}\"{thread}\":{{", if position == 0 { "" } else { "," })?;
-        numbers(out, "", figures(measured.without(&Metric::ORIGINS), own, total))?;
+        figures(out, "", &Subject::new(header, node.flags, own, total).on_one_thread())?;
         write!(out, "}}")?;
     }
     write!(out, "}}}}")
 }
 
-fn drop_event<W: Write>(out: &mut W, measured: Measured, event: &DropEvent) -> io::Result<()> {
-    let freed = |frees, bytes| {
-        [("frees", frees), ("freed_bytes", bytes)]
-            .map(|(name, value)| (name, measured.has(Metric::Frees).then_some(value)))
-    };
-    write!(
-        out,
-        "{{\"at_ns\":{},\"thread\":{},\"time_ns\":{}",
-        event.at_ns,
-        Quoted(&event.thread),
-        event.time_ns
-    )?;
-    numbers(out, ",", freed(event.frees, event.freed_bytes))?;
-    list(out, ",\"path\":", &event.path, |out, step| {
+fn figures(out: &mut impl Write, separator: &str, row: &Subject<'_>) -> io::Result<()> {
+    numbers(out, separator, Field::all().map(|field| (field.name(), field.number(row))))?;
+    let Some(latency) = &row.own.latency else { return Ok(()) };
+    write!(out, ",\"histogram\":{{\"max_ns\":{}", latency.max_ns)?;
+    optional(out, "untimed", Some(latency.untimed).filter(|&untimed| untimed > 0))?;
+    write!(out, ",\"buckets\":[")?;
+    for (position, (nanos, count)) in latency.bars().enumerate() {
+        write!(out, "{}[{nanos},{count}]", if position == 0 { "" } else { "," })?;
+    }
+    write!(out, "]}}")
+}
+
+/// The fields that a drop and a stall share, with the object left open.
+fn event(
+    out: &mut impl Write,
+    at_ns: u64,
+    thread: &str,
+    time_ns: u64,
+    path: &[Arc<Place>],
+) -> io::Result<()> {
+    write!(out, "{{\"at_ns\":{at_ns},\"thread\":{},\"time_ns\":{time_ns}", Quoted(thread))?;
+    list(out, ",\"path\":", path, |out, step| {
         write!(out, "{{")?;
         place(out, step)?;
         write!(out, "}}")
-    })?;
+    })
+}
+
+fn stall(out: &mut impl Write, stall: &Stall) -> io::Result<()> {
+    event(out, stall.at_ns, &stall.thread, stall.time_ns, &stall.path)?;
+    optional(out, "blocked_ns", stall.blocked_ns)?;
+    optional(out, "held_worker", stall.held_worker.then_some(true))?;
+    write!(out, "}}")
+}
+
+fn drop_event<W: Write>(out: &mut W, measured: Measured, event: &DropEvent) -> io::Result<()> {
+    self::event(out, event.at_ns, &event.thread, event.time_ns, &event.path)?;
+    if measured.has(Metric::Frees) {
+        write!(out, ",\"frees\":{},\"freed_bytes\":{}", event.frees, event.freed_bytes)?;
+    }
     if !event.origins.is_empty() {
         list(out, ",\"origins\":", &event.origins, |out, origin| {
             write!(out, "{{\"frees\":{},\"freed_bytes\":{}", origin.frees, origin.freed_bytes)?;
@@ -82,8 +125,8 @@ fn drop_event<W: Write>(out: &mut W, measured: Measured, event: &DropEvent) -> i
 }
 
 fn place(out: &mut impl Write, place: &Place) -> io::Result<()> {
-    let Place { kind, function, file, line, column, text, timer } = place;
-    write!(out, "\"kind\":\"{kind}\",\"function\":{},\"file\":{}", Quoted(function), Quoted(file))?;
+    let (kind, Place { function, file, line, column, text, timer, .. }) = (Quoted(place.kind_name()), place);
+    write!(out, "\"kind\":{kind},\"function\":{},\"file\":{}", Quoted(function), Quoted(file))?;
     write!(out, ",\"line\":{line},\"column\":{column},\"text\":{}", Quoted(text))?;
     optional(out, "timer", timer.as_deref().map(Quoted))
 }

@@ -1,9 +1,9 @@
-//! The history of the largest single drops.
+//! The histories of single events: the largest drops, and the longest runs.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::Place;
+use super::place::Place;
 
 /// One run of one drop row.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,22 +28,36 @@ pub(crate) struct Freed {
     pub freed_bytes: u64,
 }
 
-/// Moves to the front the events that are among the `limit` largest by any of their three sizes, so
+/// One unbroken run of one row's own time.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Stall {
+    pub at_ns: u64,
+    pub thread: String,
+    /// The calling rows from the top level down, then the row. Never empty.
+    pub path: Vec<Arc<Place>>,
+    pub time_ns: u64,
+    /// The part off the processor, where that is measured.
+    pub blocked_ns: Option<u64>,
+    /// It ran inside a poll, so the thread could poll no other task.
+    pub held_worker: bool,
+}
+
+/// Moves to the front the events that are among the `limit` largest by any of their sizes, so
 /// that the history is right whichever it is sorted by. Returns how many to keep, and the sizes of
 /// which a new event must exceed one. The allocator calls this, so it does not allocate.
-pub(crate) fn keep_largest<T>(
+pub(crate) fn keep_largest<T, const N: usize>(
     events: &mut [T],
     limit: usize,
-    sizes: impl Fn(&T) -> [u64; 3],
-) -> (usize, [u64; 3]) {
-    let Some(last) = limit.checked_sub(1) else { return (0, [u64::MAX; 3]) };
+    sizes: impl Fn(&T) -> [u64; N],
+) -> (usize, [u64; N]) {
+    let Some(last) = limit.checked_sub(1) else { return (0, [u64::MAX; N]) };
     let least_of_largest = |events: &mut [T], size: usize| match last < events.len() {
         true => sizes(events.select_nth_unstable_by_key(last, |event| Reverse(sizes(event)[size])).1)[size],
         false => 0,
     };
-    let bars = [0, 1, 2].map(|size| least_of_largest(events, size));
+    let bars = std::array::from_fn(|size| least_of_largest(events, size));
     let mut kept = 0;
-    for size in 0..3 {
+    for size in 0..N {
         least_of_largest(&mut events[kept..], size);
         kept = events.len().min(kept.saturating_add(limit));
     }

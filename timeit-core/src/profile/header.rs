@@ -1,0 +1,71 @@
+//! What a profile knows besides its rows.
+
+use super::events::{DropEvent, Stall, keep_largest};
+use super::figures::{Costs, Measured};
+use super::place::SourceFile;
+use crate::choice::choice;
+
+choice! {
+    /// How a profile's times were measured.
+    #[derive(Default)]
+    pub enum Method as "method" {
+        /// By probes in the program.
+        #[default]
+        Probes = "probes",
+        /// By sampling the unchanged program from outside. There are no calls or allocations.
+        Sampling = "sampling",
+        /// By sampling, with calls and allocations from a second run that had probes.
+        SamplingWithCounts = "sampling+counts",
+        /// Profiles of different methods were merged.
+        Mixed = "mixed",
+    }
+}
+
+impl Method {
+    pub(crate) fn is_sampling(self) -> bool {
+        matches!(self, Self::Sampling | Self::SamplingWithCounts)
+    }
+
+    pub(super) fn merged_with(self, other: Self) -> Self {
+        match () {
+            () if self == other => self,
+            () if self.is_sampling() && other.is_sampling() => Self::Sampling,
+            () => Self::Mixed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Header {
+    pub wall_ns: u64,
+    /// When the profile began, since the Unix epoch.
+    pub start_unix_ns: Option<u64>,
+    pub method: Method,
+    pub measured: Measured,
+    /// The recorder could not get memory, and recorded less.
+    pub out_of_memory: bool,
+    pub files: Vec<SourceFile>,
+    pub threads: Vec<String>,
+    /// Holds the `drop_limit` largest by time, by bytes and by frees.
+    pub drops: Vec<DropEvent>,
+    pub drop_limit: usize,
+    /// Holds the `stall_limit` longest.
+    pub stalls: Vec<Stall>,
+    pub stall_limit: usize,
+    /// With origins: the live and peak bytes that no row allocated.
+    pub untimed: Costs,
+}
+
+impl Header {
+    /// Of two entries for one path, one with a hash is kept.
+    pub(super) fn add_files(&mut self, files: &[SourceFile]) {
+        self.files.extend_from_slice(files);
+        self.files.sort_by(|a, b| (&a.path, a.hash.is_none()).cmp(&(&b.path, b.hash.is_none())));
+        self.files.dedup_by(|later, earlier| later.path == earlier.path);
+    }
+
+    pub(super) fn trim_stalls(&mut self) {
+        let (kept, _) = keep_largest(&mut self.stalls, self.stall_limit, |stall| [stall.time_ns]);
+        self.stalls.truncate(kept);
+    }
+}
