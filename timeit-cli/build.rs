@@ -1,4 +1,4 @@
-//! Embeds the sources of `timeit-core` and `timeit-macros`, which profiled projects are built against.
+//! Embeds the sources of the library's crates, which profiled projects are built against.
 //!
 //! The crates say where they are, so this works alike in a checkout, a git install and a registry.
 
@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, value};
 
+/// In the order of `SOURCE_FOLDERS`.
+const CRATES: [&str; 3] = ["timeit-core", "timeit-macros", "timeit-rewrite"];
+
 fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
     let mut list = String::from("&[\n");
     let mut requirements: DocumentMut =
         "[package]\nname = 'timeit-requirements'\nedition = '2021'".parse()?;
-    for (name, folder) in ["timeit-core", "timeit-macros"].iter().zip(timeit_core::__private::SOURCE_FOLDERS)
-    {
+    for (name, folder) in CRATES.iter().zip(timeit_core::__private::SOURCE_FOLDERS) {
         let (folder, manifest) = (Path::new(folder), out.join(format!("{name}.toml")));
         let standalone = standalone_manifest(folder)?;
         require(&mut requirements, &standalone);
@@ -65,8 +67,10 @@ fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
         *item = read_manifest(&folder.join(".."))?["workspace"]["package"][key.get()].clone();
     }
     let dependencies = manifest.get_mut("dependencies").and_then(Item::as_table_like_mut);
-    if let Some(macros) = dependencies.and_then(|all| all.get_mut("timeit-macros")) {
-        macros["path"] = value("../timeit-macros");
+    for (name, dependency) in dependencies.into_iter().flat_map(|all| all.iter_mut()) {
+        if CRATES.contains(&name.get()) {
+            dependency["path"] = value(format!("../{name}"));
+        }
     }
     // Cargo shows the warnings of a path dependency, and a newer compiler will find some.
     manifest["lints"]["rust"]["warnings"] = value("allow");

@@ -10,9 +10,12 @@ pub use crate::report::printable;
 pub use crate::report::units::{bytes, count, counted, percent, time};
 use crate::{Kind, Profile};
 
-/// Where the sources of `timeit-core` and `timeit-macros` are.
+/// Where the sources of `timeit-core`, `timeit-macros` and `timeit-rewrite` are.
 #[cfg(feature = "__sources")]
-pub const SOURCE_FOLDERS: [&str; 2] = [env!("CARGO_MANIFEST_DIR"), timeit_macros::manifest_folder!()];
+pub const SOURCE_FOLDERS: [&str; 3] = {
+    let [macros, rewrite] = timeit_macros::manifest_folders!();
+    [env!("CARGO_MANIFEST_DIR"), macros, rewrite]
+};
 
 /// Whether the row above one of this kind called it.
 pub fn is_called(kind: Kind) -> bool {

@@ -1,8 +1,6 @@
 //! The attribute of the timeit profiler. Depend on `timeit-core`, which re-exports and documents it.
 
 mod awaits;
-#[cfg(feature = "enabled")]
-mod rewrite;
 mod strip;
 
 use proc_macro::TokenStream;
@@ -11,7 +9,11 @@ use proc_macro::TokenStream;
 #[expect(missing_docs, reason = "documented where it is re-exported")]
 #[proc_macro_attribute]
 pub fn timeit_all(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    rewrite::expand(arguments, item)
+    match timeit_rewrite::timed(arguments.clone().into(), item.clone().into()) {
+        Ok(Some(timed)) => strip::markers(timed.into()),
+        Ok(None) => strip::untimed(arguments, item),
+        Err(error) => [error.into_compile_error().into(), strip::markers(item)].into_iter().collect(),
+    }
 }
 
 #[expect(missing_docs, reason = "documented where it is re-exported")]
@@ -26,9 +28,9 @@ pub fn forbid_await(expression: TokenStream) -> TokenStream {
     awaits::forbid(expression)
 }
 
-/// Expands to the folder of this crate's manifest.
+/// Expands to an array of the folders of this crate's manifest and that of `timeit-rewrite`.
 #[cfg(feature = "__sources")]
 #[proc_macro]
-pub fn manifest_folder(_: TokenStream) -> TokenStream {
-    proc_macro::TokenTree::from(proc_macro::Literal::string(env!("CARGO_MANIFEST_DIR"))).into()
+pub fn manifest_folders(_: TokenStream) -> TokenStream {
+    format!("{:?}", [env!("CARGO_MANIFEST_DIR"), timeit_rewrite::MANIFEST_FOLDER]).parse().unwrap_or_default()
 }

@@ -5,7 +5,7 @@
 
 use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
 
-pub const NAME: &str = "timeit_all";
+const NAME: &str = "timeit_all";
 
 /// The item without markers, and with a use of each path in the arguments, which would otherwise be unused.
 pub fn untimed(arguments: TokenStream, item: TokenStream) -> TokenStream {

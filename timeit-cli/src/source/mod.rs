@@ -22,7 +22,6 @@ pub use splice::{ALLOCATOR_CFG, ROOT_VARIABLE, dependency_name, instrumented};
 
 /// The profiler cannot time itself.
 pub const LIBRARY: &str = "timeit-core";
-const MACROS: &str = "timeit-macros";
 
 /// By path, with the links in its folder resolved, so a file that crates share is there once.
 pub type Sources<'a> = BTreeMap<PathBuf, Source<'a>>;
@@ -59,7 +58,7 @@ pub fn is_macro_package(package: &Package) -> bool {
 }
 
 pub fn is_profiler(package: &Package) -> bool {
-    [LIBRARY, MACROS].contains(&package.name.as_str())
+    [LIBRARY, "timeit-macros", "timeit-rewrite"].contains(&package.name.as_str())
 }
 
 /// Follows the `mod` items of every target, whatever their `cfg`.

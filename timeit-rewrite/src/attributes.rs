@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{AttrStyle, Attribute, Expr, Meta, Token};
 
-use crate::strip::NAME;
+pub const NAME: &str = "timeit_all";
 
 pub fn is_named(attribute: &Attribute, name: &str) -> bool {
     attribute.path().segments.last().is_some_and(|segment| segment.ident == name)

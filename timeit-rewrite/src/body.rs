@@ -18,20 +18,21 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Block, Expr, Stmt};
 
-use super::arguments::Arguments;
-use super::attributes::{self, ungrouped};
-use super::bindings::Bindings;
-use super::label::{self, Label};
-use super::probes::Probes;
-use super::site::{RowId, Site};
-use super::source::Position;
-use super::{flow, item};
+use crate::arguments::Arguments;
+use crate::attributes::{self, ungrouped};
+use crate::bindings::Bindings;
+use crate::findings::Findings;
+use crate::label::{self, Label};
+use crate::probes::Probes;
+use crate::site::{RowId, Site};
+use crate::source::Position;
+use crate::{flow, item};
 
 pub struct Body<'a> {
     pub site: Site,
     pub probes: Probes<'a>,
     pub bindings: Bindings,
-    errors: &'a mut Vec<syn::Error>,
+    findings: &'a mut Findings,
     /// The row that the code being walked belongs to.
     row: RowId,
     /// How many more levels of statements get rows.
@@ -55,9 +56,9 @@ impl<'a> Body<'a> {
         probes: Probes<'a>,
         bindings: Bindings,
         levels: u32,
-        errors: &'a mut Vec<syn::Error>,
+        findings: &'a mut Findings,
     ) -> Self {
-        Self { site, probes, bindings, errors, row: Site::ENTRY, levels, is_detached: false }
+        Self { site, probes, bindings, findings, row: Site::ENTRY, levels, is_detached: false }
     }
 
     /// Walks the body's outermost block.
@@ -76,6 +77,10 @@ impl<'a> Body<'a> {
         (self.row, self.levels) = outer;
     }
 
+    fn is_outline(&self) -> bool {
+        self.findings.outlines.is_some()
+    }
+
     fn has_rows(&self) -> bool {
         self.levels > 0 && !self.is_detached
     }
@@ -88,8 +93,8 @@ impl<'a> Body<'a> {
         let (mut is_reachable, mut follows_generated) = (true, false);
         let last = block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_)));
         for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
-            if let Stmt::Item(nested) = &mut statement {
-                item::time_nested(nested, self.arguments(), self.errors);
+            if let (Stmt::Item(nested), false) = (&mut statement, self.is_outline()) {
+                item::time_nested(nested, self.arguments(), self.findings);
             }
             if matches!(&statement, Stmt::Item(_) | Stmt::Expr(Expr::Verbatim(_), _)) || !is_reachable {
                 block.stmts.push(statement);
@@ -175,7 +180,7 @@ impl<'a> Body<'a> {
         if drops.row.is_some() {
             return Some(self.probes.move_drop_guard(attributes, drops.brace));
         }
-        let label = Label { text: String::new(), at: Position::last(drops.brace), span: drops.brace };
+        let label = Label { at: Position::last(drops.brace), ..Label::new("", drops.brace) };
         let row = *drops.row.insert(self.site.add(self.row, "drop", label));
         self.site.mark_as_drop(row);
         Some(self.probes.drop_guard(self.site.slot(row), attributes, drops.brace))
@@ -191,11 +196,11 @@ impl<'a> Body<'a> {
             }
             match Arguments::of(marker) {
                 Ok(Arguments { skip, depth: None, name: None, timer: None, .. }) => is_skipped |= skip,
-                Ok(_) => self.errors.push(syn::Error::new_spanned(
+                Ok(_) => self.findings.errors.push(syn::Error::new_spanned(
                     marker,
                     "on a statement, only `skip` applies; put the other arguments on the function",
                 )),
-                Err(error) => self.errors.push(error),
+                Err(error) => self.findings.errors.push(error),
             }
         }
         is_skipped
@@ -244,7 +249,7 @@ fn describe(statement: &Stmt, tokens: TokenStream) -> (&'static str, Label) {
         Expr::Loop(syn::ExprLoop { label, loop_token, .. }) => ("loop", quote!(#label #loop_token)),
         Expr::If(syn::ExprIf { if_token, cond, .. }) => ("statement", quote!(#if_token #cond)),
         Expr::Match(syn::ExprMatch { match_token, expr, .. }) => ("statement", quote!(#match_token #expr)),
-        _ => ("statement", tokens),
+        _ => return ("statement", Label::of(tokens)),
     };
-    (kind, Label::of(header))
+    (kind, Label::of(header).through_last(tokens))
 }

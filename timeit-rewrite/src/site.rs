@@ -7,29 +7,29 @@ use std::fmt::Write;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote_spanned;
 
-use super::arguments::Arguments;
-use super::label::Label;
-use super::source::{Position, SourceFile};
+use crate::arguments::Arguments;
+use crate::label::Label;
+use crate::source::{Position, SourceFile};
 
 /// Its presence shows that a body is already timed.
 pub const STATIC_NAME: &str = "__TIMEIT_SITE";
 
 #[derive(Clone, Copy)]
-pub struct RowId(usize);
+pub struct RowId(pub usize);
 
 pub struct Site {
-    rows: Vec<Row>,
+    pub rows: Vec<Row>,
     /// For each slot, whether its runs are drops.
     drops: Vec<u8>,
     /// For a closure or async block: the statement that defines it.
-    home: Option<Position>,
+    pub home: Option<Position>,
 }
 
-struct Row {
-    parent: Option<RowId>,
+pub struct Row {
+    pub parent: Option<RowId>,
     slot: usize,
-    kind: &'static str,
-    label: Label,
+    pub kind: &'static str,
+    pub label: Label,
 }
 
 impl Site {

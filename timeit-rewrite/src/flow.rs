@@ -3,7 +3,7 @@
 use syn::visit::Visit;
 use syn::{Block, Expr, Macro, Stmt};
 
-use super::attributes::ungrouped;
+use crate::attributes::ungrouped;
 
 /// Whether the code after this statement is plainly unreachable. A probe there would take the warning.
 pub fn diverges(statement: &Stmt) -> bool {

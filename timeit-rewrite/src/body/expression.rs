@@ -8,12 +8,12 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, ExprBlock, ExprClosure, ExprIf, ExprMatch, Stmt};
 
 use super::{Body, Scope};
-use crate::rewrite::attributes::ungrouped;
-use crate::rewrite::bindings::Class;
-use crate::rewrite::label::{self, Label};
-use crate::rewrite::probes::{Probes, hygienic};
-use crate::rewrite::site::Site;
-use crate::rewrite::{flow, future};
+use crate::attributes::ungrouped;
+use crate::bindings::Class;
+use crate::label::{self, Label};
+use crate::probes::{Probes, hygienic};
+use crate::site::Site;
+use crate::{flow, future};
 
 impl Body<'_> {
     pub(super) fn expression(&mut self, expression: &mut Expr, is_last: bool) {
@@ -74,7 +74,7 @@ impl Body<'_> {
         variables: Vec<String>,
     ) {
         let (outer, span) = (self.site.slot(self.row), label.span);
-        let row = self.site.add(self.row, kind, label);
+        let row = self.site.add(self.row, kind, label.through(block.brace_token.span.close()));
         self.within(row, self.levels, |body| body.statements(block, Scope { shares_probe: true, variables }));
         block.stmts.insert(0, self.probes.begin(self.site.slot(row), quote!(), span));
         if hands_back {
@@ -178,7 +178,7 @@ impl Body<'_> {
     fn inner(&mut self, kind: &'static str, label: Label, is_async: bool) -> Body<'_> {
         let site = Site::new(kind, label, Some(self.site.label(self.row).at.clone()));
         let probes = Probes { arguments: self.arguments(), is_async };
-        Body::new(site, probes, self.bindings.recent(), self.levels, self.errors)
+        Body::new(site, probes, self.bindings.recent(), self.levels, self.findings)
     }
 
     fn closure(&mut self, closure: &mut ExprClosure) {
@@ -188,21 +188,36 @@ impl Body<'_> {
         );
         closure.inputs.iter().for_each(|input| _ = self.bindings.bind_to(input, None));
         let is_written = !label::is_generated(closure.inputs_begin.to_token_stream());
-        if !has_blocks || !is_written || self.levels == 0 || closure.constness.is_some() {
+        if !(has_blocks || self.is_outline())
+            || !is_written
+            || self.levels == 0
+            || closure.constness.is_some()
+        {
             let was_detached = std::mem::replace(&mut self.is_detached, true);
             self.expression(&mut closure.body, true);
             self.is_detached = was_detached;
             return;
         }
-        let ExprClosure { asyncness, capture, inputs_begin, inputs, inputs_end, output, .. } = &*closure;
-        let label = Label::of(quote!(#asyncness #capture #inputs_begin #inputs #inputs_end #output));
+        let ExprClosure { asyncness, capture, inputs_begin, inputs, inputs_end, output, body, .. } =
+            &*closure;
+        let shown_body = (!has_blocks).then_some(body);
+        let label =
+            Label::of(quote!(#asyncness #capture #inputs_begin #inputs #inputs_end #output #shown_body))
+                .through_last(body.to_token_stream());
         let (span, is_async) = (label.span, asyncness.is_some());
         let mut inner = self.inner(if is_async { "async" } else { "closure" }, label, is_async);
+        if !has_blocks {
+            inner.expression(&mut closure.body, true);
+            return inner.findings.outline(inner.site);
+        }
         if plain_block(&mut closure.body).is_none() {
             enclose(&mut closure.body, span);
         }
         let Some(block) = plain_block(&mut closure.body) else { return };
         inner.walk(block);
+        if inner.is_outline() {
+            return inner.findings.outline(inner.site);
+        }
         let site = inner.site.finish(inner.probes.arguments);
         if is_async {
             future::wrap_closure(closure, site.0, inner.probes.arguments);
@@ -214,8 +229,12 @@ impl Body<'_> {
     fn async_block(&mut self, expression: &mut Expr) {
         let Expr::Async(syn::ExprAsync { async_token, capture, block, .. }) = expression else { return };
         if self.levels > 0 {
-            let mut inner = self.inner("async", Label::of(quote!(#async_token #capture)), true);
+            let label = Label::of(quote!(#async_token #capture)).through(block.brace_token.span.close());
+            let mut inner = self.inner("async", label, true);
             inner.walk(block);
+            if inner.is_outline() {
+                return inner.findings.outline(inner.site);
+            }
             let (site, _) = inner.site.finish(inner.probes.arguments);
             future::wrap_block(expression, site, inner.probes.arguments);
         }

@@ -6,7 +6,7 @@
 use syn::visit::Visit;
 use syn::{BinOp, Expr, FnArg, Pat, Type, UnOp};
 
-use super::attributes::ungrouped;
+use crate::attributes::ungrouped;
 
 const PRIMITIVES: [&str; 16] = [
     "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64",

@@ -7,6 +7,8 @@ use std::rc::Rc;
 
 use proc_macro2::Span;
 
+use crate::spans;
+
 /// Set by `cargo timeit`, which compiles a copy, to the folder that holds the originals.
 const ORIGINAL_ROOT: &str = "TIMEIT_ORIGINAL_ROOT";
 
@@ -19,14 +21,14 @@ pub struct Position {
 
 impl Position {
     pub fn start(span: Span) -> Self {
-        let span = span.unwrap();
-        Self { file: span.file(), line: span.line(), column: span.column() }
+        let (line, column) = spans::bounds(span).0;
+        Self { file: spans::file(span), line, column }
     }
 
     /// Of the span's last character.
     pub fn last(span: Span) -> Self {
-        let end = span.unwrap().end();
-        Self { file: end.file(), line: end.line(), column: end.column().saturating_sub(1).max(1) }
+        let (line, column) = spans::bounds(span).1;
+        Self { file: spans::file(span), line, column: column.saturating_sub(1).max(1) }
     }
 }
 
@@ -41,7 +43,8 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn of(span: Span) -> Rc<Self> {
         thread_local!(static FILES: RefCell<HashMap<PathBuf, Rc<SourceFile>>> = RefCell::default());
-        let Some(path) = span.unwrap().local_file() else { return Rc::default() };
+        let path = proc_macro::is_available().then(|| span.unwrap().local_file()).flatten();
+        let Some(path) = path else { return Rc::default() };
         // Whoever remaps paths wants none of the real ones in the binary.
         let is_remapped = path.as_os_str() != span.unwrap().file().as_str();
         // `cargo timeit` remaps the path of a copy outside the workspace's root to its original.

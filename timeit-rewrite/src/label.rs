@@ -5,7 +5,8 @@
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 
-use super::source::{Position, SourceFile};
+use crate::source::{Position, SourceFile};
+use crate::spans::{self, Point};
 
 /// Only a label that was joined from several lines is cut.
 const WIDTH: usize = 120;
@@ -14,11 +15,13 @@ pub struct Label {
     pub text: String,
     pub at: Position,
     pub span: Span,
+    /// The last token of the row, which the text may stop short of.
+    pub last: Span,
 }
 
 impl Label {
     pub fn new(text: impl Into<String>, span: Span) -> Self {
-        Self { text: text.into(), at: Position::start(span), span }
+        Self { text: text.into(), at: Position::start(span), span, last: span }
     }
 
     pub fn of(tokens: TokenStream) -> Self {
@@ -29,7 +32,16 @@ impl Label {
         if let (true, Some((end, _))) = (joiner.spans_lines, joiner.text.char_indices().nth(WIDTH)) {
             joiner.text.replace_range(end.., "…");
         }
-        Self::new(joiner.text, span)
+        Self::new(joiner.text, span).through(tokens.last().map_or(span, TokenTree::span))
+    }
+
+    pub fn through(self, last: Span) -> Self {
+        Self { last, ..self }
+    }
+
+    pub fn through_last(self, tokens: TokenStream) -> Self {
+        let last = tokens.into_iter().last().map_or(self.last, |token| token.span());
+        self.through(last)
     }
 }
 
@@ -55,7 +67,8 @@ pub fn is_generated(tokens: TokenStream) -> bool {
 }
 
 pub fn is_on_one_line(span: Span) -> bool {
-    span.unwrap().line() == span.unwrap().end().line()
+    let (start, end) = spans::bounds(span);
+    start.0 == end.0
 }
 
 /// The token's text, if the source has it at the token's span.
@@ -86,8 +99,8 @@ fn delimiters(group: &Group) -> (&'static str, &'static str) {
 #[derive(Default)]
 struct Joiner {
     text: String,
-    /// The line and column at which the last token ended.
-    end: Option<(usize, usize)>,
+    /// The last token, and where it ended.
+    end: Option<(Span, Point)>,
     spans_lines: bool,
 }
 
@@ -102,8 +115,7 @@ impl Joiner {
     }
 
     fn add(&mut self, token: &TokenTree) {
-        let span = token.span().unwrap();
-        let (start, end) = ((span.line(), span.column()), (span.end().line(), span.end().column()));
+        let (start, end) = spans::bounds(token.span());
         match (token, written(token)) {
             (_, Some(text)) if start.0 == end.0 => self.push(&text, token.span(), start),
             (TokenTree::Group(group), _) if group.delimiter() == Delimiter::Brace => {
@@ -127,16 +139,16 @@ impl Joiner {
             }
         }
         self.spans_lines |= start.0 != end.0;
-        self.end = Some(end);
+        self.end = Some((token.span(), end));
     }
 
-    fn push(&mut self, text: &str, span: Span, (line, column): (usize, usize)) {
+    fn push(&mut self, text: &str, span: Span, (line, column): Point) {
         match self.end {
             None => {}
-            Some((end_line, end)) if end_line == line && end <= column => {
-                self.text += &gap(span, line, end..column)
+            Some((earlier, (end_line, end))) if end_line == line && end <= column => {
+                self.text += &gap(earlier, span, line, end..column)
             }
-            Some((end_line, _)) => {
+            Some((_, (end_line, _))) => {
                 self.spans_lines |= end_line != line;
                 let is_call = text.starts_with(['(', '['])
                     && self.text.ends_with(|c: char| c.is_alphanumeric() || "_!".contains(c));
@@ -153,13 +165,17 @@ impl Joiner {
 }
 
 /// The spaces and comments between two tokens on a line.
-fn gap(span: Span, line: usize, columns: std::ops::Range<usize>) -> String {
+fn gap(earlier: Span, span: Span, line: usize, columns: std::ops::Range<usize>) -> String {
     if columns.len() < 2 {
         return " ".repeat(columns.len());
     }
-    let file = SourceFile::of(span);
-    let characters = file.lines.get(line.wrapping_sub(1)).into_iter().flat_map(|line| line.chars());
-    let gap: String = characters.skip(columns.start.saturating_sub(1)).take(columns.len()).collect();
+    let gap: String = if let Some(rest) = spans::text_after(earlier, span) {
+        rest.chars().take(columns.len()).collect()
+    } else {
+        let file = SourceFile::of(span);
+        let characters = file.lines.get(line.wrapping_sub(1)).into_iter().flat_map(|line| line.chars());
+        characters.skip(columns.start.saturating_sub(1)).take(columns.len()).collect()
+    };
     let is_comment = gap.trim().starts_with("/*") && gap.trim().ends_with("*/");
     if is_comment || !gap.is_empty() && gap.trim().is_empty() { gap } else { " ".into() }
 }

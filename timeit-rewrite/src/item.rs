@@ -4,10 +4,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Error, ImplItem, Item, ItemMod, Path, Result, TraitItem, parse_quote_spanned};
 
-use super::arguments::Arguments;
-use super::function::Function;
-use super::{attributes, fragments};
-use crate::strip::NAME;
+use crate::arguments::Arguments;
+use crate::attributes::NAME;
+use crate::findings::Findings;
+use crate::function::Function;
+use crate::{attributes, fragments};
 
 const PLACES: &str =
     "put `#[timeit_all]` on a function, a method, an `impl` block, a trait or an inline module";
@@ -50,37 +51,37 @@ pub fn time(mut item: Item, mut arguments: Arguments) -> Result<TokenStream> {
     if let Some(attributes) = attributes_of(&mut item) {
         take_inherited(attributes, &mut arguments);
     }
-    let (mut errors, mut aliases) = (Vec::new(), TokenStream::new());
+    let (mut findings, mut aliases) = (Findings::default(), TokenStream::new());
     if let Item::Mod(module) = &item {
         aliases = alias_paths(module, &mut arguments);
     }
     if !arguments.skip {
-        time_contents(&mut item, &arguments, &mut errors);
+        time_contents(&mut item, &arguments, &mut findings);
     }
     fragments::protect_item(&mut item);
-    match errors.into_iter().next() {
+    match findings.errors.into_iter().next() {
         Some(error) => Err(error),
         None => Ok(quote!(#aliases #item)),
     }
 }
 
 /// Times an item inside an annotated module or function.
-pub fn time_nested(item: &mut Item, outer: &Arguments, errors: &mut Vec<Error>) {
+pub fn time_nested(item: &mut Item, outer: &Arguments, findings: &mut Findings) {
     let arguments = Arguments { name: None, ..outer.clone() };
     if attributes_of(item).is_some_and(|attributes| !pass_down(attributes, &arguments)) {
-        time_contents(item, &arguments, errors);
+        time_contents(item, &arguments, findings);
     }
 }
 
-fn time_contents(item: &mut Item, arguments: &Arguments, errors: &mut Vec<Error>) {
+fn time_contents(item: &mut Item, arguments: &Arguments, findings: &mut Findings) {
     let mut time_method = |method: Function<'_>| {
         if !pass_down(method.attributes, arguments) {
-            method.time(arguments, errors);
+            method.time(arguments, findings);
         }
     };
     match item {
         Item::Fn(syn::ItemFn { attrs, sig, block, .. }) => {
-            Function { attributes: attrs, signature: sig, block }.time(arguments, errors)
+            Function { attributes: attrs, signature: sig, block }.time(arguments, findings)
         }
         Item::Impl(block) => {
             for member in &mut block.items {
@@ -102,7 +103,7 @@ fn time_contents(item: &mut Item, arguments: &Arguments, errors: &mut Vec<Error>
                 core: from_inside(&arguments.core),
                 ..arguments.clone()
             };
-            items.iter_mut().for_each(|item| time_nested(item, &inside, errors));
+            items.iter_mut().for_each(|item| time_nested(item, &inside, findings));
         }
         _ => {}
     }

@@ -22,9 +22,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Block, Expr, ExprClosure, FnArg, Pat, ReturnType, Signature, Type};
 
-use super::arguments::Arguments;
-use super::probes::{self, hygienic};
-use super::{attributes, bindings, fragments};
+use crate::arguments::Arguments;
+use crate::probes::{self, hygienic};
+use crate::{attributes, bindings, fragments};
 
 pub fn wrap_block(block: &mut Expr, site: TokenStream, arguments: &Arguments) {
     let Expr::Async(inner) = block else { return };

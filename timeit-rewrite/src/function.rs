@@ -3,13 +3,14 @@
 use quote::{ToTokens, quote};
 use syn::{Attribute, Block, Expr, FnArg, Pat, Signature};
 
-use super::arguments::Arguments;
-use super::bindings::Bindings;
-use super::body::Body;
-use super::label::{self, Label};
-use super::probes::Probes;
-use super::site::{STATIC_NAME, Site};
-use super::{attributes, future};
+use crate::arguments::Arguments;
+use crate::bindings::Bindings;
+use crate::body::Body;
+use crate::findings::Findings;
+use crate::label::{self, Label};
+use crate::probes::Probes;
+use crate::site::{STATIC_NAME, Site};
+use crate::{attributes, future};
 
 pub struct Function<'a> {
     pub attributes: &'a mut Vec<Attribute>,
@@ -18,7 +19,7 @@ pub struct Function<'a> {
 }
 
 impl Function<'_> {
-    pub fn time(self, arguments: &Arguments, errors: &mut Vec<syn::Error>) {
+    pub fn time(self, arguments: &Arguments, findings: &mut Findings) {
         let Self { attributes, signature, block } = self;
         let is_timed = attributes::mentions(block.to_token_stream(), &[STATIC_NAME]);
         if is_timed || signature.constness.is_some() || attributes.iter().any(attributes::is_naked) {
@@ -32,7 +33,7 @@ impl Function<'_> {
         let probes = Probes { arguments, is_async: signature.asyncness.is_some() || moved.is_some() };
         let (site, bindings) =
             (Site::new("function", label, None), Bindings::of_parameters(&signature.inputs));
-        let mut body = Body::new(site, probes, bindings, arguments.depth.unwrap_or(u32::MAX), errors);
+        let mut body = Body::new(site, probes, bindings, arguments.depth.unwrap_or(u32::MAX), findings);
         if let Some(future) = moved.take() {
             if let Expr::Async(inner) = future {
                 body.walk(&mut inner.block);
@@ -49,7 +50,7 @@ impl Function<'_> {
     }
 }
 
-fn label(signature: &Signature, arguments: &Arguments) -> Label {
+pub fn label(signature: &Signature, arguments: &Arguments) -> Label {
     let Signature { fn_token, ident, generics, output, .. } = signature;
     if let Some(name) = &arguments.name {
         return Label::new(name.value(), fn_token.span);

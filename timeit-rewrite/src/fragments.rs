@@ -5,7 +5,7 @@ use quote::quote_spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, Stmt, Type};
 
-use super::probes::hygienic;
+use crate::probes::hygienic;
 
 pub fn parse_item(tokens: TokenStream) -> Option<Item> {
     syn::parse2(tokens.clone()).or_else(|_| syn::parse2(spell_out_statements(tokens))).ok()

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote_spanned;
 use syn::{Expr, Stmt};
 
-use super::arguments::Arguments;
+use crate::arguments::Arguments;
 
 pub struct Probes<'a> {
     pub arguments: &'a Arguments,

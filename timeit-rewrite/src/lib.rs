@@ -1,0 +1,48 @@
+//! What the timeit profiler takes for a row. Only for its attribute and `cargo timeit`: it changes
+//! without notice.
+//!
+//! `item` finds the functions of an item, `function` gives each a site, and `body` walks the
+//! statements and inserts probes before them. The user's own tokens keep their spans. The same walk
+//! gives the sampler its rows, through `outline`.
+
+extern crate proc_macro;
+
+mod arguments;
+mod attributes;
+mod bindings;
+mod body;
+mod findings;
+mod flow;
+mod fragments;
+mod function;
+mod future;
+mod item;
+mod label;
+#[cfg(feature = "outline")]
+pub mod outline;
+mod probes;
+mod site;
+mod source;
+mod spans;
+
+use proc_macro2::TokenStream;
+
+use arguments::Arguments;
+
+/// The folder of this crate's manifest.
+#[cfg(feature = "__sources")]
+pub const MANIFEST_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The item with its probes, or `None` if it is to stay untimed. Markers on statements are left in.
+pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<TokenStream>> {
+    let arguments: Arguments = syn::parse2(arguments)?;
+    // What does not parse is left for the compiler to explain.
+    let Some(item) = fragments::parse_item(item) else { return Ok(None) };
+    item::check(&item, &arguments)?;
+    if is_clippy() { Ok(None) } else { item::time(item, arguments).map(Some) }
+}
+
+/// Clippy runs nothing, and many of its lints count or compare statements, so it gets the plain code.
+fn is_clippy() -> bool {
+    std::env::current_exe().is_ok_and(|path| path.file_stem().is_some_and(|name| name == "clippy-driver"))
+}
