@@ -95,3 +95,14 @@ fn merging_keeps_the_spread_and_leaves_no_half_measured_total() {
         r#"{"format": "timeit-profile", "version": 1, "sections": [{"kind": "section", "text": "a"}]}"#;
     assert_eq!(saved().merge(&load(uncounted).unwrap()).total(Metric::Allocs), None);
 }
+
+#[test]
+fn drops_are_read_from_code() {
+    let profile = saved();
+    let longest = profile.drops().next().unwrap();
+    assert_eq!((profile.drops().len(), longest.thread(), longest.frees()), (2, "worker", Some(100_001)));
+    assert_eq!((longest.at().as_millis(), longest.time().as_millis()), (12, 4));
+    assert_eq!(longest.path().next_back().map(|step| (step.line(), step.text())), Some((20, "} drop rows")));
+    let origin = longest.origins().next().unwrap();
+    assert_eq!((origin.location().unwrap().line(), Some(origin.freed_bytes())), (11, longest.freed_bytes()));
+}

@@ -1,6 +1,6 @@
 //! Enums that users choose by a word, in settings, flags and files alike.
 
-use crate::Error;
+use crate::error::Error;
 
 /// Defines such an enum with its `Display` and `FromStr`, so that a word stands in one place.
 macro_rules! choice {
@@ -31,7 +31,7 @@ macro_rules! choice {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::Error;
+            type Err = $crate::error::Error;
 
             fn from_str(word: &str) -> Result<Self, Self::Err> {
                 $crate::choice::choose(word, $what, Self::ALL, Self::word)

@@ -6,8 +6,8 @@ pub use std::alloc::System;
 
 pub use crate::record::Borrowed;
 pub use crate::report::files::replace;
-pub use crate::report::printable;
 pub use crate::report::units::{bytes, count, counted, percent, time};
+pub use crate::text::printable;
 use crate::{Kind, Profile};
 
 /// Where the sources of `timeit-core`, `timeit-macros` and `timeit-rewrite` are.

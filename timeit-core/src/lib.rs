@@ -28,10 +28,11 @@ mod profile;
 mod record;
 mod report;
 mod session;
+mod text;
 mod timing;
 
-pub use error::Error;
-pub use profile::{Kind, Method, Metric, Profile, Row};
+pub use error::{Error, ErrorKind};
+pub use profile::{Kind, LargeDrop, Location, Method, Metric, Origin, Profile, Row};
 pub use record::Counting;
 pub use report::{Column, Format, SortBy, Table, View};
 pub use session::{keep_drops, report_at_exit};

@@ -49,7 +49,7 @@ pub(crate) struct Header {
     /// Holds the `drop_limit` largest by time, by bytes and by frees.
     pub drops: Vec<DropEvent>,
     pub drop_limit: usize,
-    /// Holds the `stall_limit` longest.
+    /// Holds the `stall_limit` longest, and as many of the longest that held an async worker.
     pub stalls: Vec<Stall>,
     pub stall_limit: usize,
     /// With origins: the live and peak bytes that no row allocated.
@@ -65,7 +65,11 @@ impl Header {
     }
 
     pub(super) fn trim_stalls(&mut self) {
-        let (kept, _) = keep_largest(&mut self.stalls, self.stall_limit, |stall| [stall.time_ns]);
+        let sizes = |stall: &Stall| [stall.time_ns, if stall.held_worker { stall.time_ns } else { 0 }];
+        let (kept, _) = keep_largest(&mut self.stalls, self.stall_limit, sizes);
         self.stalls.truncate(kept);
+        self.stalls.sort_by_key(|stall| std::cmp::Reverse(stall.time_ns));
+        let mut rank = 0..;
+        self.stalls.retain(|stall| rank.next() < Some(self.stall_limit) || stall.held_worker);
     }
 }

@@ -15,6 +15,7 @@ impl Profile {
     ///
     /// Wall times add up, and threads of one name merge. A figure that only one of the two
     /// measured becomes unmeasured, since its totals would be false.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn merge(&self, other: &Profile) -> Profile {
         [self, other].into_iter().sum()
     }

@@ -26,17 +26,20 @@ impl Profile {
     }
 
     /// Only the rows that `keep` accepts. A rejected row takes its costs and children with it.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn retain(&self, mut keep: impl FnMut(Row<'_>) -> bool) -> Profile {
         self.transformed(|row| if keep(row) { Fate::Keep } else { Fate::Remove })
     }
 
     /// Without the rows that `hide` accepts. Each hands its own costs and its children to its
     /// parent, so totals stay as they are, except that the top level has no parent to take them.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn hide(&self, mut hide: impl FnMut(Row<'_>) -> bool) -> Profile {
         self.transformed(|row| if hide(row) { Fate::Absorb } else { Fate::Keep })
     }
 
     /// The outermost rows that `select` accepts, as the top level, with all that is below them.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn focus(&self, mut select: impl FnMut(Row<'_>) -> bool) -> Profile {
         let mut inside_until = 0;
         self.transformed(|row| {
@@ -49,6 +52,7 @@ impl Profile {
 
     /// Gives rows new labels; `None` leaves a row as it is. A renamed row becomes a labelled
     /// section, so siblings with the same new name merge.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn rename(&self, mut name: impl FnMut(Row<'_>) -> Option<String>) -> Profile {
         self.transformed(|row| match name(row) {
             Some(name) => {
@@ -61,6 +65,7 @@ impl Profile {
 
     /// One top-level row for each place in the source, with its calls and its own costs summed
     /// over all call paths.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn flatten(&self) -> Profile {
         let mut builder = Builder::new(self.header.clone());
         for node in &self.nodes {
@@ -75,6 +80,7 @@ impl Profile {
     /// are the lines that called its function, each with the calls and costs that it led to.
     ///
     /// The full tree can be quadratic in size, so a large profile is followed fewer callers up.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn invert(&self) -> Profile {
         let mut callers: Vec<Option<NodeId>> = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
@@ -167,6 +173,7 @@ impl Profile {
 
 impl Row<'_> {
     /// A profile with this row as its only root.
+    #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn subtree(self) -> Profile {
         self.profile.focus(|row| row.id == self.id)
     }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::fields::{Field, Subject};
-use super::text::printable;
 use crate::profile::{Method, Metric, Profile};
+use crate::text::printable;
 
 pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     let fields: Vec<Field> = Field::all().filter(|&field| has_column(profile, field)).collect();

@@ -81,5 +81,5 @@ pub fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) ->
         drop(file);
         written.and_then(|()| fs::rename(&draft, &target)).inspect_err(|_| _ = fs::remove_file(&draft))
     };
-    attempt().map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))
+    attempt().map_err(|error| Error::io(error).within(format_args!("cannot write {}", path.display())))
 }

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::text::printable;
 use crate::Profile;
 use crate::profile::{Metric, Place};
+use crate::text::printable;
 
 /// Each line repeats its whole stack, so rows below this depth count as their ancestor there.
 const DEPTH_LIMIT: usize = 1024;

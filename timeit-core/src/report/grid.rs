@@ -2,8 +2,8 @@
 
 use super::column::Rank;
 use super::sheet::{Line, Report, Sheet};
-use super::text::{ascii, printable};
 use super::{Column, Table};
+use crate::text::{ascii, printable};
 use layout::{align, width_of};
 
 const GAP: usize = 2;

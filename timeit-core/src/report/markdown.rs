@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::sheet::{Line, Sheet};
-use super::text::{ascii, printable};
 use super::{Column, Table};
+use crate::text::{ascii, printable};
 
 pub(super) fn write(table: &Table<'_>, out: &mut dyn Write) -> io::Result<()> {
     let report = table.report();

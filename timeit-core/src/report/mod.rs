@@ -15,7 +15,6 @@ mod sort;
 mod source;
 mod summary;
 mod table;
-mod text;
 pub(crate) mod units;
 mod views;
 
@@ -23,5 +22,4 @@ pub use column::Column;
 pub use files::Format;
 pub use sort::SortBy;
 pub use table::Table;
-pub use text::printable;
 pub use views::View;

@@ -11,7 +11,8 @@ use super::paths;
 use crate::profile::{DropEvent, Figures, Flags, Freed, Node, Place, Profile};
 use crate::report::fields::{Field, Subject};
 use crate::report::json::Quoted;
-use crate::report::{Table, printable, source, summary, views};
+use crate::report::{Table, source, summary, views};
+use crate::text::printable;
 
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
     let (profile, header) = (table.profile, &table.profile.header);

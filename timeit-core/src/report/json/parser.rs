@@ -1,17 +1,21 @@
-//! A pull parser for JSON. It builds no tree, and does not recurse into what it skips.
+//! A strict pull parser for JSON (RFC 8259). It builds no tree.
 
 use std::borrow::Cow;
 
 pub(super) type Result<T> = std::result::Result<T, String>;
 
+/// Lists and objects nest no deeper, so that skipping them cannot overflow the stack.
+const DEPTH_LIMIT: usize = 128;
+
 pub(super) struct Parser<'a> {
     text: &'a str,
     at: usize,
+    depth: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+        Self { text, at: 0, depth: 0 }
     }
 
     /// The problem, with where it is.
@@ -67,16 +71,19 @@ impl<'a> Parser<'a> {
         mut item: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.expect(open, what)?;
-        if self.eat(close) {
-            return Ok(());
+        if self.depth == DEPTH_LIMIT {
+            return self.fail(format_args!("lists and objects nest more than {DEPTH_LIMIT} deep"));
         }
-        loop {
-            item(self)?;
-            if self.eat(close) {
-                return Ok(());
+        self.depth += 1;
+        let mut is_first = true;
+        while !self.eat(close) {
+            if !std::mem::take(&mut is_first) {
+                self.expect(b',', "`,`")?;
             }
-            self.expect(b',', "`,`")?;
+            item(self)?;
         }
+        self.depth -= 1;
+        Ok(())
     }
 
     pub fn string(&mut self) -> Result<Cow<'a, str>> {
@@ -84,38 +91,38 @@ impl<'a> Parser<'a> {
         let mut unescaped = String::new();
         loop {
             let rest = &self.text[self.at..];
-            let length = rest.bytes().position(|byte| byte == b'"' || byte == b'\\').unwrap_or(rest.len());
+            let length =
+                rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')).unwrap_or(rest.len());
             self.at += length;
-            if rest[length..].starts_with('\\') {
-                unescaped += &rest[..length];
-                unescaped.push(self.escape()?);
-            } else {
-                self.expect(b'"', "the end of the string")?;
-                return Ok(if unescaped.is_empty() {
-                    rest[..length].into()
-                } else {
-                    (unescaped + &rest[..length]).into()
-                });
+            match rest.as_bytes().get(length) {
+                Some(b'\\') => {
+                    unescaped += &rest[..length];
+                    unescaped.push(self.escape()?);
+                }
+                Some(b'"') => {
+                    self.at += 1;
+                    let last = &rest[..length];
+                    return Ok(if unescaped.is_empty() { last.into() } else { (unescaped + last).into() });
+                }
+                _ => return self.fail("a string holds a control character that is not escaped"),
             }
         }
     }
 
     fn escape(&mut self) -> Result<char> {
-        if let Some(unit) = self.code_unit() {
-            let low = self.text[self.at..].starts_with("\\u") && (0xd800..0xdc00).contains(&unit);
-            let units = [Some(unit), if low { self.code_unit() } else { None }];
-            return Ok(char::decode_utf16(units.into_iter().flatten())
-                .next()
-                .and_then(|c| c.ok())
-                .unwrap_or('\u{fffd}'));
-        }
         let letter = self.text.as_bytes().get(self.at + 1);
-        let Some(index) = b"\"\\/bfnrt".iter().position(|known| Some(known) == letter) else {
-            self.at += if self.text.len() - self.at < 6 { self.text.len() - self.at } else { 0 };
-            return self.fail("a bad escape");
-        };
-        self.at += 2;
-        Ok(b"\"\\/\x08\x0c\n\r\t"[index].into())
+        if let Some(index) = b"\"\\/bfnrt".iter().position(|known| Some(known) == letter) {
+            self.at += 2;
+            return Ok(b"\"\\/\x08\x0c\n\r\t"[index].into());
+        }
+        // It takes a second unit only after a high surrogate.
+        if let Some(Ok(character)) = char::decode_utf16(std::iter::from_fn(|| self.code_unit())).next() {
+            return Ok(character);
+        }
+        if !self.text[self.at..].contains('"') {
+            self.at = self.text.len();
+        }
+        self.fail("a bad escape")
     }
 
     fn code_unit(&mut self) -> Option<u16> {
@@ -126,7 +133,7 @@ impl<'a> Parser<'a> {
         Some(unit)
     }
 
-    /// A number, `true`, `false` or `null`.
+    /// What may be a number, `true`, `false` or `null`.
     fn word(&mut self) -> &'a str {
         self.peek();
         let rest = &self.text[self.at..];
@@ -142,13 +149,11 @@ impl<'a> Parser<'a> {
     pub fn number<T: TryFrom<u64>>(&mut self, name: &str) -> Result<T> {
         let word = self.word();
         let is_whole = |number: &f64| number.fract() == 0.0 && (0.0..u64::MAX as f64).contains(number);
-        let number = word
-            .parse::<u64>()
-            .ok()
-            .or_else(|| word.parse().ok().filter(is_whole).map(|number| number as u64));
+        let plain = word.parse::<u64>().ok().filter(|_| has_plain_start(word));
+        let number = plain.or_else(|| float(word).filter(is_whole).map(|number| number as u64));
         match number.and_then(|number| T::try_from(number).ok()) {
             Some(number) => Ok(number),
-            None if word.parse::<f64>().is_ok() => {
+            None if float(word).is_some() => {
                 self.fail(format_args!("`{name}` is {word:.40}, which is no whole number in range,"))
             }
             None => self.fail(format_args!("`{name}` is not a number")),
@@ -160,22 +165,27 @@ impl<'a> Parser<'a> {
     }
 
     pub fn skip(&mut self) -> Result<()> {
-        let mut depth = 0usize;
-        loop {
-            match self.peek() {
-                Some(b'"') => _ = self.string()?,
-                Some(b'{' | b'[') => (depth, self.at) = (depth + 1, self.at + 1),
-                Some(b'}' | b']') if depth > 0 => (depth, self.at) = (depth - 1, self.at + 1),
-                Some(b',' | b':') if depth > 0 => self.at += 1,
-                _ => match self.word() {
-                    "true" | "false" | "null" => {}
-                    word if word.parse::<f64>().is_ok() => {}
-                    _ => return self.fail("expected a value"),
-                },
-            }
-            if depth == 0 {
-                return Ok(());
-            }
+        match self.peek() {
+            Some(b'"') => self.string().map(drop),
+            Some(b'{') => self.object(|parser, _| parser.skip()),
+            Some(b'[') => self.list(Self::skip).map(drop),
+            _ => match self.word() {
+                "true" | "false" | "null" => Ok(()),
+                word if float(word).is_some() => Ok(()),
+                _ => self.fail("expected a value"),
+            },
         }
     }
+}
+
+/// Unlike Rust, JSON allows no `+1`, `.5`, `01` or `inf`.
+fn has_plain_start(digits: &str) -> bool {
+    !matches!(digits.as_bytes(), [b'0', b'0'..=b'9', ..]) && digits.starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn float(word: &str) -> Option<f64> {
+    let has_bare_point =
+        word.split_once('.').is_some_and(|(_, rest)| !rest.starts_with(|c: char| c.is_ascii_digit()));
+    let is_json = has_plain_start(word.strip_prefix('-').unwrap_or(word)) && !has_bare_point;
+    word.parse().ok().filter(|number: &f64| is_json && number.is_finite())
 }

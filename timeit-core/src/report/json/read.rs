@@ -1,12 +1,13 @@
 //! Reads a saved profile. Fields may come in any order, and unknown ones are skipped.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::parser::{Parser, Result};
 use super::rows::{Reader, build};
 use super::{FORMAT, VERSION};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::profile::{Header, Method, Metric, Profile, SourceFile};
 
 /// Several times the size of the largest profile that a program can record.
@@ -20,35 +21,60 @@ impl Profile {
     /// If the file cannot be read, is not a profile, is damaged, or has a newer format.
     pub fn load(path: impl AsRef<Path>) -> std::result::Result<Self, Error> {
         let path = path.as_ref();
-        let profile = contents(path).and_then(|text| parse(text.trim_start_matches('\u{feff}')));
-        profile.map_err(|problem| Error::new(format!("cannot read {}: {problem}", path.display())))
+        let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let profile = opened.map_err(Error::io).and_then(|(size, file)| read(file, size));
+        profile.map_err(|error| error.within(format_args!("cannot read {}", path.display())))
+    }
+
+    /// Reads a profile to the end of `reader`, as [`load`](Self::load) does from a file.
+    ///
+    /// # Errors
+    /// If `reader` fails, or gives no profile, a damaged one, or one of a newer format.
+    pub fn from_reader(reader: impl Read) -> std::result::Result<Self, Error> {
+        read(reader, 0).map_err(|error| error.within("cannot read the profile"))
+    }
+}
+
+fn invalid(problem: impl Into<String>) -> Error {
+    Error::of_kind(ErrorKind::InvalidProfile, problem)
+}
+
+/// `size` is 0 if it is not known.
+fn read(mut reader: impl Read, size: u64) -> std::result::Result<Profile, Error> {
+    let text = contents(&mut reader, size)?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+    match version(text).map_err(invalid)? {
+        ..=VERSION => parse(text).map_err(invalid),
+        newer => Err(Error::of_kind(
+            ErrorKind::NewerFormat,
+            format!("it has format version {newer}, and this release reads up to {VERSION}; update timeit"),
+        )),
     }
 }
 
 /// Looks at the start first, so that a large file of another kind is refused at once.
-fn contents(path: &Path) -> Result<String> {
-    let describe = |error: std::io::Error| error.to_string();
-    let (file, mut bytes) = (std::fs::File::open(path).map_err(describe)?, Vec::new());
-    (&file).take(4096).read_to_end(&mut bytes).map_err(describe)?;
+fn contents(reader: &mut dyn Read, size: u64) -> std::result::Result<String, Error> {
+    let mut bytes = Vec::new();
+    reader.take(4096).read_to_end(&mut bytes).map_err(Error::io)?;
     match bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii_start() {
-        [] if bytes.len() < 4096 => return Err("the file is empty".into()),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err("it is UTF-16; save it as UTF-8".into()),
+        [] if bytes.len() < 4096 => return Err(invalid("the file is empty")),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(invalid("it is UTF-16; save it as UTF-8")),
         [] | [b'{', ..] => {}
-        _ => return Err(FOREIGN.into()),
+        _ => return Err(invalid(FOREIGN)),
     }
-    let size = file.metadata().map_err(describe)?.len();
-    if size > SIZE_LIMIT {
-        return Err(format!("at {size} bytes it is too large to be a profile"));
+    if size <= SIZE_LIMIT {
+        reader.take(SIZE_LIMIT).read_to_end(&mut bytes).map_err(Error::io)?;
     }
-    file.take(SIZE_LIMIT).read_to_end(&mut bytes).map_err(describe)?;
+    if size.max(bytes.len() as u64) > SIZE_LIMIT {
+        return Err(invalid(format!("at over {} GiB it is too large to be a profile", SIZE_LIMIT >> 30)));
+    }
     String::from_utf8(bytes).map_err(|error| match error.utf8_error().error_len() {
-        None => "the file is cut short".into(),
-        Some(_) => format!("it is not UTF-8 at byte {}", error.utf8_error().valid_up_to()),
+        None => invalid("the file is cut short"),
+        Some(_) => invalid(format!("it is not UTF-8 at byte {}", error.utf8_error().valid_up_to())),
     })
 }
 
 fn parse(text: &str) -> Result<Profile> {
-    check_version(text)?;
     let (mut parser, mut reader) = (Parser::new(text), Reader::default());
     let (mut header, mut rows) = (Header::default(), None);
     parser.object(|parser, key| {
@@ -79,7 +105,7 @@ fn parse(text: &str) -> Result<Profile> {
 }
 
 /// A pass of its own, since a newer file may fail to parse before its version is reached.
-fn check_version(text: &str) -> Result<()> {
+fn version(text: &str) -> Result<u64> {
     let (mut format, mut version) = (None, None);
     let scan = Parser::new(text).object(|parser, key| {
         match key {
@@ -98,10 +124,7 @@ fn check_version(text: &str) -> Result<()> {
     });
     match (format, version.transpose(), scan) {
         (Some(format), ..) if format != FORMAT => Err(FOREIGN.into()),
-        (Some(_), Ok(Some(1..=VERSION)), _) => Ok(()),
-        (Some(_), Ok(Some(newer @ 1..)), _) => Err(format!(
-            "it has format version {newer}, and this release reads up to {VERSION}; update timeit"
-        )),
+        (Some(_), Ok(Some(version @ 1..)), _) => Ok(version),
         (Some(_), Err(problem), _) => Err(problem),
         (.., Err(problem)) if !problem.is_empty() => Err(problem),
         (Some(_), ..) => Err("it has no valid `version`".into()),
