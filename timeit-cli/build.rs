@@ -15,12 +15,9 @@ const CRATES: [&str; 3] = ["timeit-core", "timeit-macros", "timeit-rewrite"];
 fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
     let mut list = String::from("&[\n");
-    let mut requirements: DocumentMut =
-        "[package]\nname = 'timeit-requirements'\nedition = '2021'".parse()?;
     for (name, folder) in CRATES.iter().zip(timeit_core::__private::SOURCE_FOLDERS) {
         let (folder, manifest) = (Path::new(folder), out.join(format!("{name}.toml")));
         let standalone = standalone_manifest(folder)?;
-        require(&mut requirements, &standalone);
         fs::write(&manifest, standalone.to_string())?;
         writeln!(list, "(\"{name}/Cargo.toml\", include_bytes!({manifest:?})),")?;
         println!("cargo::rerun-if-changed={}", folder.join("src").display());
@@ -32,23 +29,7 @@ fn main() -> Result<()> {
             }
         }
     }
-    writeln!(list, "(\"timeit-requirements/Cargo.toml\", {:?}.as_bytes()),", requirements.to_string())?;
-    writeln!(list, "(\"timeit-requirements/src/lib.rs\", b\"\"),")?;
     Ok(fs::write(out.join("library.rs"), list + "]")?)
-}
-
-/// Cargo raises a locked version that is too old for a new dependency, unless that one is optional,
-/// as the library's are. So a package that is never built requires them outright.
-fn require(requirements: &mut DocumentMut, manifest: &DocumentMut) {
-    let targets = manifest.get("target").and_then(Item::as_table_like).into_iter().flat_map(|all| all.iter());
-    let scopes = targets.map(|(_, target)| target).chain([manifest.as_item()]);
-    let lists = scopes.filter_map(|scope| scope.get("dependencies")?.as_table_like());
-    for (name, dependency) in lists.flat_map(|list| list.iter()).filter(|(_, one)| one.get("path").is_none())
-    {
-        let required = &mut requirements["dependencies"][name];
-        required["version"] = dependency.get("version").unwrap_or(dependency).clone();
-        required["default-features"] = value(false);
-    }
 }
 
 fn read_manifest(folder: &Path) -> Result<DocumentMut> {
@@ -72,7 +53,5 @@ fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
             dependency["path"] = value(format!("../{name}"));
         }
     }
-    // Cargo shows the warnings of a path dependency, and a newer compiler will find some.
-    manifest["lints"]["rust"]["warnings"] = value("allow");
     Ok(manifest)
 }

@@ -3,12 +3,19 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use itertools::Itertools;
 use timeit_core::__private::printable;
 
 pub fn say(label: &str, message: impl Display) {
     let lines: Vec<_> = message.to_string().lines().map(|line| printable(line).into_owned()).collect();
     // A closed stderr is no reason to stop.
     let _ = writeln!(std::io::stderr(), "{label}: {}", lines.join("\n"));
+}
+
+/// The error and what led to it, on one line.
+pub fn causes(error: &anyhow::Error) -> String {
+    // The library's errors name their own causes.
+    error.chain().take_while_inclusive(|cause| !cause.is::<timeit_core::Error>()).join(": ")
 }
 
 pub fn progress(message: impl Display) {

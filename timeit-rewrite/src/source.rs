@@ -2,14 +2,15 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use proc_macro2::Span;
 
 use crate::spans;
 
-/// Set by `cargo timeit`, which compiles a copy, to the folder that holds the originals.
+/// Set by `cargo timeit`, which compiles a mirror under the names of the originals, to the folder
+/// where those names start.
 const ORIGINAL_ROOT: &str = "TIMEIT_ORIGINAL_ROOT";
 
 #[derive(Clone, PartialEq)]
@@ -45,18 +46,18 @@ impl SourceFile {
         thread_local!(static FILES: RefCell<HashMap<PathBuf, Rc<SourceFile>>> = RefCell::default());
         let path = proc_macro::is_available().then(|| span.unwrap().local_file()).flatten();
         let Some(path) = path else { return Rc::default() };
-        // Whoever remaps paths wants none of the real ones in the binary.
-        let is_remapped = path.as_os_str() != span.unwrap().file().as_str();
-        // `cargo timeit` remaps the path of a copy outside the workspace's root to its original.
-        let original = PathBuf::from(span.unwrap().file());
-        let is_copy = is_remapped && std::env::var_os(ORIGINAL_ROOT).is_some() && original.is_absolute();
-        let path = if is_copy && original.is_file() { original } else { path };
+        let name = PathBuf::from(span.unwrap().file());
+        let is_mirrored =
+            std::env::var_os(ORIGINAL_ROOT).is_some_and(|root| Path::new(&root).join(&name).is_file());
+        // Whoever else remaps paths wants none of the real ones in the binary.
+        let is_remapped = !is_mirrored && path != name;
+        let path = if is_mirrored { name } else { path };
         FILES.with_borrow_mut(|files| {
             files.entry(path).or_insert_with_key(|path| Self::read(path, is_remapped).into()).clone()
         })
     }
 
-    fn read(path: &PathBuf, is_remapped: bool) -> Self {
+    fn read(path: &Path, is_remapped: bool) -> Self {
         let root =
             std::env::var_os(ORIGINAL_ROOT).map(PathBuf::from).or_else(|| std::env::current_dir().ok());
         let root = root.unwrap_or_default();

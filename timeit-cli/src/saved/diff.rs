@@ -64,7 +64,7 @@ impl Diff {
     }
 
     fn load(&self, file: &Path) -> Result<Profile> {
-        let profile = Profile::load(file)?;
+        let profile = super::history::load(file)?;
         // A run that recorded nothing would pass every gate.
         anyhow::ensure!(!profile.is_empty(), "{} has no rows to compare", file.display());
         match self.filter.apply(&profile).with_context(|| format!("in {}", file.display()))? {

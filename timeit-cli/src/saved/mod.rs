@@ -3,6 +3,8 @@
 mod diff;
 mod filter;
 mod gate;
+pub mod history;
+mod recording;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -14,8 +16,8 @@ use timeit_core::{Metric, Profile};
 
 use crate::messages;
 use crate::project::Location;
-use crate::run::history;
 pub use diff::Diff;
+pub use recording::Recording;
 pub use report::{Report, Stream};
 
 #[derive(clap::Args)]
@@ -28,11 +30,14 @@ pub struct Show {
 
 impl Show {
     pub fn execute(self) -> Result<ExitCode> {
-        let file = match self.file {
-            Some(file) => file,
-            None => history::last(&Location::default().load().context("name a file, or go to a project")?)?,
+        let profile = match self.file {
+            Some(file) => history::load(&file)?,
+            None => {
+                let project = Location::default().load(&Default::default());
+                history::latest(&project.context("name a file, or go to a project")?)?
+            }
         };
-        self.report.deliver(&Profile::load(&file)?, Stream::Stdout)?;
+        self.report.deliver(&profile, Stream::Stdout)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -57,7 +62,7 @@ impl Merge {
 pub fn merged(files: &[PathBuf], name: impl Fn(&Path) -> String) -> Result<Profile> {
     let (mut has_counts, mut lacking) = (false, None::<&Path>);
     let profiles = files.iter().map(|file| {
-        Profile::load(file).inspect(|profile| match profile.total(Metric::Allocs) {
+        history::load(file).inspect(|profile| match profile.total(Metric::Allocs) {
             _ if profile.is_empty() => {}
             Some(_) => has_counts = true,
             None => lacking = Some(file),

@@ -18,13 +18,16 @@ const ATTRIBUTE: &str = "timeit_all";
 
 #[derive(Default)]
 pub struct Scan {
-    pub is_parsed: bool,
+    /// What is left untimed and why, each to follow the file's name.
+    pub problems: Vec<String>,
     /// A function comes before those inside it.
     pub functions: Vec<Function>,
     pub modules: Vec<Module>,
+    /// Whether a `mod` item has no file.
+    pub lacks_module: bool,
     pub allocators: Vec<Allocator>,
-    /// The string literals that could name a file.
-    pub paths: Vec<String>,
+    /// The most folders that a path in one of its strings goes up.
+    pub climb: usize,
     /// The names that `extern crate` items declare.
     pub crates: Vec<String>,
 }
@@ -35,11 +38,19 @@ pub struct Function {
     pub line: usize,
     /// The byte at which an attribute goes.
     pub place: usize,
-    pub is_short: bool,
+    pub reserve: Option<Reserve>,
     /// The user's own attribute times it already.
     pub is_annotated: bool,
     /// The function that it is declared in.
     pub outer: Option<usize>,
+}
+
+/// Why a function is timed only if it is asked for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reserve {
+    Short,
+    /// It has a foreign ABI and is not exported, so it may be a signal handler, where probes are not safe.
+    Callback,
 }
 
 /// A file that a `mod` item may stand for.
@@ -61,7 +72,14 @@ pub struct Allocator {
     pub end: usize,
 }
 
-pub fn scan(bytes: &[u8], file: &Path, owns_folder: bool) -> Result<Scan, String> {
+pub fn scan(bytes: &[u8], file: &Path, owns_folder: bool) -> Scan {
+    parsed(bytes, file, owns_folder).unwrap_or_else(|problem| Scan {
+        problems: vec![format!("is left untimed: {problem}")],
+        ..Scan::default()
+    })
+}
+
+fn parsed(bytes: &[u8], file: &Path, owns_folder: bool) -> Result<Scan, String> {
     let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
     let describe = |error: syn::Error| format!("cannot parse line {}: {error}", error.span().start().line);
     let (tokens, stream) = Tokens::new(text).map_err(describe)?;
@@ -72,9 +90,7 @@ pub fn scan(bytes: &[u8], file: &Path, owns_folder: bool) -> Result<Scan, String
     let mut scanner =
         Scanner { tokens, scope, scan: Scan::default(), mentions_timeit: text.contains("timeit") };
     scanner.visit_file(&syntax);
-    let mut paths = scanner.tokens.strings;
-    paths.retain(|text| (1..512).contains(&text.len()) && !text.contains('\n'));
-    Ok(Scan { is_parsed: true, paths, ..scanner.scan })
+    Ok(Scan { climb: scanner.tokens.climb, ..scanner.scan })
 }
 
 #[derive(Clone, Default)]
@@ -116,9 +132,8 @@ impl Scanner<'_> {
         self.within(Some(signature.ident.unraw().to_string()), attributes, |scanner| {
             let Scope { path, function: outer, is_annotated, is_skipped, is_opaque, .. } =
                 scanner.scope.clone();
-            let is_naked =
-                attributes.iter().any(|attribute| find_word(attribute.to_token_stream(), "naked").is_some());
-            if !(is_skipped || is_opaque || is_naked || signature.constness.is_some()) {
+            let has = |word| attributes.iter().any(|one| find_word(one.to_token_stream(), word).is_some());
+            if !(is_skipped || is_opaque || has("naked") || signature.constness.is_some()) {
                 // It goes after the user's attributes, so that their macros get the code as written.
                 let is_written = |attribute: &&Attribute| {
                     matches!(attribute.style, AttrStyle::Outer) && !is_named(attribute, "doc")
@@ -132,10 +147,18 @@ impl Scanner<'_> {
                     || attributes
                         .iter()
                         .any(|attribute| is_named(attribute, "test") || is_named(attribute, "bench"));
-                let (line, is_short) =
-                    (signature.fn_token.span.start().line, !is_entry && body::is_short(block));
+                let is_foreign = signature
+                    .abi
+                    .as_ref()
+                    .is_some_and(|abi| abi.name.as_ref().is_none_or(|name| name.value() != "Rust"));
+                let reserve = if is_foreign && !has("no_mangle") && !has("export_name") {
+                    Some(Reserve::Callback)
+                } else {
+                    (!is_entry && body::is_short(block)).then_some(Reserve::Short)
+                };
+                let line = signature.fn_token.span.start().line;
                 scanner.scope.function = Some(scanner.scan.functions.len());
-                scanner.scan.functions.push(Function { path, line, place, is_short, is_annotated, outer });
+                scanner.scan.functions.push(Function { path, line, place, reserve, is_annotated, outer });
             }
             scanner.visit_block(block);
         });
@@ -210,6 +233,7 @@ impl Visit<'_> for Scanner<'_> {
                     (below.join(&name).join("mod.rs"), true),
                 ]);
             }
+            scanner.scan.lacks_module |= !files.iter().any(|(file, _)| file.exists());
             let modules =
                 files.into_iter().map(|(file, owns_folder)| Module { path: path.clone(), file, owns_folder });
             scanner.scan.modules.extend(modules);

@@ -1,16 +1,20 @@
-//! Chooses the functions to time.
+//! Chooses the packages and functions to time.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
-use globset::{GlobBuilder, GlobMatcher};
+use cargo_metadata::Package;
+use cargo_metadata::semver::Version;
 use itertools::Itertools;
+use timeit_core::__private::counted;
 
-use super::scan::Function;
-use super::{Source, Sources, Use};
+use super::Source;
+use super::pattern::Pattern;
+use super::scan::{Function, Reserve};
+use crate::messages;
+use crate::project::{Crate, Project};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args, serde::Serialize, serde::Deserialize)]
 #[command(next_help_heading = "Selection")]
 pub struct Selection {
     /// Time these functions: next, Parser::next, 'Parser::*'
@@ -22,60 +26,45 @@ pub struct Selection {
     /// Time the functions in this module and below it: ast::parse
     #[arg(long = "module", value_name = "PATH")]
     modules: Vec<Pattern>,
-    /// Time only this workspace member. Cargo's own choice of package is -p
-    #[arg(long = "package", value_name = "NAME")]
-    pub packages: Vec<Pattern>,
+    /// Time this member or dependency [default: all members]. Cargo's own choice of package is -p
+    #[arg(long = "package", value_name = "NAME[@VERSION]")]
+    packages: Vec<Pattern>,
     /// Leave these functions, modules, files or packages untimed
     #[arg(long = "exclude", value_name = "GLOB")]
-    pub exclusions: Vec<Pattern>,
+    exclusions: Vec<Pattern>,
     /// Time this many levels of statements; 0 is the function alone
     #[arg(long, value_name = "N")]
     pub depth: Option<u32>,
-    /// Also time short straight-line functions, whose cost otherwise goes to the calling line
+    /// Also time short straight-line functions, and `extern "C"` ones that are not exported
     #[arg(long)]
-    all: bool,
+    pub all: bool,
 }
 
 /// What becomes of a function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Choice {
     Unwanted,
-    TooShort,
+    /// Left out, since it was not asked for.
+    Reserved(Reserve),
     Timed,
 }
 
-/// A function as one crate sees it.
-struct Candidate<'a> {
-    name: String,
-    file: &'a Path,
-    package: &'a str,
-}
-
-impl<'a> Candidate<'a> {
-    fn all(source: &'a Source<'_>, function: &'a Function) -> impl Iterator<Item = Self> {
-        source.uses.iter().filter(|place| place.can_be_timed()).map(|Use { package, module, .. }| Self {
-            name: format!("{module}{}", function.path),
-            file: &source.shown,
-            package: package.name.as_str(),
-        })
-    }
-}
-
 /// A way to choose: its flag, and the names of a function that it looks at.
-type Aspect = (&'static str, fn(&Candidate<'_>) -> Vec<String>);
+type Aspect = (&'static str, fn(&Source<'_>, &Function) -> Vec<String>);
 
-const FUNCTION: Aspect = ("--fn", |candidate| endings(&candidate.name, "::"));
-const MODULE: Aspect = ("--module", |candidate| {
-    let outer = candidate.name.match_indices("::").map(|(end, _)| &candidate.name[..end]);
-    outer.flat_map(|module| endings(module, "::")).collect()
+const FUNCTION: Aspect =
+    ("--fn", |source, function| endings(&format!("{}{}", source.module, function.path), "::"));
+const MODULE: Aspect = ("--module", |source, function| {
+    let name = format!("{}{}", source.module, function.path);
+    name.match_indices("::").flat_map(|(end, _)| endings(&name[..end], "::")).collect()
 });
-const FILE: Aspect = ("--file", |candidate| {
-    let paths = candidate.file.ancestors().map(|path| path.to_string_lossy().replace('\\', "/"));
+const FILE: Aspect = ("--file", |source, _| {
+    let paths = source.shown.ancestors().map(|path| path.to_string_lossy().replace('\\', "/"));
     paths.filter(|path| !path.is_empty()).flat_map(|path| endings(&path, "/")).collect()
 });
-const PACKAGE: Aspect = ("--package", |candidate| vec![candidate.package.into()]);
-const ANY: Aspect = ("--exclude", |candidate| {
-    [FUNCTION, MODULE, FILE, PACKAGE].iter().flat_map(|aspect| aspect.1(candidate)).collect()
+const PACKAGE: Aspect = ("--package", |source, _| specs(&source.owner.package, &source.owner.version));
+const ANY: Aspect = ("--exclude", |source, function| {
+    [FUNCTION, MODULE, FILE, PACKAGE].iter().flat_map(|aspect| aspect.1(source, function)).collect()
 });
 
 /// `a::b::c`, `b::c` and `c`.
@@ -84,108 +73,136 @@ fn endings(whole: &str, separator: &str) -> Vec<String> {
     std::iter::once(0).chain(starts).map(|start| whole[start..].to_owned()).collect()
 }
 
+/// The ways in which Cargo lets a package be named.
+fn specs(name: &str, version: &Version) -> Vec<String> {
+    let Version { major, minor, patch, .. } = version;
+    let versions = [
+        format!("{major}"),
+        format!("{major}.{minor}"),
+        format!("{major}.{minor}.{patch}"),
+        version.to_string(),
+    ];
+    std::iter::once(name.into()).chain(versions.map(|version| format!("{name}@{version}"))).collect()
+}
+
+fn names(pattern: &Pattern, package: &Package) -> bool {
+    pattern.matches_any(&specs(&package.name, &package.version))
+}
+
 impl Selection {
+    pub fn names(&self, package: &Package) -> bool {
+        self.packages.iter().any(|pattern| names(pattern, package))
+    }
+
+    pub fn excludes(&self, package: &Package) -> bool {
+        self.exclusions.iter().any(|pattern| names(pattern, package))
+    }
+
+    /// Those of the members, and of the dependencies that a `--package` names which names no member.
+    /// `dependencies` is called only if there is such a one.
+    pub fn crates(
+        &self,
+        project: &Project,
+        dependencies: impl FnOnce() -> Result<Vec<Package>>,
+    ) -> Result<Vec<Crate>> {
+        let mut crates = project.members.iter().flat_map(|member| Crate::all_of(member, true)).collect_vec();
+        let is_in = |pattern: &Pattern, packages: &[Package]| packages.iter().any(|one| names(pattern, one));
+        let foreign = self.packages.iter().filter(|pattern| !is_in(pattern, &project.members)).collect_vec();
+        if foreign.is_empty() {
+            return Ok(crates);
+        }
+        let dependencies = dependencies()?;
+        if let Some(pattern) = foreign.iter().find(|pattern| !is_in(pattern, &dependencies)) {
+            let known =
+                project.members.iter().chain(&dependencies).map(|Package { name, version, .. }| {
+                    if pattern.text.contains('@') { format!("{name}@{version}") } else { name.to_string() }
+                });
+            let advice = pattern.suggest(known.collect()).unwrap_or("`cargo tree` shows them all".into());
+            bail!("--package {:?} matches no member or dependency; {advice}", pattern.text);
+        }
+        let named = dependencies.iter().filter(|one| foreign.iter().any(|pattern| names(pattern, one)));
+        crates.extend(named.flat_map(|package| Crate::all_of(package, false)));
+        Ok(crates)
+    }
+
     fn named(&self) -> [(Aspect, &[Pattern]); 3] {
         [(FUNCTION, &self.functions), (FILE, &self.files), (MODULE, &self.modules)]
     }
 
-    /// One for each of the file's functions.
-    pub fn choices(&self, source: &Source<'_>) -> Vec<Choice> {
-        let choose = |function: &Function| {
-            let choices = Candidate::all(source, function).map(|candidate| self.choose(&candidate, function));
-            choices.max().unwrap_or(Choice::Unwanted)
-        };
-        source.scan.functions.iter().map(choose).collect()
-    }
-
-    fn choose(&self, candidate: &Candidate<'_>, function: &Function) -> Choice {
+    pub fn choose(&self, source: &Source<'_>, function: &Function) -> Choice {
         let matches = |(aspect, patterns): (Aspect, &[Pattern])| {
-            patterns.iter().any(|pattern| pattern.finds(aspect, candidate))
+            patterns.iter().any(|pattern| pattern.matches_any(&aspect.1(source, function)))
         };
         let takes_everything = self.named().iter().all(|(_, patterns)| patterns.is_empty());
         let is_wanted = (takes_everything || self.named().into_iter().any(matches))
             && (self.packages.is_empty() || matches((PACKAGE, &self.packages)))
             && !matches((ANY, &self.exclusions));
-        match is_wanted {
+        match function.reserve {
             _ if function.is_annotated => Choice::Timed,
-            false => Choice::Unwanted,
-            true if takes_everything && function.is_short && !self.all => Choice::TooShort,
-            true => Choice::Timed,
+            _ if !is_wanted => Choice::Unwanted,
+            Some(reserve) if takes_everything && !self.all => Choice::Reserved(reserve),
+            _ => Choice::Timed,
         }
+    }
+
+    /// Each function once, in the order of the files, as the first crate that wants it most sees it.
+    pub fn functions<'a>(&self, sources: &'a [Source<'a>]) -> Vec<(&'a Source<'a>, &'a Function, Choice)> {
+        let mut found = BTreeMap::new();
+        for (source, function) in candidates(sources) {
+            let this = (source, function, self.choose(source, function));
+            let best = found.entry((&source.file.real, function.place)).or_insert(this);
+            if this.2 > best.2 {
+                *best = this;
+            }
+        }
+        found.into_values().collect()
     }
 
     /// Refuses a pattern that matches nothing, and a selection that is empty. Returns a line that sums it up.
-    pub fn check(&self, sources: &Sources<'_>) -> Result<String> {
-        let candidates: Vec<_> = sources
-            .values()
-            .flat_map(|source| {
-                source.scan.functions.iter().flat_map(|function| Candidate::all(source, function))
-            })
-            .collect();
+    pub fn check(&self, sources: &[Source<'_>]) -> Result<String> {
+        for source in sources.iter().unique_by(|source| &source.file.real) {
+            for problem in &source.file.scan.problems {
+                messages::warn(format_args!("{} {problem}", source.shown.display()));
+            }
+        }
+        // A build script may yet write the module that is meant.
+        let is_complete =
+            !sources.iter().any(|source| source.owner.has_script && source.file.scan.lacks_module);
         for (aspect, patterns) in
             self.named().into_iter().chain([(PACKAGE, &*self.packages), (ANY, &self.exclusions)])
         {
-            for pattern in
-                patterns.iter().filter(|pattern| !candidates.iter().any(|one| pattern.finds(aspect, one)))
+            let names = || candidates(sources).map(|(source, function)| aspect.1(source, function));
+            for pattern in patterns.iter().filter(|pattern| !names().any(|names| pattern.matches_any(&names)))
             {
-                let near = pattern.nearest(candidates.iter().flat_map(aspect.1).collect());
-                let problem =
-                    format!("{} {:?} matches no function that can be timed; {near}", aspect.0, pattern.text);
-                ensure!(aspect.0 == ANY.0, problem);
-                crate::messages::warn(problem);
+                let advice = pattern.suggest(names().flatten().collect());
+                let advice = advice.as_deref().unwrap_or("`cargo timeit list --all` shows them all");
+                let problem = format!(
+                    "{} {:?} matches no function that can be timed; {advice}",
+                    aspect.0, pattern.text
+                );
+                ensure!(aspect.0 == ANY.0 || !is_complete, problem);
+                messages::warn(problem);
             }
         }
-        let choices: Vec<_> = sources.values().flat_map(|source| self.choices(source)).collect();
+        let choices = self.functions(sources).into_iter().map(|(_, _, choice)| choice).collect_vec();
         let count = |wanted| choices.iter().filter(|&&choice| choice == wanted).count() as u64;
-        let functions = |wanted, noun| timeit_core::__private::counted(count(wanted), noun);
-        let (timed, short) =
-            (functions(Choice::Timed, "function"), functions(Choice::TooShort, "short function"));
-        match (count(Choice::Timed), count(Choice::TooShort)) {
-            (0, 0) if candidates.is_empty() => bail!("the workspace has no function that can be timed"),
-            (0, 0) => bail!("no function is selected: --package and --exclude leave none"),
-            (0, _) => bail!("no function is selected; add --all to time {short}"),
-            (_, 0) => Ok(format!("selected {timed}")),
-            _ => Ok(format!("selected {timed}; --all adds {short}")),
+        let reserves = [(Reserve::Short, "short function"), (Reserve::Callback, "`extern` callback")];
+        let reserves = reserves.map(|(reserve, noun)| (count(Choice::Reserved(reserve)), noun));
+        let reserved =
+            reserves.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun));
+        let (timed, reserved) = (count(Choice::Timed), reserved.collect_vec().join(" and "));
+        if timed == 0 && is_complete {
+            ensure!(!choices.is_empty(), "the workspace has no function that can be timed");
+            ensure!(!reserved.is_empty(), "no function is selected: --package and --exclude leave none");
+            bail!("no function is selected; add --all to time {reserved}");
         }
+        let more = if reserved.is_empty() { "" } else { "; --all adds " };
+        Ok(format!("selected {}{more}{reserved}", counted(timed, "function")))
     }
 }
 
-#[derive(Clone)]
-pub struct Pattern {
-    text: String,
-    glob: GlobMatcher,
-}
-
-impl std::str::FromStr for Pattern {
-    type Err = globset::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let bare = text.trim_start_matches("./").trim_start_matches("crate::").trim_end_matches('/');
-        let glob = GlobBuilder::new(bare).literal_separator(true).build()?.compile_matcher();
-        Ok(Self { text: text.into(), glob })
-    }
-}
-
-impl Pattern {
-    pub fn matches(&self, name: &str) -> bool {
-        self.glob.is_match(name)
-    }
-
-    fn finds(&self, (_, names): Aspect, candidate: &Candidate<'_>) -> bool {
-        names(candidate).iter().any(|name| self.matches(name))
-    }
-
-    fn nearest(&self, names: BTreeSet<String>) -> String {
-        let wanted = self.text.replace('*', "").to_lowercase();
-        let scored = names.iter().map(|name| {
-            let lower = name.to_lowercase();
-            let likeness = strsim::normalized_damerau_levenshtein(&wanted, &lower);
-            (likeness + if lower.contains(&wanted) { 0.5 } else { 0.0 }, name)
-        });
-        let best = scored.filter(|(score, _)| *score > 0.5).sorted_by(|a, b| b.0.total_cmp(&a.0));
-        match best.take(3).map(|(_, name)| format!("`{name}`")).join(", ") {
-            near if near.is_empty() => "`cargo timeit list --all` shows them all".into(),
-            near => format!("did you mean {near}?"),
-        }
-    }
+fn candidates<'a>(sources: &'a [Source<'a>]) -> impl Iterator<Item = (&'a Source<'a>, &'a Function)> {
+    sources
+        .iter()
+        .flat_map(|source| source.file.scan.functions.iter().map(move |function| (source, function)))
 }

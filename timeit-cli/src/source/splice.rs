@@ -1,61 +1,74 @@
 //! Inserts the attribute and the counting allocator into a file's text. No line is added before
 //! the end, so every line keeps its number.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
-use cargo_metadata::{Edition, Package};
-
+use super::Source;
 use super::scan::Allocator;
 use super::select::{Choice, Selection};
-use super::{LIBRARY, Source, Use};
 
-/// Set to an executable crate's name to turn on the allocator at the end of its root.
-pub const ALLOCATOR_CFG: &str = "timeit_allocator";
-/// Tells the attribute where the original sources are.
-pub const ROOT_VARIABLE: &str = "TIMEIT_ORIGINAL_ROOT";
-const CRATE: &str = "timeit_core";
+/// The library, as inserted code names it.
+pub const CRATE: &str = "timeit_core";
 
-pub fn instrumented(source: &Source<'_>, selection: &Selection) -> Vec<u8> {
-    let mut bytes = source.bytes.clone();
-    let uses: Vec<_> = source.uses.iter().filter(|place| place.can_be_timed()).collect();
-    if uses.is_empty() || !source.scan.is_parsed {
-        return bytes;
-    }
-    let mut insertions = attributes(source, selection);
-    for allocator in &source.scan.allocators {
-        // As long as the word that it replaces, and valid wherever that was.
-        bytes[allocator.word.clone()].copy_from_slice(b"allow(dead_code)");
-        insertions.push((allocator.end, counted(allocator)));
-    }
-    let endings: BTreeSet<_> =
-        uses.iter().filter(|place| place.is_root).flat_map(|root| root_items(source, root)).collect();
-    insertions.extend(endings.into_iter().map(|item| (bytes.len(), format!("\n{item}"))));
-    // At one place, an item goes before the attribute of the next.
-    insertions.sort_by_key(|(place, text)| (*place, text.starts_with("#[::")));
+/// The changes to one file, in order: bytes, and the text that replaces them.
+#[derive(Hash)]
+pub struct Splice(Vec<(Range<usize>, String)>);
 
-    let (mut spliced, mut copied) = (Vec::new(), 0);
-    for (place, text) in insertions {
-        spliced.extend(bytes[copied..place].iter().chain(text.as_bytes()));
-        copied = place;
+impl Splice {
+    pub fn new(source: &Source<'_>, selection: &Selection) -> Self {
+        let mut changes = Vec::new();
+        for allocator in &source.file.scan.allocators {
+            // As long as the word that it replaces, and valid wherever that was.
+            changes.push((allocator.word.clone(), "allow(dead_code)".into()));
+            changes.push((allocator.end..allocator.end, counted(allocator)));
+        }
+        // At one place, an item goes before the attribute of the next.
+        changes.extend(attributes(source, selection).map(|(place, text)| (place..place, text)));
+        changes.sort_by_key(|(range, _)| range.start);
+        Self(changes)
     }
-    spliced.extend(&bytes[copied..]);
-    spliced
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `adds_allocator` gives the crate the counting system allocator.
+    pub fn apply(&self, source: &Source<'_>, adds_allocator: bool) -> Vec<u8> {
+        let (bytes, mut spliced, mut copied) = (&source.file.bytes, Vec::new(), 0);
+        for (range, text) in &self.0 {
+            spliced.extend(bytes[copied..range.start].iter().chain(text.as_bytes()));
+            copied = range.end;
+        }
+        spliced.extend(&bytes[copied..]);
+        if source.is_root {
+            let is_declared = source.file.scan.crates.iter().any(|declared| declared == CRATE);
+            if source.owner.is_2015 && !is_declared {
+                spliced.extend(format!("\n#[allow(unused_extern_crates)] extern crate {CRATE};").bytes());
+            }
+            if adds_allocator {
+                let counting = format!("::{CRATE}::Counting");
+                let item =
+                    format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
+                spliced.extend(format!("\nconst _: () = {{ #[global_allocator] {item} }};").bytes());
+            }
+        }
+        spliced
+    }
 }
 
-fn attributes(source: &Source<'_>, selection: &Selection) -> Vec<(usize, String)> {
-    let choices = selection.choices(source);
+fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item = (usize, String)> {
+    let functions = &source.file.scan.functions;
+    let is_timed = |function| selection.choose(source, function) == Choice::Timed;
     let depth = selection.depth.map(|depth| format!("(depth = {depth})")).unwrap_or_default();
-    let functions = source.scan.functions.iter().zip(&choices).filter(|(function, _)| !function.is_annotated);
-    let attributes = functions.filter_map(|(function, &choice)| {
-        let arguments = match (choice, function.outer) {
-            (Choice::Timed, _) => &depth,
+    functions.iter().filter(|function| !function.is_annotated).filter_map(move |function| {
+        let arguments = match function.outer {
+            _ if is_timed(function) => &depth,
             // The outer function's attribute would time it.
-            (_, Some(outer)) if choices[outer] == Choice::Timed => "(skip)",
+            Some(outer) if is_timed(&functions[outer]) => "(skip)",
             _ => return None,
         };
         Some((function.place, format!("#[::{CRATE}::timeit_all{arguments}]")))
-    });
-    attributes.collect()
+    })
 }
 
 /// The user's static keeps its name and type, since the program may call it.
@@ -63,25 +76,4 @@ fn counted(Allocator { name, attribute, conditions, .. }: &Allocator) -> String 
     let (counting, borrowed) = (format!("::{CRATE}::Counting"), format!("::{CRATE}::__private::Borrowed"));
     let item = format!("static __TIMEIT: {counting}<{borrowed}> = {counting}::new({borrowed}(&{name}));");
     format!(" {conditions} const _: () = {{ {attribute} {item} }};")
-}
-
-fn root_items(source: &Source<'_>, root: &Use<'_>) -> Vec<String> {
-    let (name, counting) = (&root.module, format!("::{CRATE}::Counting"));
-    let item = format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
-    let mut items =
-        vec![format!("#[cfg({ALLOCATOR_CFG} = {name:?})] const _: () = {{ #[global_allocator] {item} }};")];
-    // Two checkouts that share a target folder look alike to Cargo, unless they read different values.
-    items.push(format!("const _: () = {{ let _ = option_env!({ROOT_VARIABLE:?}); }};"));
-    let known_as = dependency_name(root.package).replace('-', "_");
-    let is_declared = source.scan.crates.iter().any(|declared| declared == CRATE);
-    if !is_declared && (known_as != CRATE || root.target.edition == Edition::E2015) {
-        items.push(format!("#[allow(unused_extern_crates)] extern crate {known_as} as {CRATE};"));
-    }
-    items
-}
-
-/// Cargo allows a package one name for a crate, so the one that it has chosen is kept.
-pub fn dependency_name(package: &Package) -> &str {
-    let dependency = package.dependencies.iter().find(|dependency| dependency.name == LIBRARY);
-    dependency.and_then(|dependency| dependency.rename.as_deref()).unwrap_or(LIBRARY)
 }

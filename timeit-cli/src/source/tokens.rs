@@ -1,4 +1,4 @@
-//! Reads a file's tokens: where an attribute can go without moving any code, and what strings it has.
+//! Reads a file's tokens: where an attribute can go without moving any code, and how far its paths reach.
 
 use std::ops::Range;
 
@@ -10,7 +10,8 @@ pub struct Tokens<'a> {
     start: usize,
     /// In order. The tokens of a doc comment all have the comment's range.
     ranges: Vec<Range<usize>>,
-    pub strings: Vec<String>,
+    /// The most `..` in one string.
+    pub climb: usize,
 }
 
 impl<'a> Tokens<'a> {
@@ -20,8 +21,7 @@ impl<'a> Tokens<'a> {
             code = &code[code.find('\n').unwrap_or(code.len())..];
         }
         let stream: TokenStream = code.parse()?;
-        let mut tokens =
-            Self { text, start: text.len() - code.len(), ranges: Vec::new(), strings: Vec::new() };
+        let mut tokens = Self { text, start: text.len() - code.len(), ranges: Vec::new(), climb: 0 };
         tokens.add(stream.clone());
         tokens.ranges.sort_by_key(|range| (range.end, std::cmp::Reverse(range.start)));
         Ok((tokens, stream))
@@ -38,7 +38,8 @@ impl<'a> Tokens<'a> {
             if let TokenTree::Literal(literal) = token
                 && let syn::Lit::Str(string) = syn::Lit::new(literal)
             {
-                self.strings.push(string.value());
+                let steps = string.value().split(['/', '\\']).filter(|part| *part == "..").count();
+                self.climb = self.climb.max(steps);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! One small project for each thing that a copy could get wrong.
+//! One small project for each thing that the build could get wrong.
 
 use crate::support::{Sandbox, calls, functions};
 
@@ -96,9 +96,7 @@ fn code_that_uses_the_library_already() {
     let library = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("timeit-core");
     project.replace("Cargo.toml", "\"LIBRARY\"", &format!("{library:?}"));
     project.timeit("list").shows("annotated::annotated  (annotated)");
-    // This library is built anew each time, and quicker so.
-    let (_, profile) =
-        project.profile(&format!("{RUN} --config profile.dev.package.timeit-core.opt-level=0"));
+    let (_, profile) = project.profile(RUN);
     assert_eq!(functions(&profile), ["annotated::by hand", "annotated::main", "bare::plain"]);
     assert_eq!(["by hand", "label", "plain"].map(|name| calls(&profile, name)), [1; 3]);
     assert!(profile.roots().next().unwrap().allocs() > Some(0));
@@ -149,7 +147,7 @@ fn a_file_that_does_not_parse_is_left_with_a_warning() {
 }
 
 #[test]
-fn a_removed_file_leaves_the_copy() {
+fn a_removed_file_leaves_the_build() {
     let project = Sandbox::of("plain");
     project.write("src/bin/second.rs", "fn main() {}");
     project.timeit(RUN).ended_with(101).says("could not determine which binary");
@@ -158,16 +156,8 @@ fn a_removed_file_leaves_the_copy() {
 }
 
 #[test]
-fn a_lock_file_too_old_for_the_library_is_updated_only_in_the_copy() {
+fn a_lock_file_may_be_too_old_for_the_library() {
     assert_eq!(Sandbox::of("old-lock").profile("run --profile dev --locked").0.stdout, "built\n");
-}
-
-#[test]
-fn a_lone_package_gains_no_members() {
-    let project = Sandbox::of("build-time").within("app");
-    project.replace("Cargo.toml", "[workspace]\n", "");
-    project.write("helper/Cargo.toml", project.read("helper/Cargo.toml") + "[workspace]\n");
-    assert_eq!(project.profile(RUN).0.stdout, "42 3\n");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub struct Sandbox {
     pub current: PathBuf,
     pub root: PathBuf,
     _folder: tempfile::TempDir,
-    /// Fixtures share a target folder, so that the library is built once. They take turns.
+    /// Fixtures share a target folder, and take turns.
     turn: Option<File>,
 }
 
@@ -74,6 +74,7 @@ impl Sandbox {
         command.env_remove("RUSTFLAGS").env_remove("RUSTC_WRAPPER").env("CARGO_TERM_COLOR", "never");
         // Building this test has downloaded all that the library needs.
         command.env("CARGO_TARGET_DIR", target()).env("CARGO_NET_OFFLINE", "true");
+        command.env("XDG_CACHE_HOME", target().with_extension("cache"));
         command
     }
 
@@ -89,7 +90,10 @@ impl Sandbox {
     pub fn profile(&self, arguments: &str) -> (Outcome, Profile) {
         let before = self.contents();
         let outcome = self.timeit(arguments).ended_with(0);
-        assert_eq!(self.contents(), before, "the project was changed");
+        let mut after = self.contents();
+        // Cargo writes a lock file where there is none.
+        after.retain(|path, _| before.contains_key(path) || !path.ends_with("Cargo.lock"));
+        assert_eq!(after, before, "the project was changed");
         let profile = outcome.saved(self);
         (outcome, profile)
     }
@@ -103,7 +107,7 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         let entries = self.turn.iter().flat_map(|_| target().join("timeit").read_dir()).flatten().flatten();
-        for entry in entries.filter(|entry| entry.file_name() != "build" && entry.file_name() != "library") {
+        for entry in entries.filter(|entry| entry.file_name() != "probes") {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

@@ -1,0 +1,136 @@
+//! One call of the compiler, as Cargo spells it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::library::Library;
+use super::mirror::Mirror;
+use crate::project::normalized;
+use crate::source::CRATE;
+
+#[derive(Clone)]
+pub struct Invocation {
+    /// The compiler, after the workspace's wrapper if there is one.
+    pub programs: Vec<OsString>,
+    pub arguments: Vec<String>,
+    /// Whether the arguments were too long for a command line, and came in a file.
+    pub is_long: bool,
+}
+
+impl Invocation {
+    /// `None` if it builds no crate of Cargo's, as when Cargo or a build script asks the compiler something.
+    pub fn parse(words: &[OsString]) -> Result<Option<Self>> {
+        let is_first = |word: &OsString| word == "--crate-name" || word.as_encoded_bytes().starts_with(b"@");
+        let (programs, rest) = words.split_at(words.iter().position(is_first).unwrap_or(words.len()));
+        // The compiler takes only Unicode.
+        let mut arguments: Vec<String> = rest.iter().map(|word| word.to_string_lossy().into()).collect();
+        let file = arguments.first().and_then(|word| word.strip_prefix('@')).map(PathBuf::from);
+        if let Some(file) = &file {
+            let text =
+                std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+            arguments.splice(..1, text.lines().map(String::from));
+        }
+        let call = Self { programs: programs.into(), arguments, is_long: file.is_some() };
+        let is_cargos = call.value("--crate-name") == std::env::var("CARGO_CRATE_NAME").ok().as_deref()
+            && call.value("--out-dir").is_some()
+            && call.values("--emit").any(|kinds| kinds.split(',').any(|kind| kind == "dep-info"));
+        Ok(is_cargos.then_some(call))
+    }
+
+    /// Of `--flag value` and `--flag=value`.
+    pub fn values<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = &'a str> {
+        let before = std::iter::once("").chain(self.arguments.iter().map(String::as_str));
+        before.zip(&self.arguments).filter_map(move |(before, word)| {
+            if before == flag { Some(word.as_str()) } else { word.strip_prefix(flag)?.strip_prefix('=') }
+        })
+    }
+
+    pub fn value<'a>(&'a self, flag: &'a str) -> Option<&'a str> {
+        self.values(flag).next()
+    }
+
+    pub fn out_folder(&self) -> &Path {
+        self.value("--out-dir").unwrap_or_default().as_ref()
+    }
+
+    /// The stem of its files, which no other call of the build has.
+    pub fn unit(&self) -> String {
+        let suffix = self.values("-C").find_map(|option| option.strip_prefix("extra-filename="));
+        format!("{}{}", self.value("--crate-name").unwrap_or_default(), suffix.unwrap_or_default())
+    }
+
+    /// A test has no crate type.
+    pub fn is_executable(&self) -> bool {
+        self.values("--crate-type").all(|kind| kind == "bin")
+    }
+
+    pub fn makes(&self, kind: &str) -> bool {
+        self.values("--crate-type").any(|made| made == kind)
+    }
+
+    /// The same call, making only this type of crate.
+    pub fn making_only(&self, kind: &str) -> Self {
+        let mut call = self.clone();
+        while let Some(index) = call.arguments.iter().position(|word| word == "--crate-type") {
+            call.arguments.drain(index..index + 2);
+        }
+        call.arguments.extend(["--crate-type".into(), kind.into()]);
+        call
+    }
+
+    /// Which argument names this file.
+    pub fn position_of(&self, root: &Path, current: &Path) -> Option<usize> {
+        self.arguments.iter().position(|word| normalized(&current.join(word)) == root)
+    }
+
+    /// Compiles the mirror, under the names that the originals would have had.
+    pub fn redirect(&mut self, root: usize, mirror: &Mirror, current: &Path) {
+        let given = PathBuf::from(&self.arguments[root]);
+        let (base, name) = if given.is_absolute() {
+            (&*mirror.originals, &*mirror.originals)
+        } else {
+            (current, "".as_ref())
+        };
+        let ours = (mirror.copy_of(base), name.to_string_lossy().into_owned());
+        // The last that matches wins, so the user's own are repeated after ours.
+        let theirs = self.values("--remap-path-prefix").filter_map(|pair| pair.rsplit_once('='));
+        let theirs = theirs.filter(|(from, _)| Path::new(from).is_absolute() == given.is_absolute());
+        let theirs = theirs.map(|(from, to)| (mirror.copy_of(&current.join(from)), to.to_owned()));
+        let remaps = std::iter::once(ours).chain(theirs);
+        let flags: Vec<_> =
+            remaps.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect();
+        self.arguments.extend(flags);
+        self.arguments[root] = mirror.copy_of(&current.join(given)).to_string_lossy().into();
+        // A denied lint must not fail on what was added.
+        if self.value("--cap-lints").is_none() {
+            self.arguments.push("--cap-lints=warn".into());
+        }
+    }
+
+    /// Puts `library` in the place of the copy that Cargo has built, so that a program has one
+    /// recorder. Returns whether there was such a copy.
+    pub fn substitute(&mut self, library: &Library) -> bool {
+        let is_library = |file: &str| {
+            Path::new(file)
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(&format!("lib{CRATE}-")))
+        };
+        let mut names = Vec::new();
+        while let Some((index, name)) = self.arguments.windows(2).enumerate().find_map(|(index, pair)| {
+            let (name, file) = pair[1].split_once('=')?;
+            (pair[0] == "--extern" && is_library(file)).then(|| (index, name.to_owned()))
+        }) {
+            self.arguments.drain(index..index + 2);
+            names.push(name);
+        }
+        names.iter().for_each(|name| self.link(library, name));
+        !names.is_empty()
+    }
+
+    pub fn link(&mut self, library: &Library, name: &str) {
+        self.arguments.extend(library.own_files().map(|file| format!("--extern={name}={}", file.display())));
+        self.arguments.push(format!("-Ldependency={}", library.folder.display()));
+    }
+}

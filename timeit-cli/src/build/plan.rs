@@ -1,0 +1,44 @@
+//! What the compiler wrapper is told.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::library::Library;
+use crate::project::Crate;
+use crate::source::Selection;
+
+/// Names the plan's file. A large workspace's plan would not fit in a variable.
+pub const VARIABLE: &str = "__TIMEIT_PLAN";
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Plan {
+    /// The workspace's.
+    pub root: PathBuf,
+    /// For the wrapper's own files.
+    pub folder: PathBuf,
+    pub selection: Selection,
+    /// Those that may get probes or an allocator.
+    pub crates: Vec<Crate>,
+    /// By platform.
+    pub libraries: BTreeMap<String, Library>,
+    pub host: String,
+    /// The user's own, which ours stands in front of.
+    pub wrapper: Option<PathBuf>,
+}
+
+impl Plan {
+    pub fn hand_to(&self, cargo: &mut Command) -> Result<()> {
+        let file = self.folder.join("plan.json");
+        std::fs::write(&file, serde_json::to_vec(self)?)?;
+        cargo.env(VARIABLE, file);
+        Ok(())
+    }
+
+    pub fn read(file: &Path) -> Result<Self> {
+        let attempt = || anyhow::Ok(serde_json::from_slice(&std::fs::read(file)?)?);
+        attempt().with_context(|| format!("cannot read {}", file.display()))
+    }
+}

@@ -1,0 +1,133 @@
+//! Stands between Cargo and the compiler.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{ExitCode, ExitStatus};
+
+use anyhow::{Context, Result};
+
+use super::compiler::{self, Attempt};
+use super::freshness::Inputs;
+use super::invocation::Invocation;
+use super::library::{Library, digest};
+use super::mirror::Mirror;
+use super::plan::{self, Plan};
+use crate::messages;
+use crate::project::cannot_run;
+use crate::source::{self, CRATE, Source, Splice};
+
+/// `None` unless Cargo has called this program as its compiler wrapper.
+pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
+    let file =
+        std::env::var_os(plan::VARIABLE).filter(|_| words.first().is_some_and(|word| word != "timeit"))?;
+    let status = Plan::read(file.as_ref()).and_then(|plan| match Invocation::parse(words)? {
+        Some(call) => compile(call, &plan),
+        None => {
+            let mut command = compiler::command(&plan, words)?;
+            command.status().with_context(|| cannot_run(&command))
+        }
+    });
+    Some(status.and_then(|status| {
+        let code = status.code().with_context(|| format!("the compiler ended with {status}"))?;
+        Ok(u8::try_from(code).map_or(ExitCode::FAILURE, Into::into))
+    }))
+}
+
+fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
+    let current = std::env::current_dir()?;
+    // Under `--target`, build scripts and macros are for a platform that may have no library.
+    let library = plan.libraries.get(call.value("--target").unwrap_or(&plan.host));
+    let uses_library = library.is_some_and(|library| call.substitute(library));
+    let mut named = plan.crates.iter().filter(|owner| call.value("--crate-name") == Some(&owner.name));
+    let found = named.find_map(|owner| Some((owner, call.position_of(&owner.root, &current)?)));
+
+    let crates = found.map_or(&[][..], |(owner, _)| std::slice::from_ref(owner));
+    let with_splice = |source| {
+        let splice = Splice::new(&source, &plan.selection);
+        (source, splice)
+    };
+    let sources: Vec<_> = source::read(crates, &plan.root)?.into_iter().map(with_splice).collect();
+    // The same place each time keeps incremental compilation going.
+    let copies = plan.folder.join("mirrors").join(digest((call.out_folder(), call.unit())));
+    let mirror = Mirror::new(copies, found.map_or(&current, |(owner, _)| &owner.root));
+    let is_changed =
+        call.is_executable() || call.makes("cdylib") || sources.iter().any(|(_, splice)| !splice.is_empty());
+
+    let status = match library.zip(found).filter(|_| is_changed) {
+        Some((library, (_, root))) => {
+            let mut timed = call.clone();
+            timed.redirect(root, &mirror, &current);
+            timed.link(library, CRATE);
+            Timed { plan, sources: &sources, mirror: &mirror }.compile(&timed, &call)?
+        }
+        None => Attempt::of(&call, plan)?.accept()?,
+    };
+    if status.success() {
+        let links_library = uses_library || found.is_some() && is_changed;
+        let dep_info = call.out_folder().join(call.unit() + ".d");
+        let inputs = Inputs { sources: &sources, mirror: &mirror, links_library };
+        inputs.add_to(&dep_info, plan).with_context(|| format!("cannot rewrite {}", dep_info.display()))?;
+        if let Some(library) = library.filter(|_| links_library && !call.is_executable()) {
+            share(library, call.out_folder())?;
+        }
+    }
+    Ok(status)
+}
+
+/// Whatever uses a timed crate needs the library too, rustdoc included, and looks for it beside that crate.
+fn share(library: &Library, folder: &Path) -> Result<()> {
+    let attempt = || {
+        for name in &library.files {
+            let (file, link) = (library.folder.join(name), folder.join(name));
+            if !link.read_link().is_ok_and(|former| former == file) {
+                // Other crates are being compiled, so the link is never missing.
+                let draft =
+                    tempfile::Builder::new().make_in(folder, |draft| super::mirror::link(&file, draft))?;
+                draft.persist(link)?;
+            }
+        }
+        anyhow::Ok(())
+    };
+    attempt().with_context(|| format!("cannot link the library into {}", folder.display()))
+}
+
+struct Timed<'a> {
+    plan: &'a Plan,
+    sources: &'a [(Source<'a>, Splice)],
+    mirror: &'a Mirror,
+}
+
+impl Timed<'_> {
+    fn compile(&self, timed: &Invocation, plain: &Invocation) -> Result<ExitStatus> {
+        let is_whole = timed.is_executable() || timed.values("--crate-type").eq(["cdylib"]);
+        let mut attempt = self.attempt(timed, is_whole)?;
+        // Only the compiler knows whether there is an allocator already: it may be behind a `cfg`,
+        // or in a dependency.
+        if is_whole && attempt.error().is_some_and(|error| error.contains("global allocator")) {
+            attempt = self.attempt(timed, false)?;
+        }
+        if let Some(error) = attempt.error() {
+            // Errors of the user's own are then shown in the code as it was written.
+            attempt = Attempt::of(plain, self.plan)?;
+            if attempt.status.success() {
+                let name = plain.value("--crate-name").unwrap_or_default();
+                messages::warn(format_args!(
+                    "crate `{name}` is left untimed: with probes, the compiler says: {error}"
+                ));
+            }
+        } else if !is_whole && timed.makes("cdylib") && attempt.status.success() {
+            // A plug-in needs an allocator, and the Rust library made with it must not have one.
+            // If this fails, the plug-in that is there stays.
+            self.attempt(&timed.making_only("cdylib"), true)?;
+        }
+        attempt.accept()
+    }
+
+    fn attempt(&self, call: &Invocation, adds_allocator: bool) -> Result<Attempt> {
+        let files =
+            self.sources.iter().map(|(source, splice)| (source, splice.apply(source, adds_allocator)));
+        let filled = self.mirror.fill(files, &self.plan.root);
+        filled.with_context(|| format!("cannot write to {}", self.mirror.copies.display()))?;
+        Attempt::of(call, self.plan)
+    }
+}

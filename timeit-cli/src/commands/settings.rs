@@ -1,0 +1,38 @@
+//! The library's `TIMEIT` variables, as they apply to a run.
+
+use std::str::FromStr;
+
+use anyhow::{Result, anyhow};
+
+use crate::saved::Report;
+
+/// How often programs save, unless the user says.
+const PERIOD: &str = "1s";
+
+/// The settings for the library's report at exit govern this one, unless a flag does.
+pub fn apply_to(report: &mut Report) -> Result<()> {
+    fn setting<T: FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Vec<T>> {
+        let list = std::env::var(name).unwrap_or_default();
+        let words = list.split(',').map(str::trim).filter(|word| !word.is_empty());
+        words.map(|word| word.parse().map_err(|error| anyhow!("{name}: {error}"))).collect()
+    }
+    report.view = report.view.or(setting("TIMEIT_VIEW")?.pop());
+    report.sort = report.sort.or(setting("TIMEIT_SORT")?.pop());
+    if report.output.is_empty() {
+        report.output = setting("TIMEIT_OUTPUT")?;
+        for output in &mut report.output {
+            output.path = output.path.to_string_lossy().replace("%p", &std::process::id().to_string()).into();
+        }
+    }
+    Ok(())
+}
+
+/// The settings that bear on recording.
+pub fn for_programs() -> Result<Vec<(String, String)>> {
+    let given =
+        |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
+    let mut settings: Vec<_> =
+        ["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).collect();
+    settings.push(given("TIMEIT_EVERY").unwrap_or(("TIMEIT_EVERY".into(), PERIOD.into())));
+    Ok(settings)
+}

@@ -1,0 +1,24 @@
+//! Starts Cargo, and through it the programs, and waits for them.
+
+mod runner;
+#[cfg(unix)]
+mod signals;
+mod supervise;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+pub use runner::{Programs, has_started};
+pub use supervise::{end_like, run};
+
+/// `None` unless this program was called to help with a launch.
+pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {
+    match words.split_first()? {
+        (first, rest) if first == runner::FLAG => Some(runner::execute(rest)),
+        #[cfg(unix)]
+        (first, _) if first == signals::WITNESS_FLAG => Some(signals::bear_witness()),
+        _ => None,
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs Cargo, outlives the signals that stop it, and ends as it did.
+
+use std::process::{Command, ExitCode, ExitStatus};
+
+use anyhow::{Context, Result};
+
+use crate::project::cannot_run;
+
+#[cfg(unix)]
+pub fn run(command: &mut Command) -> Result<ExitStatus> {
+    let signals = super::signals::Relay::start(command).context("cannot catch signals")?;
+    let child = command.spawn().with_context(|| cannot_run(command))?;
+    signals.until_the_end_of(child).context("cannot wait for Cargo")
+}
+
+/// The console gives Ctrl-C to every process on it, so this one only has to survive.
+#[cfg(not(unix))]
+pub fn run(command: &mut Command) -> Result<ExitStatus> {
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())
+        .context("cannot catch signals")?;
+    command.status().with_context(|| cannot_run(command))
+}
+
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    #[cfg(unix)]
+    let code = status.code().unwrap_or_else(|| super::signals::end_like(status));
+    #[cfg(not(unix))]
+    let code = status.code().unwrap_or(1);
+    std::process::exit(code)
+}
