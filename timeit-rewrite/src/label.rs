@@ -4,6 +4,7 @@
 //! and the gaps between them.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
 
 use crate::source::{Position, SourceFile};
 use crate::spans::{self, Point};
@@ -77,7 +78,7 @@ fn written(token: &TokenTree) -> Option<String> {
     let matches = match token {
         TokenTree::Group(group) => text.starts_with(delimiters(group).0),
         // `async_trait` renames `self`.
-        TokenTree::Ident(word) => *word == text || text == "self" && word == "__self",
+        TokenTree::Ident(word) => *word == text || word.unraw() == text || text == "self" && word == "__self",
         TokenTree::Literal(literal) => literal.to_string().lines().eq(text.lines()),
         TokenTree::Punct(punct) => {
             let is_operator = text.len() <= 3 && text.contains(punct.as_char());
@@ -106,7 +107,7 @@ struct Joiner {
 
 impl Joiner {
     fn add_all(&mut self, tokens: &[TokenTree]) {
-        for token in tokens {
+        for token in tokens.iter().filter(|token| !crate::editions::is_inserted(token)) {
             if self.spans_lines && self.text.len() > 4 * WIDTH {
                 return;
             }

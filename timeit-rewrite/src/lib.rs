@@ -11,6 +11,7 @@ mod arguments;
 mod attributes;
 mod bindings;
 mod body;
+mod editions;
 mod findings;
 mod flow;
 mod fragments;
@@ -28,6 +29,7 @@ mod spans;
 use proc_macro2::TokenStream;
 
 use arguments::Arguments;
+pub use editions::parse_any_edition;
 
 /// The folder of this crate's manifest.
 #[cfg(feature = "__sources")]
@@ -36,10 +38,15 @@ pub const MANIFEST_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 /// The item with its probes, or `None` if it is to stay untimed. Markers on statements are left in.
 pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<TokenStream>> {
     let arguments: Arguments = syn::parse2(arguments)?;
-    // What does not parse is left for the compiler to explain.
-    let Some(item) = fragments::parse_item(item) else { return Ok(None) };
-    item::check(&item, &arguments)?;
-    if is_clippy() { Ok(None) } else { item::time(item, arguments).map(Some) }
+    let time = |item| {
+        item::check(&item, &arguments)?;
+        if is_clippy() { Ok(None) } else { item::time(item, arguments.clone()).map(Some) }
+    };
+    match fragments::parse_item(item.clone()) {
+        Some(item) => time(item),
+        // What does not parse is left for the compiler to explain.
+        None => editions::parse_old(&item).map_or(Ok(None), time).map(|timed| timed.map(editions::restored)),
+    }
 }
 
 /// Clippy runs nothing, and many of its lints count or compare statements, so it gets the plain code.

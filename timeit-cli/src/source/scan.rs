@@ -9,6 +9,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{AttrStyle, Attribute, Block, Signature, Type};
+use timeit_rewrite::parse_any_edition;
 
 use super::body;
 use super::tokens::{Tokens, find_word};
@@ -83,7 +84,7 @@ fn parsed(bytes: &[u8], file: &Path, owns_folder: bool) -> Result<Scan, String> 
     let text = std::str::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
     let describe = |error: syn::Error| format!("cannot parse line {}: {error}", error.span().start().line);
     let (tokens, stream) = Tokens::new(text).map_err(describe)?;
-    let syntax: syn::File = syn::parse2(stream).map_err(describe)?;
+    let syntax: syn::File = parse_any_edition(stream).map_err(describe)?;
     let beside = folder_of(file).to_owned();
     let below = if owns_folder { beside.clone() } else { file.with_extension("") };
     let scope = Scope { beside, below, ..Scope::default() };
@@ -166,7 +167,7 @@ impl Scanner<'_> {
 
     /// Looks for items in a macro's input, and in the braces of one such as `cfg_if!`.
     fn macro_input(&mut self, stream: TokenStream) {
-        if let Ok(items) = syn::parse2::<syn::File>(stream.clone()) {
+        if let Ok(items) = parse_any_edition::<syn::File>(stream.clone()) {
             return self.visit_file(&items);
         }
         for token in stream {
