@@ -1,8 +1,6 @@
 //! One small project for each thing that the build could get wrong.
 
-use crate::support::{Sandbox, calls, functions};
-
-const RUN: &str = "run --profile dev";
+use crate::support::{RUN, Sandbox, calls, functions};
 
 #[test]
 fn a_virtual_workspace_with_inherited_and_outside_dependencies() {
@@ -35,21 +33,6 @@ fn an_absolute_path_leads_to_the_same_member() {
 }
 
 #[test]
-fn a_second_run_rebuilds_only_what_changed() {
-    let project = Sandbox::of("workspace").within("ws/crates/app");
-    let compiled = || {
-        let stderr = project.profile(RUN).0.stderr;
-        let names =
-            stderr.lines().filter_map(|line| line.trim().strip_prefix("Compiling ")?.split(' ').next());
-        names.map(String::from).collect::<Vec<_>>()
-    };
-    assert!(compiled().contains(&"engine".into()));
-    assert_eq!(compiled(), [""; 0]);
-    project.replace("src/main.rs", "engine::turn();", "engine::turn(); engine::turn();");
-    assert_eq!(compiled(), ["app"]);
-}
-
-#[test]
 fn path_modules_and_included_files() {
     let (outcome, profile) = Sandbox::of("modules").within("app").profile(RUN);
     assert_eq!(outcome.stdout, "4 near\nfar\n");
@@ -66,18 +49,6 @@ fn build_scripts_and_macros_share_timed_code_but_are_not_timed() {
     assert!(!project.profile(RUN).0.stderr.contains("Compiling"));
     project.replace("derive/src/lib.rs", "shared() +", "shared() + 10 +");
     assert_eq!(project.profile(RUN).0.stdout, "42 13\n");
-}
-
-#[cfg(unix)]
-#[test]
-fn cargo_configuration_applies() {
-    let project = Sandbox::of("configured");
-    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"used\")\n");
-    let host = project.program("rustc", "--print host-tuple").output().unwrap().stdout;
-    project.replace(".cargo/config.toml", "cfg(unix)", String::from_utf8(host).unwrap().trim());
-    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"used\")\n");
-    project.replace(".cargo/config.toml", "\"env RUNNER=used\"", "[\"env\", \"RUNNER=listed\"]");
-    assert_eq!(project.profile(RUN).0.stdout, "true hello used Ok(\"listed\")\n");
 }
 
 #[test]
@@ -104,7 +75,10 @@ fn code_that_uses_the_library_already() {
 
 #[test]
 fn the_2015_edition() {
-    assert_eq!(calls(&Sandbox::of("old-edition").profile(RUN).1, "old"), 1);
+    let (outcome, profile) = Sandbox::of("old-edition").profile(RUN);
+    assert_eq!(outcome.says("without an explicit `dyn`").stdout, "1 2 Some(8)\n");
+    assert_eq!(["old", "sides", "call", "dyn(&try)"].map(|name| calls(&profile, name)), [1; 4]);
+    assert_eq!(calls(&profile, "let async: &mut FnMut() -> u32 = &mut || 3;"), 1);
 }
 
 #[test]

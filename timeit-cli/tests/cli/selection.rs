@@ -76,3 +76,20 @@ fn a_folder_without_a_project_is_named() {
     empty.write("Cargo.toml", "[package");
     empty.timeit("list").ended_with(2).says("Cargo.toml:1");
 }
+
+#[test]
+fn a_function_that_may_be_a_signal_handler_is_timed_only_on_request() {
+    let project = Sandbox::new();
+    let heads = [
+        "extern \"C\" fn handler",
+        "unsafe extern fn bare",
+        "#[no_mangle] extern \"C\" fn exported",
+        "#[unsafe(export_name = \"a\")] extern \"system\" fn renamed",
+        "extern \"Rust\" fn native",
+    ];
+    project.package(".", "", "lib.rs", &heads.map(|head| format!("{head}() {{ loop {{}} }}\n")).concat());
+    project.timeit("list").says("--all adds 2 `extern` callbacks");
+    assert_eq!(listed(&project, ""), "exported renamed native");
+    assert_eq!(listed(&project, "--fn handler"), "handler");
+    assert_eq!(listed(&project, "--all"), "handler bare exported renamed native");
+}

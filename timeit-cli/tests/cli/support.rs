@@ -18,6 +18,8 @@ pub struct Sandbox {
     turn: Option<File>,
 }
 
+pub const RUN: &str = "run --profile dev";
+
 pub fn target() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli")
 }
@@ -29,10 +31,16 @@ impl Sandbox {
         Self { current: root.clone(), root, _folder: folder, turn: None }
     }
 
-    pub fn of(fixture: &str) -> Self {
+    /// For a project that the test writes.
+    pub fn building() -> Self {
         let mut sandbox = Self::new();
         fs::create_dir_all(target()).unwrap();
         sandbox.turn.insert(File::create(target().join("turn")).unwrap()).lock().unwrap();
+        sandbox
+    }
+
+    pub fn of(fixture: &str) -> Self {
+        let sandbox = Self::building();
         let from = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture);
         for entry in WalkDir::new(&from).min_depth(1) {
             let path = entry.unwrap().into_path();
@@ -58,6 +66,18 @@ impl Sandbox {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes the manifest of a package that is named after its folder, or `app`, and one of its files.
+    pub fn package(&self, folder: &str, more: &str, file: &str, code: &str) {
+        let name = if folder == "." { "app" } else { folder };
+        let manifest = format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n{more}");
+        self.write(&format!("{folder}/Cargo.toml"), manifest);
+        self.write(&format!("{folder}/src/{file}"), code);
+    }
+
+    pub fn host(&self) -> String {
+        Outcome::of(&mut self.program("rustc", "--print host-tuple")).stdout.trim().into()
     }
 
     pub fn replace(&self, name: &str, old: &str, new: &str) {
@@ -148,6 +168,20 @@ impl Outcome {
     pub fn shows(self, text: &str) -> Self {
         assert!(self.stdout.contains(text), "no {text:?} in:\n{}", self.stdout);
         self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "{text:?} in:\n{}", self.stderr);
+        self
+    }
+
+    /// The packages that Cargo compiled, sorted.
+    pub fn compiled(&self) -> Vec<&str> {
+        let lines = self.stderr.lines().filter_map(|line| line.trim().strip_prefix("Compiling "));
+        let mut names: Vec<_> = lines.filter_map(|line| line.split(' ').next()).collect();
+        names.sort();
+        names
     }
 
     /// The profile that the printed `show` command names.
