@@ -1,16 +1,21 @@
 //! Profiles as data, as tables and as files. Their figures are made up or saved, so they are known.
 
+mod brief;
+mod causes;
 mod conservation;
 mod data;
 mod exports;
+mod findings;
+mod fused;
 mod options;
 mod sampled;
 mod saved;
 mod views;
 
 use serde_json::{Value, json};
-use timeit_core::{Format, Profile};
+use timeit_core::{Format, Metric, Profile};
 
+const MS: u64 = 1_000_000;
 const SAVED_V1: &str = "tests/fixtures/profiles/v1.json";
 
 fn saved() -> Profile {
@@ -35,6 +40,11 @@ type Sketch<'a> = (usize, &'a str, u64, u64, u64);
 /// Rows first run in the order given. A text has one line of `app.rs` wherever it appears, and
 /// one that starts with `fn` is a function.
 fn sketch(rows: &[Sketch<'_>]) -> Profile {
+    load(sketched(rows).to_string()).unwrap()
+}
+
+/// The saved form of a [`sketch`].
+fn sketched(rows: &[Sketch<'_>]) -> Value {
     let parent = |index: usize| rows[..index].iter().rposition(|row| row.0 < rows[index].0);
     let section = |(index, &(depth, text, calls, millis, _)): (usize, &Sketch<'_>)| {
         let below = rows[index + 1..].iter().take_while(|row| row.0 > depth);
@@ -51,11 +61,47 @@ fn sketch(rows: &[Sketch<'_>]) -> Profile {
         })
     };
     let sections: Vec<Value> = rows.iter().enumerate().map(section).collect();
-    let file = json!({
+    json!({
         "format": "timeit-profile", "version": 1, "wall_ns": 125_000_000, "threads": [{"name": "main"}],
         "sections": sections,
-    });
-    load(file.to_string()).unwrap()
+    })
+}
+
+/// A [`sketch`] in which some rows, by their index, have more fields. Costs are the rows' own, and are 0
+/// for the others.
+fn detailed(rows: &[Sketch<'_>], details: &[(usize, Value)]) -> Value {
+    let mut file = sketched(rows);
+    let sections = file["sections"].as_array_mut().unwrap();
+    for (index, fields) in details {
+        for (name, value) in fields.as_object().unwrap() {
+            if name.parse::<Metric>().is_err() || name == "longest_ns" {
+                sections[*index][name] = value.clone();
+                continue;
+            }
+            sections.iter_mut().filter(|row| row[name].is_null()).for_each(|row| row[name] = 0.into());
+            let mut above = Some(*index);
+            while let Some(row) = above.map(|index| &mut sections[index]) {
+                row[name] = (row[name].as_u64().unwrap() + value.as_u64().unwrap()).into();
+                above = row["parent"].as_u64().map(|parent| parent as usize);
+            }
+        }
+    }
+    file
+}
+
+fn opened(file: &Value) -> Profile {
+    Profile::from_reader(file.to_string().as_bytes()).unwrap()
+}
+
+/// A stall of the row at `index`, below the first row.
+fn stall(file: &Value, index: usize, millis: u64, held_worker: bool) -> Value {
+    let path = [&file["sections"][0], &file["sections"][index]];
+    json!({"at_ns": index * MS as usize, "thread": "main", "path": path, "time_ns": millis * MS, "held_worker": held_worker})
+}
+
+/// Each line, with single spaces between its words.
+fn words(text: impl ToString) -> Vec<String> {
+    text.to_string().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
 
 /// 100 ms: a helper takes 15 under each of four callers, and one line takes 30.

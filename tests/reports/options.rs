@@ -31,21 +31,6 @@ fn shares_of_the_parent_and_untimed_rows() {
 }
 
 #[test]
-fn a_brief_table_folds_cold_rows_and_ends_with_the_hottest_lines() {
-    let texts: Vec<_> = (0..500).map(|index| format!("step_{index}();")).collect();
-    let steps = texts
-        .iter()
-        .zip(0..)
-        .map(|(text, index)| (1, text.as_str(), 1, if index == 321 { 900 } else { 1 }, 0));
-    let profile = sketch(&[(0, "fn main()", 1, 0, 0)].into_iter().chain(steps).collect::<Vec<_>>());
-    let table = profile.table().brief(true).to_string();
-    assert!(table.lines().count() < 70 && profile.to_string().lines().count() > 500);
-    assert_eq!(table.lines().nth(1), Some("Hottest line: app.rs:323 (64% of the time)  step_321();"));
-    assert!(table.split_once("Hottest lines").unwrap().1.lines().nth(1).unwrap().starts_with("step_321();"));
-    assert!(table.contains("Folded: 461 cold rows. To see all, set TIMEIT_OUTPUT="), "{table}");
-}
-
-#[test]
 fn a_table_fits_its_width_in_cells_and_keeps_the_location() {
     let wide =
         "fn 計算する_with_a_long_name(値: 漢字漢字漢字漢字漢字漢字漢字漢字漢字漢字漢字漢字, more: Arguments)";

@@ -3,12 +3,12 @@
 use std::time::{Duration, SystemTime};
 
 use timeit_core::__private::{SampledPlace, SampledProfile, Samples, merge_side_by_side, with_counts};
-use timeit_core::{Format, Kind, Method, Metric, Profile};
+use timeit_core::{Format, Kind, Method, Metric, Profile, View};
 
-use crate::{load, sketch, written};
+use crate::{load, sketch, words, written};
 
 /// The program of [`probed`], started at `second`. A sample is a millisecond.
-pub fn sampled(second: u64) -> Profile {
+fn sampled(second: u64) -> Profile {
     let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH + Duration::from_secs(second));
     let thread = profile.thread("main");
     let own = |kind, line, text| SampledPlace::new(kind, "app::main", "app.rs", (line, 1), text);
@@ -78,4 +78,41 @@ fn processes_side_by_side_share_their_wall_time() {
         (3, 3, sampled(100).start())
     );
     assert_eq!(merged.find("values.sort();").next().unwrap().first(), Some(Duration::from_nanos(1)));
+}
+
+#[test]
+fn tables_rank_the_users_lines_and_name_the_native_function() {
+    let profile = sampled(0);
+    insta::assert_snapshot!("brief", profile.table().brief(true));
+    insta::assert_snapshot!("whole", profile);
+    insta::assert_snapshot!("hot_with_counts", with_counts(&profile, &probed()).table().view(View::Hot));
+    for view in
+        [View::Source, View::Flat, View::Callers, View::Threads, View::Allocs, View::Drops, View::Stalls]
+    {
+        let table = profile.table().view(view).to_string();
+        assert!(table.contains("by sampling, 1,000 samples") && !table.contains("calls"), "{table}");
+    }
+}
+
+#[test]
+fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
+    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
+    let mut add = |line, text, millis: u64, blocked: u64| {
+        let thread = profile.thread("pool");
+        let row =
+            profile.row(None, &SampledPlace::new(Kind::Statement, "app::main", "app.rs", (line, 1), text));
+        let (time_ns, blocked_ns) = (millis * 1_000_000, blocked * 1_000_000);
+        profile.add(row, thread, Samples { count: millis, time_ns, blocked_ns, ..Samples::default() });
+    };
+    (0..200).for_each(|_| add(1, "jobs.lock().recv();", 1000, 1000));
+    (0..200).for_each(|_| add(2, "sleep(forever);", 1000, 1000));
+    add(3, "compute();", 900, 0);
+    let profile = profile.finish(Duration::from_secs(1));
+    let report = words(profile.table().brief(true));
+    assert_eq!(report[1], "Hottest line: app.rs:3 (100% of the time) compute();");
+    assert!(
+        report.iter().any(|line| line.starts_with("Left out: 400s in which threads sat idle")),
+        "{report:#?}"
+    );
+    assert!(profile.to_string().contains("200s"));
 }

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use timeit_core::{Column, Profile, SortBy, View};
 
-use crate::{SAVED_V1, four_callers, load, saved, sketch};
+use crate::{SAVED_V1, four_callers, load, saved, sketch, words};
 
 #[test]
 fn each_view_of_a_saved_profile() {
@@ -17,8 +17,7 @@ fn each_view_of_a_saved_profile() {
 fn a_helper_with_four_callers_is_hotter_than_one_large_line() {
     let table =
         four_callers().table().view(View::Hot).columns([Column::SelfShare, Column::Share]).to_string();
-    let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
-    let lines: Vec<_> = table.lines().filter(|line| line.contains("app.rs")).map(words).collect();
+    let lines: Vec<_> = words(table).into_iter().filter(|line| line.contains("app.rs")).collect();
     assert_eq!(lines[..2], ["work(); app.rs:4 60% 60%", "big(); app.rs:14 30% 30%"]);
     assert_eq!(lines[lines.len() - 2..], ["app::helper app.rs:3 60% 60%", "app::main app.rs:1 40% 100%"]);
 }

@@ -3,15 +3,16 @@
 use crate::error::Error;
 
 /// Defines such an enum with its `Display` and `FromStr`, so that a word stands in one place.
+/// Words after a `|` are accepted too.
 macro_rules! choice {
     ($(#[$meta:meta])* $vis:vis enum $name:ident as $what:literal {
-        $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)*
+        $($(#[$variant_meta:meta])* $variant:ident = $word:literal $(| $alias:literal)*,)*
     }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         $vis enum $name {
-            $($(#[$variant_meta])* #[doc = ""] #[doc = concat!("Spelled `", $word, "`.")] $variant,)*
+            $($(#[$variant_meta])* #[doc = ""] #[doc = concat!("Spelled `", $word, $("` or `", $alias,)* "`.")] $variant,)*
         }
 
         impl $name {
@@ -34,6 +35,9 @@ macro_rules! choice {
             type Err = $crate::error::Error;
 
             fn from_str(word: &str) -> Result<Self, Self::Err> {
+                $($(if word.trim().eq_ignore_ascii_case($alias) {
+                    return Ok(Self::$variant);
+                })*)*
                 $crate::choice::choose(word, $what, Self::ALL, Self::word)
             }
         }

@@ -61,5 +61,8 @@ pub mod __private {
         SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, with_counts,
     };
     pub use crate::record::{Body, Ending, Exit, Head, Output, Rows, Scope, Site, Task, TaskRows, enter};
+    pub use crate::report::markdown_text;
+    pub use crate::report::units::{amount, excerpt};
+    pub use crate::session::cli_text;
     pub use crate::timing::open_expression;
 }

@@ -1,11 +1,11 @@
 //! The options of a report, which are the table's own, and its way to the terminal, files or a browser.
 
-use std::io::IsTerminal;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ColorChoice;
-use timeit_core::__private::percent;
+use timeit_core::__private::{cli_text, percent};
 use timeit_core::{Column, Format, Profile, SortBy, Table, View};
 
 use super::filter::{self, Filter};
@@ -22,12 +22,15 @@ pub enum Stream {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct Report {
-    /// tree, source, hot, flat, callers, threads, allocs or drops [default: tree]
+    /// tree, source, hot, flat, callers, threads, allocs, drops or stalls [default: tree]
     #[arg(long)]
     pub view: Option<View>,
-    /// time, self, firstexec, alloc, alloc-count, calls, name, line or wait [default: time]
+    /// firstexec, name, line, or a column such as self, alloc, allocs, blocked, p99 or live [default: time]
     #[arg(long, value_name = "KEY")]
     pub sort: Option<SortBy>,
+    /// Keep this many rows of each list, or `all` [default: what fits a screen; files get all]
+    #[arg(long, value_name = "N", value_parser = top, overrides_with = "top")]
+    top: Option<usize>,
     /// Show only the call paths through matching rows, and say their share of the time
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
@@ -45,7 +48,7 @@ pub struct Report {
     /// Show only the main columns
     #[arg(long)]
     compact: bool,
-    /// Name the hottest line and fold the cold rows of a long table, as the report of a run does
+    /// Name the worst lines and fit a screen, as the report of a run does
     #[arg(long)]
     brief: bool,
     /// Show this many levels of a tree
@@ -72,6 +75,14 @@ pub struct Report {
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     pub color: ColorChoice,
+}
+
+/// `--top all`.
+const ALL: usize = usize::MAX;
+
+fn top(text: &str) -> Result<usize> {
+    let count = if text.eq_ignore_ascii_case("all") { Some(ALL) } else { text.parse().ok() };
+    count.filter(|&count| count > 0).context("give a number from 1, or `all`")
 }
 
 fn share(text: &str) -> Result<f64> {
@@ -118,12 +129,13 @@ impl Report {
         let mut table = profile
             .table()
             .compact(self.compact)
-            .brief(self.brief)
+            .brief(self.brief && self.top != Some(ALL))
             .share_of_parent(self.share_of_parent)
             .untimed(self.untimed)
             .ascii(self.ascii);
         table = self.view.into_iter().fold(table, Table::view);
         table = self.sort.into_iter().fold(table, Table::sort_by);
+        table = self.top.into_iter().fold(table, Table::top);
         table = self.title.iter().fold(table, Table::title);
         table = self.max_depth.map(usize::from).into_iter().fold(table, Table::max_depth);
         table = self.min_share.into_iter().fold(table, Table::min_share);
@@ -145,13 +157,15 @@ impl Report {
             ColorChoice::Auto => table,
             choice => table.color(choice == ColorChoice::Always),
         };
+        // `show` alone is the way to see a whole tree or listing.
+        let is_whole = matches!(self.view, None | Some(View::Tree | View::Source | View::Threads));
+        let is_short = self.min_share.is_none() && (stream == Stream::Stderr || !is_whole);
+        let table = table.brief(self.top.map_or(self.brief || is_short, |top| top != ALL));
         match stream {
-            // Printing an empty table starts the recorder, which would write TIMEIT_OUTPUT at our exit.
             _ if is_empty => messages::progress("there are no rows to show"),
-            Stream::Stdout if std::io::stdout().is_terminal() => table.print(),
-            // `print` would not report a full disk.
-            Stream::Stdout => messages::print(&table.to_string())?,
-            Stream::Stderr => table.brief(self.brief || self.min_share.is_none()).eprint(),
+            Stream::Stdout => messages::print(&cli_text(table, false))?,
+            // A closed stderr is no reason to fail a run.
+            Stream::Stderr => _ = std::io::stderr().write_all(cli_text(table, true).as_bytes()),
         }
         Ok(())
     }

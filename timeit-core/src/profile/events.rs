@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::place::Place;
+use super::place::{Kind, Place};
 
 /// One run of one drop row.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +40,13 @@ pub(crate) struct Stall {
     pub blocked_ns: Option<u64>,
     /// It ran inside a poll, so the thread could poll no other task.
     pub held_worker: bool,
+}
+
+impl Stall {
+    /// The innermost step of the path that is in the user's code.
+    pub fn line(&self) -> Option<&Place> {
+        self.path.iter().rfind(|place| place.kind != Kind::Native).map(|place| &**place)
+    }
 }
 
 /// Moves to the front the events that are among the `limit` largest by any of their sizes, so

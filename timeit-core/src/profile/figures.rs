@@ -6,38 +6,48 @@ use super::histogram::Histogram;
 use crate::choice::choice;
 
 choice! {
-    /// A cost that adds up the tree: a row's total is its own plus its children's totals.
+    /// A figure of a row. Unless it says otherwise, a row's total is its own plus its children's totals.
     pub enum Metric as "metric" {
         /// Nanoseconds of wall time on a thread.
-        Time = "time_ns",
+        Time = "time_ns" | "time",
         /// The part of the time spent in drops at closing braces.
-        DropTime = "drop_ns",
+        DropTime = "drop_ns" | "drop",
         /// Allocations. A `realloc` is one allocation and one free.
-        Allocs = "allocs",
+        Allocs = "allocs" | "alloc-count",
         /// Bytes allocated, whether or not they were freed later.
-        AllocBytes = "alloc_bytes",
+        AllocBytes = "alloc_bytes" | "alloc",
         /// Blocks freed.
         Frees = "frees",
         /// Bytes freed.
-        FreedBytes = "freed_bytes",
+        FreedBytes = "freed_bytes" | "freed",
         /// With origins: bytes allocated here and live at the snapshot.
-        LiveBytes = "live_bytes",
+        LiveBytes = "live_bytes" | "live",
         /// With origins: bytes allocated here and live at the program's peak.
-        PeakBytes = "peak_bytes",
+        PeakBytes = "peak_bytes" | "peak",
         /// Samples: with probes, the heartbeats that fell on sampled rows.
         Samples = "samples",
         /// An estimate of the part of the time that the probes themselves took.
         ProbeTime = "probe_ns",
         /// The part of the time in which the thread was off the processor: locks, sleep, I/O, preemption.
-        Blocked = "blocked_ns",
+        Blocked = "blocked_ns" | "blocked",
         /// Allocations that resized a block.
         Reallocs = "reallocs",
         /// Blocks allocated here and freed before their thread allocated again.
         Temporaries = "temporaries",
+        /// The longest unbroken run of a row's own time. A total is the longest of any row in it.
+        Longest = "longest_ns" | "longest",
+        /// The median of a function's or labelled section's whole calls. It does not add up.
+        P50 = "p50_ns" | "p50",
+        /// The duration that 99% of those calls do not exceed. It does not add up.
+        P99 = "p99_ns" | "p99",
+        /// The longest of those calls. It does not add up.
+        Max = "max_ns" | "max",
     }
 }
 
 impl Metric {
+    /// Those that add up, which are all that [`Costs`] holds.
+    pub(crate) const SUMMED: &[Self] = Self::ALL.split_at(Self::Longest as usize).0;
     pub(crate) const COUNTS: [Self; 4] = [Self::Allocs, Self::AllocBytes, Self::Frees, Self::FreedBytes];
     pub(crate) const ORIGINS: [Self; 2] = [Self::LiveBytes, Self::PeakBytes];
 
@@ -47,9 +57,9 @@ impl Metric {
     }
 }
 
-/// One value for each metric. Sums saturate, since a file may hold any number.
+/// One value for each metric that adds up. Sums saturate, since a file may hold any number.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Costs([u64; Metric::ALL.len()]);
+pub(crate) struct Costs([u64; Metric::SUMMED.len()]);
 
 impl Costs {
     pub fn add(&mut self, other: &Self) {
@@ -77,11 +87,11 @@ impl IndexMut<Metric> for Costs {
 
 /// The set of metrics that a profile measured. The others read as `None`, never as zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Measured(u16);
+pub(crate) struct Measured(u32);
 
 impl Measured {
     pub fn with(self, metrics: &[Metric]) -> Self {
-        Self(metrics.iter().fold(self.0, |set, &metric| set | 1 << metric as u16))
+        Self(metrics.iter().fold(self.0, |set, &metric| set | 1 << metric as u32))
     }
 
     pub fn without(self, metrics: &[Metric]) -> Self {
@@ -89,7 +99,7 @@ impl Measured {
     }
 
     pub fn has(self, metric: Metric) -> bool {
-        metric == Metric::Time || self.0 & 1 << metric as u16 != 0
+        metric == Metric::Time || self.0 & 1 << metric as u32 != 0
     }
 
     pub fn shared_with(self, other: Self) -> Self {
@@ -105,7 +115,7 @@ impl Measured {
     }
 
     pub fn read(self, costs: &Costs, metric: Metric) -> Option<u64> {
-        self.has(metric).then_some(costs[metric])
+        self.has(metric).then(|| costs[metric])
     }
 }
 
@@ -150,13 +160,16 @@ impl Figures {
         }
     }
 
-    pub fn percentile(&self, percent: u8) -> Option<u64> {
-        self.latency.as_ref()?.percentile(percent)
-    }
-
-    /// The longest whole call.
-    pub fn max_ns(&self) -> Option<u64> {
-        self.percentile(100).max(self.spread.as_ref().map(|spread| spread.max))
+    /// One of the metrics that do not add up. `None` for the others.
+    pub fn duration(&self, metric: Metric) -> Option<u64> {
+        let percentile = |percent| self.latency.as_ref()?.percentile(percent);
+        match metric {
+            Metric::Longest => self.longest_ns,
+            Metric::P50 => percentile(50),
+            Metric::P99 => percentile(99),
+            Metric::Max => percentile(100).max(self.spread.as_ref().map(|spread| spread.max)),
+            _ => None,
+        }
     }
 
     pub fn ran_at(&mut self, ns: Option<u64>) {

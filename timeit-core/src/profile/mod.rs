@@ -24,7 +24,7 @@ pub(crate) use histogram::Histogram;
 pub use history::{LargeDrop, Location, Origin};
 pub use merge::merge_side_by_side;
 pub use place::Kind;
-pub(crate) use place::{Place, SourceFile};
+pub(crate) use place::{LineKey, Place, SourceFile};
 pub(crate) use rank::Ranked;
 pub use row::Row;
 pub use sampled::{SampledPlace, SampledProfile, SampledRow, Samples, with_counts};

@@ -41,6 +41,8 @@ impl Kind {
     }
 }
 
+pub(crate) type LineKey<'a> = (&'a str, u32);
+
 /// Siblings with equal places merge. A section is known by its label and timer alone, so one
 /// label used on two lines is one row.
 #[derive(Clone, Debug)]
@@ -98,6 +100,11 @@ impl Place {
             || owner.strip_prefix(['u', 'i', 'f']).is_some_and(|bits| bits.parse::<u8>().is_ok());
         let is_module = owner.chars().all(|c| c.is_lowercase() || c.is_ascii_digit() || c == '_');
         (is_primitive || !is_module).then_some(owner)
+    }
+
+    /// Equal for the places on one source line. Native functions, which may have no line, stay apart.
+    pub fn line_key(&self) -> LineKey<'_> {
+        if self.kind == Kind::Native { (&self.text, 0) } else { (&self.file, self.line) }
     }
 
     pub fn location(&self) -> String {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::figures::{Measured, Metric, fraction};
 use super::place::{Kind, Place};
-use super::tree::{Node, NodeId, Profile};
+use super::tree::{Node, NodeId, Profile, longest};
 
 /// A function, statement, branch or section of a [`Profile`], on one call path.
 #[derive(Clone, Copy)]
@@ -166,12 +166,17 @@ impl<'a> Row<'a> {
 
     /// A metric of this row with everything below it, or `None` if it was not measured.
     pub fn total(self, metric: Metric) -> Option<u64> {
-        self.measured().read(&self.node().total, metric)
+        let node = self.node();
+        match metric {
+            Metric::Longest => longest(&self.profile.nodes[self.index()..node.end as usize]),
+            _ => self.measured().read(&node.total, metric).or_else(|| node.own.duration(metric)),
+        }
     }
 
     /// A metric of this row without its children, or `None` if it was not measured.
     pub fn own(self, metric: Metric) -> Option<u64> {
-        self.measured().read(&self.node().own.costs, metric)
+        let own = &self.node().own;
+        self.measured().read(&own.costs, metric).or_else(|| own.duration(metric))
     }
 
     /// The time in this row and below it.
@@ -216,23 +221,23 @@ impl<'a> Row<'a> {
 
     /// The longest call of a function or labelled section. `None` as for [`p50`](Self::p50).
     pub fn max(self) -> Option<Duration> {
-        self.node().own.max_ns().map(Duration::from_nanos)
+        self.own(Metric::Max).map(Duration::from_nanos)
     }
 
     /// The median call of a function or labelled section, within 10%. `None` for other rows, and where
     /// calls were too short to be timed one by one.
     pub fn p50(self) -> Option<Duration> {
-        self.node().own.percentile(50).map(Duration::from_nanos)
+        self.own(Metric::P50).map(Duration::from_nanos)
     }
 
     /// The duration that 99% of the calls do not exceed. `None` as for [`p50`](Self::p50).
     pub fn p99(self) -> Option<Duration> {
-        self.node().own.percentile(99).map(Duration::from_nanos)
+        self.own(Metric::P99).map(Duration::from_nanos)
     }
 
     /// The longest unbroken run of the row's own time, if that was measured.
     pub fn longest(self) -> Option<Duration> {
-        self.node().own.longest_ns.map(Duration::from_nanos)
+        self.own(Metric::Longest).map(Duration::from_nanos)
     }
 
     /// The standard deviation of a labelled section's calls.

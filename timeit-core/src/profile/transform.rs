@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::figures::{Figures, Flags, Metric};
+use super::figures::{Costs, Figures, Flags, Metric};
 use super::header::Header;
 use super::place::{Kind, Place};
 use super::row::Row;
@@ -106,6 +106,26 @@ impl Profile {
                 (*reached, *last) = (next.unwrap_or(0), Some(id));
                 next.is_some()
             });
+        }
+        builder.finish()
+    }
+
+    /// The rows that `select` accepts lose their own time, and keep their counts.
+    pub(crate) fn without_time_of(&self, select: impl Fn(Row<'_>) -> bool) -> Profile {
+        let mut builder = Builder::new(self.header.clone());
+        for row in self.rows() {
+            let (node, is_selected) = (row.node(), select(row));
+            // Rows differ, so each keeps its number.
+            let id = builder.child(node.parent, &node.place, node.flags);
+            let part = |own: &Figures| {
+                let mut part = own.clone();
+                if is_selected {
+                    part.costs = Costs::default();
+                    Metric::memory().for_each(|metric| part.costs[metric] = own.costs[metric]);
+                }
+                part
+            };
+            builder.add_part(id, node, part, |thread| thread);
         }
         builder.finish()
     }

@@ -81,9 +81,12 @@ impl Profile {
         Duration::from_nanos(self.total[Metric::Time])
     }
 
-    /// A metric summed over all rows, or `None` if it was not measured.
+    /// A metric's total over all rows, or `None` if it was not measured or does not add up.
     pub fn total(&self, metric: Metric) -> Option<u64> {
-        self.header.measured.read(&self.total, metric)
+        match metric {
+            Metric::Longest => longest(&self.nodes),
+            _ => self.header.measured.read(&self.total, metric),
+        }
     }
 
     /// When the profile began, if that is known. For merged profiles it is the earliest start.
@@ -113,6 +116,10 @@ impl Profile {
         }
         totals
     }
+}
+
+pub(super) fn longest(nodes: &[Node]) -> Option<u64> {
+    nodes.iter().filter_map(|node| node.own.longest_ns).max()
 }
 
 /// The entry of `thread` in a list sorted by thread, added if it is missing.

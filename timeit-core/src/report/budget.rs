@@ -1,9 +1,11 @@
 //! Assertions on allocations, for tests.
 
+use super::column::Column;
+use super::sort::SortBy;
 use super::summary::NO_ALLOCATOR;
+use super::table::View;
 use super::units;
 use crate::profile::{Metric, Profile};
-use crate::{Column, SortBy, View};
 
 impl Profile {
     /// Asserts that nothing was allocated.

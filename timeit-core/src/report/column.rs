@@ -1,9 +1,9 @@
 //! The columns of a table. Each is described in one place, by `Column::spec`.
 
-use super::sheet::{Cells, Weight};
-use super::{SortBy, Table, units};
+use super::cells::{Cells, Mark, Weight};
+use super::units;
 use crate::choice::choice;
-use crate::profile::{Metric, Profile, Spread, fraction};
+use crate::profile::{Costs, Figures, Metric, Profile, Spread, fraction};
 
 choice! {
     /// A column of a table. Figures include the rows below unless they say otherwise.
@@ -11,11 +11,11 @@ choice! {
         /// How often the row began.
         Calls = "calls",
         /// When the row first ran.
-        First = "first",
+        First = "first" | "at",
         /// Time.
         Time = "time",
         /// The share of the time.
-        Share = "share",
+        Share = "share" | "%tot" | "%par",
         /// A bar for the share.
         Bar = "bar",
         /// Time for each call.
@@ -23,19 +23,19 @@ choice! {
         /// Time in the row alone.
         SelfTime = "self",
         /// The share of the time that is in the row alone.
-        SelfShare = "self-share",
+        SelfShare = "self-share" | "%self",
         /// Time suspended at an `.await`.
         Wait = "wait",
         /// Time in drops at closing braces.
         Drop = "drop",
         /// A labelled section's shortest call.
         Min = "min",
-        /// A labelled section's longest call.
-        Max = "max",
+        /// The longest call of a function or labelled section.
+        Max = "max" | "max_ns",
         /// The standard deviation of a labelled section's calls.
         StdDev = "std",
         /// Allocations.
-        AllocCount = "alloc-count",
+        AllocCount = "alloc-count" | "allocs",
         /// Bytes allocated.
         Alloc = "alloc",
         /// The share of the bytes allocated.
@@ -49,9 +49,21 @@ choice! {
         /// Bytes allocated less bytes freed.
         Net = "net",
         /// With origins: bytes allocated here that are still live.
-        Live = "live",
+        Live = "live" | "live_bytes",
         /// With origins: bytes allocated here that were live at the peak.
-        Peak = "peak",
+        Peak = "peak" | "peak_bytes",
+        /// Time in which the thread was off the processor.
+        Blocked = "blocked" | "blocked_ns",
+        /// The longest unbroken run of the row's own time.
+        Longest = "longest" | "longest_ns",
+        /// The median call of a function or labelled section.
+        P50 = "p50" | "p50_ns",
+        /// The duration that 99% of its calls do not exceed.
+        P99 = "p99" | "p99_ns",
+        /// Allocations that resized a block.
+        Reallocs = "reallocs",
+        /// Blocks that were freed before their thread allocated again.
+        Temporaries = "temporaries",
     }
 }
 
@@ -63,145 +75,188 @@ pub(super) enum Rank {
     Extra,
 }
 
-struct Spec {
-    heading: &'static str,
-    needs: Metric,
-    rank: Rank,
-    /// `None` leaves the cell blank.
-    cell: fn(&Cells, Weight) -> Option<String>,
+/// What a column shows.
+#[derive(Clone, Copy)]
+enum Figure {
+    Calls,
+    First,
+    Wait,
+    Net,
+    Bar,
+    Amount(Weight),
+    Share(Weight),
+    /// The total, for one call.
+    Each(Metric),
+    /// Of single runs or calls.
+    Duration(Metric),
+    Spread(fn(&Spread) -> u64),
 }
 
 impl Column {
-    fn spec(self) -> Spec {
+    /// As tables have them from left to right.
+    pub(super) const ORDER: [Self; Self::ALL.len()] = {
+        use Column::*;
+        [
+            Calls,
+            First,
+            Time,
+            Share,
+            Bar,
+            Average,
+            SelfTime,
+            SelfShare,
+            Blocked,
+            Wait,
+            Drop,
+            Longest,
+            Min,
+            P50,
+            P99,
+            Max,
+            StdDev,
+            AllocCount,
+            Reallocs,
+            Temporaries,
+            Alloc,
+            AllocShare,
+            AllocAverage,
+            Frees,
+            Freed,
+            Net,
+            Live,
+            Peak,
+        ]
+    };
+
+    fn spec(self) -> (&'static str, Rank, Figure) {
+        use Figure::*;
         use Metric::*;
         use Rank::*;
-        let spec = |heading, needs, rank, cell| Spec { heading, needs, rank, cell };
+        use Weight::*;
         match self {
-            Self::Calls => {
-                spec("calls", Time, Main, |row, _| (!row.is_sum).then(|| units::count(row.own.calls)))
-            }
-            Self::First => spec("first", Time, Useful, |row, _| row.own.first_ns.map(time)),
-            Self::Time => spec("time", Time, Main, |row, _| marked(row, row.total[Time])),
-            Self::Share => spec("%tot", Time, Main, |row, _| Some(share(row, Weight::Total(Time)))),
-            Self::Bar => spec("", Time, Useful, |row, weight| Some(units::bar(part(row, weight)))),
-            Self::Average => spec("avg", Time, Extra, |row, _| each(row, Time, units::time)),
-            Self::SelfTime => spec("self", Time, Main, |row, _| marked(row, row.own.costs[Time])),
-            Self::SelfShare => spec("%self", Time, Main, |row, _| Some(share(row, Weight::Own(Time)))),
-            Self::Wait => spec("wait", Time, Main, |row, _| (!row.is_sum).then(|| time(row.own.wait_ns))),
-            Self::Drop => spec("drop", DropTime, Useful, |row, _| Some(time(row.total[DropTime]))),
-            Self::Min => spec("min", Time, Extra, |row, _| spread(row, |spread| spread.min)),
-            Self::Max => spec("max", Time, Extra, |row, _| spread(row, |spread| spread.max)),
-            Self::StdDev => spec("std", Time, Extra, |row, _| spread(row, Spread::std_dev)),
-            Self::AllocCount => spec("allocs", Allocs, Main, |row, _| Some(units::count(row.total[Allocs]))),
-            Self::Alloc => spec("alloc", AllocBytes, Main, |row, _| bytes(row, AllocBytes)),
-            Self::AllocShare => {
-                spec("%tot", AllocBytes, Extra, |row, _| Some(share(row, Weight::Total(AllocBytes))))
-            }
-            Self::AllocAverage => {
-                spec("avg", AllocBytes, Extra, |row, _| each(row, AllocBytes, units::bytes))
-            }
-            Self::Frees => spec("frees", Frees, Useful, |row, _| Some(units::count(row.total[Frees]))),
-            Self::Freed => spec("freed", FreedBytes, Useful, |row, _| bytes(row, FreedBytes)),
-            Self::Net => spec("net", FreedBytes, Extra, |row, _| {
-                Some(units::bytes(
-                    (i128::from(row.total[AllocBytes]) - i128::from(row.total[FreedBytes])) as f64,
-                ))
-            }),
-            Self::Live => spec("live", LiveBytes, Main, |row, _| bytes(row, LiveBytes)),
-            Self::Peak => spec("peak", PeakBytes, Main, |row, _| bytes(row, PeakBytes)),
+            Self::Calls => ("calls", Main, Calls),
+            Self::First => ("first", Useful, First),
+            Self::Time => ("time", Main, Amount(Total(Time))),
+            Self::Share => ("%tot", Main, Share(Total(Time))),
+            Self::Bar => ("", Useful, Bar),
+            Self::Average => ("avg", Extra, Each(Time)),
+            Self::SelfTime => ("self", Main, Amount(Own(Time))),
+            Self::SelfShare => ("%self", Main, Share(Own(Time))),
+            Self::Wait => ("wait", Main, Wait),
+            Self::Drop => ("drop", Useful, Amount(Total(DropTime))),
+            Self::Min => ("min", Extra, Spread(|spread| spread.min)),
+            Self::Max => ("max", Extra, Duration(Max)),
+            Self::StdDev => ("std", Extra, Spread(|spread| spread.std_dev())),
+            Self::AllocCount => ("allocs", Main, Amount(Total(Allocs))),
+            Self::Alloc => ("alloc", Main, Amount(Total(AllocBytes))),
+            Self::AllocShare => ("%tot", Extra, Share(Total(AllocBytes))),
+            Self::AllocAverage => ("avg", Extra, Each(AllocBytes)),
+            Self::Frees => ("frees", Useful, Amount(Total(Frees))),
+            Self::Freed => ("freed", Useful, Amount(Total(FreedBytes))),
+            Self::Net => ("net", Extra, Net),
+            Self::Live => ("live", Main, Amount(Total(LiveBytes))),
+            Self::Peak => ("peak", Main, Amount(Total(PeakBytes))),
+            Self::Blocked => ("blocked", Main, Amount(Total(Blocked))),
+            Self::Longest => ("longest", Useful, Duration(Longest)),
+            Self::P50 => ("p50", Useful, Duration(P50)),
+            Self::P99 => ("p99", Useful, Duration(P99)),
+            Self::Reallocs => ("reallocs", Useful, Amount(Total(Reallocs))),
+            Self::Temporaries => ("temporaries", Useful, Amount(Total(Temporaries))),
         }
     }
 
-    pub(super) fn heading(self, table: &Table<'_>) -> &'static str {
-        match self.spec().heading {
-            "%tot" if table.shares_of_parent => "%par",
-            "first" if table.view == super::View::Drops => "at",
-            heading => heading,
+    pub(super) fn heading(self) -> &'static str {
+        self.spec().0
+    }
+
+    pub(super) fn rank(self) -> Rank {
+        self.spec().1
+    }
+
+    /// The cost that it shows, if it is one that adds up.
+    pub(super) fn weight(self) -> Option<Weight> {
+        if let Figure::Amount(weight) = self.spec().2 { Some(weight) } else { None }
+    }
+
+    /// The time that its marks are about. Such a column ends in a mark or a space, so that digits line up.
+    pub(super) fn marked_time(self) -> Option<Weight> {
+        self.weight().filter(|weight| weight.metric() == Metric::Time)
+    }
+
+    pub(super) fn is_measured(self, profile: &Profile) -> bool {
+        let has = |metric| profile.header.measured.has(metric);
+        let is_sampling = profile.header.method.is_sampling();
+        match self.spec().2 {
+            Figure::Calls => profile.has_calls(),
+            Figure::First | Figure::Bar => true,
+            Figure::Wait | Figure::Spread(_) => !is_sampling,
+            Figure::Net => has(Metric::FreedBytes),
+            Figure::Amount(weight) | Figure::Share(weight) => has(weight.metric()),
+            Figure::Each(metric) => has(metric) && profile.has_calls(),
+            Figure::Duration(metric) => profile.nodes.iter().any(|node| node.own.duration(metric).is_some()),
         }
     }
 
-    pub(super) fn rank(self, table: &Table<'_>) -> Rank {
-        if table.sort.is_some_and(|sort| sort.column() == Some(self)) { Rank::Main } else { self.spec().rank }
+    /// What rows are sorted by.
+    pub(super) fn value(self, own: &Figures, total: &Costs) -> Option<f64> {
+        match self.spec().2 {
+            Figure::Calls => Some(own.calls as f64),
+            Figure::First => own.first_ns.map(|first| first as f64),
+            Figure::Wait => Some(own.wait_ns as f64),
+            Figure::Net => {
+                Some((i128::from(total[Metric::AllocBytes]) - i128::from(total[Metric::FreedBytes])) as f64)
+            }
+            Figure::Bar => None,
+            Figure::Amount(weight) | Figure::Share(weight) => Some(weight.of(&own.costs, total) as f64),
+            Figure::Each(metric) => (own.calls > 0).then(|| fraction(total[metric], own.calls)),
+            Figure::Duration(metric) => own.duration(metric).map(|nanos| nanos as f64),
+            Figure::Spread(figure) => own.spread.as_deref().map(|spread| figure(spread) as f64),
+        }
     }
 
-    pub(super) fn cell(self, row: Option<&Cells>, weight: Weight) -> String {
-        row.and_then(|row| (self.spec().cell)(row, weight)).unwrap_or_default()
+    /// `bars` is what the bars show. A figure that the line cannot have is blank.
+    pub(super) fn cell(self, row: Option<&Cells>, bars: Weight) -> String {
+        row.and_then(|row| self.text(row, bars)).unwrap_or_default()
     }
 
-    /// Whether it ends in a mark or a space, so that digits line up.
-    pub(super) fn has_marks(self) -> bool {
-        matches!(self, Self::Time | Self::SelfTime)
-    }
-
-    /// Whether the profile has anything to show in it.
-    fn is_telling(self, profile: &Profile) -> bool {
-        match self {
-            Self::Wait => profile.nodes.iter().any(|node| node.own.wait_ns > 0),
-            Self::Drop => profile.total[Metric::DropTime] > profile.total[Metric::Time] / 1000,
-            Self::Min | Self::Max | Self::StdDev => profile
-                .nodes
-                .iter()
-                .any(|node| node.own.spread.as_ref().is_some_and(|spread| spread.count > 1)),
-            Self::Frees | Self::Freed => profile.total[Metric::Frees] > 0,
-            _ => true,
+    fn text(self, row: &Cells, bars: Weight) -> Option<String> {
+        let is_known = |metric| match Metric::memory().any(|memory| memory == metric) {
+            true => !row.flags.uncounted || row.total[metric] > 0,
+            false => row.has_time(),
+        };
+        let has_calls = !row.is_sum && !row.flags.uncounted;
+        let amount = |weight: Weight| weight.of(&row.own.costs, &row.total);
+        let part = |weight: Weight| {
+            is_known(weight.metric()).then(|| fraction(amount(weight), row.whole.costs[weight.metric()]))
+        };
+        let value =
+            |unit: fn(f64) -> String| self.value(&row.own, &row.total).map_or_else(|| "-".into(), unit);
+        match self.spec().2 {
+            Figure::Calls => has_calls.then(|| units::count(row.own.calls)),
+            Figure::First => row.own.first_ns.map(|first| units::time(first as f64)),
+            Figure::Wait => (!row.is_sum).then(|| value(units::time)),
+            Figure::Net => is_known(Metric::AllocBytes).then(|| value(units::bytes)),
+            Figure::Bar => part(bars).map(units::bar),
+            Figure::Amount(weight) if weight.metric() == Metric::Time => marked(row, weight),
+            Figure::Amount(weight) => {
+                is_known(weight.metric()).then(|| units::amount(weight.metric(), amount(weight)))
+            }
+            Figure::Share(weight) => part(weight).map(units::percent),
+            Figure::Each(Metric::Time) => (has_calls && row.has_time()).then(|| value(units::time)),
+            Figure::Each(_) => has_calls.then(|| value(units::bytes)),
+            Figure::Duration(_) | Figure::Spread(_) => row.has_time().then(|| value(units::time)),
         }
     }
 }
 
-impl Table<'_> {
-    /// The chosen columns, or else those of a view's `usual` that are worth showing.
-    pub(super) fn choose_columns(&self, usual: &[Column]) -> Vec<Column> {
-        let mut columns = self.columns.clone().unwrap_or_else(|| {
-            let mut columns = usual.to_vec();
-            columns.retain(|column| {
-                column.is_telling(self.profile) && (!self.is_compact || column.rank(self) == Rank::Main)
-            });
-            if let Some(sorted) =
-                self.sort.and_then(SortBy::column).filter(|sorted| !columns.contains(sorted))
-            {
-                columns.insert(
-                    columns.iter().take_while(|&&column| (column as u8) < sorted as u8).count(),
-                    sorted,
-                );
-            }
-            columns
-        });
-        columns.retain(|column| self.profile.header.measured.has(column.spec().needs));
-        columns
-    }
-}
-
-fn time(nanos: u64) -> String {
-    units::time(nanos as f64)
-}
-
-fn marked(row: &Cells, nanos: u64) -> Option<String> {
-    let mark = match () {
-        () if row.has_few_samples() => '?',
-        () if row.is_mostly_probe() => '*',
-        () => ' ',
+fn marked(row: &Cells, time: Weight) -> Option<String> {
+    let sign = |mark: Mark| row.has(mark, time).then(|| mark.spec().0);
+    let before = sign(Mark::Sampled).unwrap_or("");
+    let figure = match sign(Mark::Fused) {
+        Some(fused) => fused.into(),
+        None => units::time(time.of(&row.own.costs, &row.total) as f64),
     };
-    (!row.is_timeless).then(|| format!("{}{}{mark}", if row.flags.sampled { "~" } else { "" }, time(nanos)))
-}
-
-fn bytes(row: &Cells, metric: Metric) -> Option<String> {
-    Some(units::bytes(row.total[metric] as f64))
-}
-
-fn part(row: &Cells, weight: Weight) -> f64 {
-    fraction(weight.of(&row.own.costs, &row.total), row.whole.of(weight.metric()))
-}
-
-fn share(row: &Cells, weight: Weight) -> String {
-    units::percent(part(row, weight))
-}
-
-fn each(row: &Cells, metric: Metric, unit: fn(f64) -> String) -> Option<String> {
-    (!row.is_sum).then(|| {
-        if row.own.calls == 0 { "-".into() } else { unit(fraction(row.total[metric], row.own.calls)) }
-    })
-}
-
-fn spread(row: &Cells, figure: fn(&Spread) -> u64) -> Option<String> {
-    Some(row.own.spread.as_deref().map_or_else(|| "-".into(), |spread| time(figure(spread))))
+    let after =
+        [Mark::FewSamples, Mark::MostlyProbe, Mark::PartlyFused].into_iter().find_map(sign).unwrap_or(" ");
+    (!row.is_timeless).then(|| format!("{before}{figure}{after}"))
 }

@@ -50,7 +50,7 @@ const BEFORE_METRICS: &[Field] = &[
 
 const AFTER_METRICS: &[Field] = &[
     Field::Figure("min_ns", |row| Some(row.spread()?.min), |row, ns| row.spread().min = ns),
-    Field::Figure("max_ns", |row| row.own.max_ns(), |row, ns| row.max_ns = ns),
+    Field::Figure("max_ns", |row| row.own.duration(Metric::Max), |row, ns| row.max_ns = ns),
     Field::Figure("std_ns", |row| Some(row.spread()?.std_dev()), |row, ns| row.std_ns = ns),
     Field::Figure(
         "mean_ns",
@@ -64,14 +64,14 @@ const AFTER_METRICS: &[Field] = &[
     Field::Flag("fused", |flags| &mut flags.fused),
     Field::Flag("truncated", |flags| &mut flags.truncated),
     Field::Figure("longest_ns", |row| row.own.longest_ns, |row, ns| row.figures.longest_ns = Some(ns)),
-    Field::Figure("p50_ns", |row| row.own.percentile(50), |_, _| {}),
-    Field::Figure("p99_ns", |row| row.own.percentile(99), |_, _| {}),
+    Field::Figure("p50_ns", |row| row.own.duration(Metric::P50), |_, _| {}),
+    Field::Figure("p99_ns", |row| row.own.duration(Metric::P99), |_, _| {}),
 ];
 
 impl Field {
     /// In the order of CSV columns. Scripts count those, so later metrics come last.
     pub fn all() -> impl Iterator<Item = Self> + Clone {
-        let (first, later) = Metric::ALL.split_at(Metric::ProbeTime as usize + 1);
+        let (first, later) = Metric::SUMMED.split_at(Metric::ProbeTime as usize + 1);
         let metrics = |metrics: &'static [Metric]| metrics.iter().map(|&metric| Self::Metric(metric));
         let named = |fields: &'static [Self]| fields.iter().copied();
         named(BEFORE_METRICS).chain(metrics(first)).chain(named(AFTER_METRICS)).chain(metrics(later))

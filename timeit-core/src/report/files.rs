@@ -5,9 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Table, csv, folded, html, json, markdown};
-use crate::Error;
+use super::table::Table;
+use super::{csv, folded, html, json, markdown};
 use crate::choice::choice;
+use crate::error::Error;
 
 choice! {
     /// A file format, named by its extension.

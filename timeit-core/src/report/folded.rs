@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::Profile;
-use crate::profile::{Metric, Place};
+use crate::profile::{Metric, Profile, Row};
 use crate::text::printable;
 
 /// Each line repeats its whole stack, so rows below this depth count as their ancestor there.
@@ -15,7 +14,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         ends.truncate(row.depth());
         stack.truncate(ends.last().copied().unwrap_or(0));
         stack += if ends.is_empty() { "" } else { ";" };
-        stack += &frame(row.place());
+        stack += &frame(row);
         ends.push(stack.len());
         let costs = if ends.len() < DEPTH_LIMIT { &row.node().own.costs } else { &row.node().total };
         if costs[Metric::Time] > 0 {
@@ -27,8 +26,13 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 
 /// The format has no escapes, so its `;` and a comment's leading `#` become their full-width
 /// forms. The location comes last, so that a number at the end of the text is not taken for a count.
-fn frame(place: &Place) -> String {
-    let frame = format!("{} ({})", place.title().trim_end_matches(';'), place.location());
+fn frame(row: Row<'_>) -> String {
+    let place = row.place();
+    // Fused rows have no time, and so no frames. Their loop has the mark.
+    let fused = if row.children().any(Row::is_fused) { " [fused]" } else { "" };
+    let truncated = if row.is_truncated() { " [callers unknown]" } else { "" };
+    let location = if place.file.is_empty() { place.kind_name().into() } else { place.location() };
+    let frame = format!("{}{fused}{truncated} ({location})", place.title().trim_end_matches(';'));
     let frame = printable(&frame).trim_start().replace(';', "；");
     frame.strip_prefix('#').map_or_else(|| frame.clone(), |rest| format!("＃{rest}"))
 }

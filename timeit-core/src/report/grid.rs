@@ -1,8 +1,8 @@
 //! Lays a report out as plain text, fitted to a width if there is one.
 
-use super::column::Rank;
+use super::column::{Column, Rank};
 use super::sheet::{Line, Report, Sheet};
-use super::{Column, Table};
+use super::table::Table;
 use crate::text::{ascii, printable};
 use layout::{align, width_of};
 
@@ -11,6 +11,8 @@ const GAP: usize = 2;
 const LABEL_ROOM: usize = 48;
 /// A longer label gets a line of its own, so that it does not widen all the others.
 const LABEL_LIMIT: usize = 200;
+/// In a fitted sentence, a longer location loses folders.
+const PATH_ROOM: usize = 48;
 /// `tabled` keeps several copies of what it lays out, so it gets this many lines at a time.
 const BATCH: usize = 4096;
 
@@ -20,27 +22,30 @@ const CYAN: &str = "\x1b[36m";
 const YELLOW: &str = "\x1b[33m";
 
 pub(super) fn text(table: &Table<'_>, report: &Report) -> String {
-    let mut page = Page { table, text: String::new() };
-    report.header.iter().for_each(|line| page.prose(line, BOLD));
+    let mut page = Page { table, width: table.fitted_width(), text: String::new() };
+    report.header.iter().for_each(|line| page.prose("", line, BOLD));
+    page.text += if report.findings.is_empty() { "" } else { "\n" };
+    report.findings.iter().for_each(|finding| page.prose("- ", finding, YELLOW));
     for sheet in &report.sheets {
         page.text.push('\n');
-        sheet.caption.iter().for_each(|caption| page.prose(caption, BOLD));
+        sheet.caption.iter().for_each(|caption| page.prose("", caption, BOLD));
         if !sheet.lines.is_empty() {
             page.sheet(sheet);
         }
     }
     page.text += if report.notes.is_empty() { "" } else { "\n" };
-    report.notes.iter().for_each(|note| page.prose(note, DIM));
+    report.notes.iter().for_each(|note| page.prose("", note, DIM));
     page.text
 }
 
 struct Page<'a> {
     table: &'a Table<'a>,
+    width: Option<usize>,
     text: String,
 }
 
-/// A line's lead, text and location, ready to show.
-type Label = [String; 3];
+/// A line's lead, text, location and native function, ready to show.
+type Label = [String; 4];
 
 impl Page<'_> {
     fn shown(&self, text: &str) -> String {
@@ -60,16 +65,27 @@ impl Page<'_> {
         self.text.push('\n');
     }
 
-    /// Wraps at spaces, where there is a width.
-    fn prose(&mut self, text: &str, style: &str) {
-        let (limit, mut line) = (self.table.width.unwrap_or(usize::MAX), String::new());
+    /// Wraps at spaces, where there is a width. Later lines are indented as far as `bullet` is wide.
+    fn prose(&mut self, bullet: &str, text: &str, style: &str) {
+        let (limit, mut line) = (self.width.map(|width| width.saturating_sub(bullet.len())), String::new());
+        self.push(bullet, style);
         for word in self.shown(text).split_inclusive(' ') {
-            if !line.is_empty() && limit != usize::MAX && width_of(&line) + width_of(word.trim_end()) > limit
-            {
+            let Some(limit) = limit else {
+                line += word;
+                continue;
+            };
+            let word = &if word.contains(".rs:") {
+                self.shorten_path(word, limit.min(PATH_ROOM))
+            } else {
+                word.into()
+            };
+            if !line.is_empty() && width_of(&line) + width_of(word.trim_end()) > limit {
                 self.push(std::mem::take(&mut line).trim_end(), style);
                 self.end_line();
+                self.text += &" ".repeat(bullet.len());
             }
-            line += &self.crop(word, limit.saturating_add(usize::from(word.ends_with(' '))));
+            let room = limit.saturating_add(usize::from(word.ends_with(' ')));
+            line += &self.crop(word, room);
         }
         self.push(&line, style);
         self.end_line();
@@ -78,14 +94,17 @@ impl Page<'_> {
     fn cells(&self, sheet: &Sheet, columns: &[Column], line: Option<&Line>) -> Vec<String> {
         let cell = |column: &Column| match line {
             Some(line) => self.shown(&column.cell(line.cells.as_deref(), sheet.weight)),
-            None => column.heading(self.table).to_owned() + if column.has_marks() { " " } else { "" },
+            None => {
+                self.table.heading(*column).to_owned() + if column.marked_time().is_some() { " " } else { "" }
+            }
         };
         columns.iter().map(cell).collect()
     }
 
     fn label(&self, line: &Line) -> Label {
         let location = line.location.as_ref().map(|location| format!("  {location}")).unwrap_or_default();
-        [&line.lead, &line.text, &location].map(|part| self.shown(part))
+        let inside = line.inside.as_ref().map(|name| format!("  in {name}")).unwrap_or_default();
+        [&line.lead, &line.text, &location, &inside].map(|part| self.shown(part))
     }
 
     fn sheet(&mut self, sheet: &Sheet) {
@@ -94,13 +113,14 @@ impl Page<'_> {
         for line in lines() {
             let cells = self.cells(sheet, &sheet.columns, line);
             widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = width_of(&cell).max(*width));
-            let own = line.map_or(0, |line| self.label(line).iter().map(|part| width_of(part)).sum());
-            label_width =
-                label_width.max(if own > LABEL_LIMIT && self.table.width.is_none() { 0 } else { own });
+            // A line without figures may run on into their room.
+            let sized = line.filter(|line| sheet.is_listing || line.cells.is_some());
+            let own = sized.map_or(0, |line| self.label(line).iter().map(|part| width_of(part)).sum());
+            label_width = label_width.max(if own > LABEL_LIMIT && self.width.is_none() { 0 } else { own });
         }
         let mut columns: Vec<(Column, usize)> =
             sheet.columns.iter().copied().zip(widths).filter(|column| column.1 > 0).collect();
-        if let Some(width) = self.table.width {
+        if let Some(width) = self.width {
             label_width = self.fit(&mut columns, label_width, width);
         }
         let kept: Vec<Column> = columns.iter().map(|column| column.0).collect();
@@ -117,15 +137,21 @@ impl Page<'_> {
 
     /// Leaves out columns, the least first, and returns the width that is left for labels.
     fn fit(&self, columns: &mut Vec<(Column, usize)>, wanted: usize, width: usize) -> usize {
+        // Beside a line's own time, that with the rows below is the lesser.
+        let has_own = columns.iter().any(|column| column.0 == Column::SelfTime);
+        let rank = |column| match column {
+            Column::Time | Column::Share if has_own && self.table.columns.is_none() => Rank::Useful,
+            _ => self.table.rank(column),
+        };
         loop {
             let room = width.saturating_sub(columns.iter().map(|column| column.1 + GAP).sum::<usize>() + GAP);
-            let least = (0..columns.len()).max_by_key(|&index| columns[index].0.rank(self.table));
+            let least = (0..columns.len()).max_by_key(|&index| rank(columns[index].0));
             let Some(least) = least else { return room.min(wanted) };
-            let needed = match columns[least].0.rank(self.table) {
+            let needed = match rank(columns[least].0) {
                 _ if self.table.columns.is_some() => LABEL_ROOM / 2,
                 Rank::Main => LABEL_ROOM / 2,
-                Rank::Useful => LABEL_ROOM,
-                Rank::Extra => LABEL_ROOM * 4 / 3,
+                Rank::Useful => LABEL_ROOM.max(width / 2),
+                Rank::Extra => (LABEL_ROOM * 4 / 3).max(width * 3 / 5),
             };
             if room >= wanted.min(needed) {
                 return room.min(wanted);
@@ -136,10 +162,13 @@ impl Page<'_> {
 
     /// `None` is the line of headings.
     fn line(&mut self, sheet: &Sheet, line: Option<&Line>, figures: &str, label_width: usize) {
-        let mut label = line
-            .map_or_else(|| [String::new(), sheet.subject.into(), String::new()], |line| self.label(line));
-        if self.table.width.is_some() {
-            self.crop_label(&mut label, label_width);
+        let mut label = line.map_or_else(
+            || [String::new(), sheet.subject.into(), String::new(), String::new()],
+            |line| self.label(line),
+        );
+        if let Some(width) = self.width {
+            let has_figures = sheet.is_listing || line.is_none_or(|line| line.cells.is_some());
+            self.crop_label(&mut label, if has_figures { label_width } else { width });
         }
         let (text_style, figure_style) = match line {
             None => (BOLD, BOLD),
@@ -151,7 +180,7 @@ impl Page<'_> {
             self.push(figures.get(GAP..).unwrap_or_default(), figure_style);
             self.text += "  ";
         }
-        label.iter().zip([DIM, text_style, CYAN]).for_each(|(part, style)| self.push(part, style));
+        label.iter().zip([DIM, text_style, CYAN, DIM]).for_each(|(part, style)| self.push(part, style));
         if !sheet.is_listing && !figures.trim().is_empty() {
             let padding =
                 label_width.checked_sub(label.iter().map(|part| width_of(part)).sum()).unwrap_or_else(|| {
@@ -164,9 +193,19 @@ impl Page<'_> {
         self.end_line();
     }
 
-    /// The text gives way first, then the guides, and last the location, which is of no use in part.
-    fn crop_label(&self, [lead, text, location]: &mut Label, width: usize) {
+    /// A long path gives way first, then the text, the native function and the guides. The rest of the
+    /// location is of no use in part.
+    fn crop_label(&self, [lead, text, location, inside]: &mut Label, width: usize) {
         let least_text = width_of(text).min(width / 3);
+        if !location.is_empty() {
+            let room =
+                width.saturating_sub(width_of(lead) + width_of(text) + width_of(inside)).max(width * 2 / 5);
+            *location = format!("  {}", self.shorten_path(&location[GAP..], room.saturating_sub(GAP)));
+        }
+        if width_of(lead) + least_text + width_of(location) + width_of(inside) > width {
+            inside.clear();
+        }
+        let width = width - width_of(inside);
         if width_of(location) + least_text > width {
             location.clear();
         }
@@ -177,6 +216,17 @@ impl Page<'_> {
             *lead = std::iter::once(cut).chain(kept).take(lead_room).collect();
         }
         *text = self.crop(text, width - width_of(lead) - width_of(location));
+    }
+
+    /// Leaves out leading folders until it fits, or has none.
+    fn shorten_path(&self, path: &str, width: usize) -> String {
+        let mut shortened = path.to_owned();
+        for (index, _) in path.match_indices(['/', '\\']) {
+            if width_of(&shortened) > width {
+                shortened = self.shown(&format!("…{}", &path[index..]));
+            }
+        }
+        shortened
     }
 
     fn crop(&self, text: &str, width: usize) -> String {
@@ -202,7 +252,7 @@ fn is_hot(sheet: &Sheet, line: &Line) -> bool {
     let metric = sheet.weight.metric();
     line.cells
         .as_ref()
-        .is_some_and(|cells| !cells.is_sum && cells.own.costs[metric] > cells.whole.of(metric) / 10)
+        .is_some_and(|cells| !cells.is_sum && cells.own.costs[metric] > cells.whole.costs[metric] / 10)
 }
 
 #[cfg(feature = "enabled")]

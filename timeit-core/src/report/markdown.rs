@@ -2,20 +2,23 @@
 
 use std::io::{self, Write};
 
+use super::column::Column;
+use super::compose;
 use super::sheet::{Line, Sheet};
-use super::{Column, Table};
+use super::table::Table;
 use crate::text::{ascii, printable};
 
 pub(super) fn write(table: &Table<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let report = table.report();
+    let report = compose::report(table);
     let paragraph = |out: &mut dyn Write, text: &String| writeln!(out, "{}\n", escaped(table, text));
     report.header.iter().try_for_each(|line| paragraph(out, line))?;
+    report.findings.iter().try_for_each(|finding| writeln!(out, "- {}\n", escaped(table, finding)))?;
     for sheet in &report.sheets {
         sheet.caption.iter().try_for_each(|caption| paragraph(out, caption))?;
         if sheet.lines.is_empty() {
             continue;
         }
-        row(out, sheet, sheet.subject.into(), |column| column.heading(table).into())?;
+        row(out, sheet, sheet.subject.into(), |column| table.heading(column).into())?;
         row(out, sheet, ":--".into(), |column| if column == Column::Bar { ":--" } else { "--:" }.into())?;
         for line in &sheet.lines {
             row(out, sheet, label(table, line), |column| {
@@ -37,11 +40,20 @@ fn label(table: &Table<'_>, line: &Line) -> String {
     let text = line.text.trim_start_matches(' ');
     let indent = escaped(table, &line.lead) + &line.text[..line.text.len() - text.len()];
     let location = line.location.as_ref().map(|location| format!(" ({})", escaped(table, location)));
-    indent.replace(' ', "&nbsp;") + &escaped(table, text) + &location.unwrap_or_default()
+    let inside = line.inside.as_ref().map(|name| format!(" in {}", escaped(table, name)));
+    indent.replace(' ', "&nbsp;")
+        + &escaped(table, text)
+        + &location.unwrap_or_default()
+        + &inside.unwrap_or_default()
 }
 
 fn escaped(table: &Table<'_>, text: &str) -> String {
-    let text = if table.is_ascii { ascii(&printable(text)).into() } else { printable(text) };
+    if table.is_ascii { markdown_text(&ascii(&printable(text))) } else { markdown_text(text) }
+}
+
+/// Markdown that renders as `text`.
+pub fn markdown_text(text: &str) -> String {
+    let text = printable(text);
     let mut escaped = String::with_capacity(text.len());
     let marker = text.find(|c: char| !c.is_ascii_digit() && c != ' ');
     for (index, character) in text.char_indices() {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::Profile;
+use crate::profile::Profile;
 
 /// No source file is larger, and a profile from elsewhere may name any file.
 const SIZE_LIMIT: u64 = 32 << 20;

@@ -1,8 +1,36 @@
 //! The options of a report.
 
-use super::sheet::Report;
-use super::{Column, SortBy, View, grid, summary, views};
-use crate::Profile;
+use super::column::{Column, Rank};
+use super::sort::SortBy;
+use crate::choice::choice;
+use crate::profile::{Metric, Profile};
+
+/// A brief table is no wider, unless it is given a width.
+const SCREEN_WIDTH: usize = 140;
+
+choice! {
+    /// A way to show a profile.
+    pub enum View as "view" {
+        /// Each row under the row that contains or called it.
+        Tree = "tree",
+        /// The source files, with figures in front of each line.
+        Source = "source",
+        /// Lines and functions, ranked by their own time over all call paths.
+        Hot = "hot",
+        /// Each row once, with its own figures summed over all call paths.
+        Flat = "flat",
+        /// The tree upside down: below each row are the lines that led to it.
+        Callers = "callers",
+        /// A tree for each thread.
+        Threads = "threads",
+        /// Only the lines that allocate, worst first.
+        Allocs = "allocs",
+        /// The largest single drops.
+        Drops = "drops",
+        /// The longest single runs of any line.
+        Stalls = "stalls",
+    }
+}
 
 /// A view of a profile, with its options. Print it, save it, or use its `Display`.
 ///
@@ -24,12 +52,25 @@ pub struct Table<'a> {
     pub(super) is_compact: bool,
     pub(super) is_ascii: bool,
     pub(super) is_brief: bool,
+    pub(super) top: Option<usize>,
     pub(super) max_depth: usize,
     pub(super) min_share: f64,
     pub(super) shares_of_parent: bool,
     pub(super) shows_untimed: bool,
-    pub(super) width: Option<usize>,
+    width: Option<usize>,
     pub(super) has_color: Option<bool>,
+    pub(super) reader: Reader,
+}
+
+/// Who asked for a table, and so how they can ask for more.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reader {
+    Code,
+    AtExit,
+    /// `cargo timeit show` or `merge`.
+    Show,
+    /// `cargo timeit run` and its like, which end with a command of their own.
+    Run,
 }
 
 impl Profile {
@@ -44,12 +85,14 @@ impl Profile {
             is_compact: false,
             is_ascii: false,
             is_brief: false,
+            top: None,
             max_depth: usize::MAX,
             min_share: 0.0,
             shares_of_parent: false,
             shows_untimed: false,
             width: None,
             has_color: None,
+            reader: Reader::Code,
         }
     }
 }
@@ -85,10 +128,15 @@ impl<'a> Table<'a> {
         Self { is_ascii, ..self }
     }
 
-    /// Puts the answer first, as the report at exit does: names the hottest line, and folds the
-    /// cold rows of a table that is too long to read.
+    /// Puts the answer first and fits a screen of 60 lines and 140 columns, as the report at exit does:
+    /// names the worst lines, and folds the cold rows of a table that is too long.
     pub fn brief(self, is_brief: bool) -> Self {
         Self { is_brief, ..self }
+    }
+
+    /// Keeps the first `count` rows of a ranked view, and the hottest of a tree or listing.
+    pub fn top(self, count: usize) -> Self {
+        Self { top: Some(count), ..self }
     }
 
     /// Shows this many levels of a tree. `1` is the top level alone.
@@ -97,7 +145,7 @@ impl<'a> Table<'a> {
     }
 
     /// Folds rows under this share, from 0 to 1, of the time, or of what the table is sorted by
-    /// if that is bytes or allocations.
+    /// if that is another cost, such as bytes.
     pub fn min_share(self, min_share: f64) -> Self {
         Self { min_share, ..self }
     }
@@ -114,7 +162,7 @@ impl<'a> Table<'a> {
     }
 
     /// Fits lines to this many cells, by leaving out lesser columns and cropping text.
-    /// Otherwise only a table printed to a terminal is fitted.
+    /// Otherwise only a brief table, or one printed to a terminal, is fitted.
     pub fn width(self, width: usize) -> Self {
         Self { width: Some(width), ..self }
     }
@@ -128,17 +176,35 @@ impl<'a> Table<'a> {
         self.profile
     }
 
-    /// Takes from a terminal what the options leave open.
-    pub(crate) fn or_terminal(self, width: Option<usize>, has_color: bool) -> Self {
+    pub(crate) fn read_by(self, reader: Reader) -> Self {
+        Self { reader, ..self }
+    }
+
+    /// Takes from a stream what the options leave open.
+    pub(crate) fn or_stream(self, width: Option<usize>, has_color: bool) -> Self {
+        let width = width.map(|width| if self.is_brief { width.min(SCREEN_WIDTH) } else { width });
         Self { width: self.width.or(width), has_color: self.has_color.or(Some(has_color)), ..self }
     }
 
-    pub(super) fn report(&self) -> Report {
-        let sheets = if self.profile.is_empty() { Vec::new() } else { views::sheets(self) };
-        Report { header: summary::header(self), notes: summary::notes(self, &sheets), sheets }
+    pub(super) fn fitted_width(&self) -> Option<usize> {
+        self.width.or(self.is_brief.then_some(SCREEN_WIDTH))
     }
 
-    pub(crate) fn text(&self) -> String {
-        grid::text(self, &self.report())
+    /// What makes a row hot in this table.
+    pub(super) fn metric(&self) -> Metric {
+        let metric = self.sort.map(SortBy::metric);
+        metric.filter(|&metric| self.profile.header.measured.has(metric)).unwrap_or(Metric::Time)
+    }
+
+    pub(super) fn heading(&self, column: Column) -> &'static str {
+        match column.heading() {
+            "%tot" if self.shares_of_parent => "%par",
+            "first" if matches!(self.view, View::Drops | View::Stalls) => "at",
+            heading => heading,
+        }
+    }
+
+    pub(super) fn rank(&self, column: Column) -> Rank {
+        if self.sort.and_then(SortBy::column) == Some(column) { Rank::Main } else { column.rank() }
     }
 }

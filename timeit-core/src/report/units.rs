@@ -1,5 +1,16 @@
 //! Figures as people read them, to three digits.
 
+use crate::profile::Metric;
+
+/// In the metric's unit.
+pub fn amount(metric: Metric, amount: u64) -> String {
+    match metric.word().rsplit('_').next() {
+        Some("ns") => time(amount as f64),
+        Some("bytes") => bytes(amount as f64),
+        _ => count(amount),
+    }
+}
+
 /// `737ms`.
 pub fn time(nanos: f64) -> String {
     match nanos {
@@ -51,6 +62,14 @@ pub fn counted(number: u64, noun: &str) -> String {
 pub fn percent(share: f64) -> String {
     let percent = share * 100.0;
     if percent < 9.95 { format!("{percent:.1}%") } else { format!("{percent:.0}%") }
+}
+
+/// The start of a long text.
+pub fn excerpt(text: &str, most_characters: usize) -> String {
+    match text.char_indices().nth(most_characters) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.into(),
+    }
 }
 
 pub(super) fn bar(share: f64) -> String {

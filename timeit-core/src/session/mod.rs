@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use crate::record::os::{self, Stream};
 use crate::record::{self, Setup};
 use crate::{Profile, Table};
+pub use output::cli_text;
 use settings::{Settings, settings};
 
 static PRINTS_AT_EXIT: AtomicBool = AtomicBool::new(true);

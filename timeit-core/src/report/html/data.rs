@@ -11,19 +11,28 @@ use super::paths;
 use crate::profile::{DropEvent, Figures, Flags, Freed, Node, Place, Profile};
 use crate::report::fields::{Field, Subject};
 use crate::report::json::Quoted;
-use crate::report::{Table, source, summary, views};
+use crate::report::table::Table;
+use crate::report::{findings, source, summary, views};
 use crate::text::printable;
 
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
     let (profile, header) = (table.profile, &table.profile.header);
     let title = Text(table.title.as_deref().unwrap_or("timeit"));
     write!(out, "{{\"title\":{title},\"wall_ns\":{},\"drop_limit\":{}", header.wall_ns, header.drop_limit)?;
-    write!(out, ",\"notes\":{}", List(summary::notes(table, &[]).iter().map(|note| Text(note))))?;
+    let notes: Vec<_> = summary::slowdown(profile).into_iter().chain(summary::caveats(profile)).collect();
+    write!(out, ",\"notes\":{}", List(notes.iter().map(|note| Text(note))))?;
     write!(out, ",\"threads\":{}", List(header.threads.iter().map(|name| Text(name))))?;
 
+    let findings = findings::of(profile);
     let mut places = Places::default();
     rows(profile, &mut places, out)?;
     parts(profile, out)?;
+    let mut finding = |place, text| format!("{{\"place\":{},\"text\":{}}}", places.number(place), Text(text));
+    write!(
+        out,
+        ",\n\"findings\":{}",
+        List(findings.iter().map(|found| finding(&found.place, &found.sentence)).collect::<Vec<_>>().iter())
+    )?;
     let drops: Vec<_> = header.drops.iter().map(|event| drop_event(event, &mut places)).collect();
     write!(out, ",\n\"drops\":{}", List(drops.iter()))?;
     places.write(profile, out)?;
@@ -91,7 +100,7 @@ fn drop_event<'a>(event: &'a DropEvent, places: &mut Places<'a>) -> String {
         "{{\"at_ns\":{at_ns},\"time_ns\":{time_ns},\"frees\":{frees},\"freed_bytes\":{freed_bytes},\
          \"thread\":{},\"call_path\":{},\"path\":{},\"origins\":{}}}",
         Text(thread),
-        Text(&views::call_path(event)),
+        Text(&views::call_path(&event.path)),
         List(path.iter()),
         List(origins.iter())
     )

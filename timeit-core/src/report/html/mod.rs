@@ -5,7 +5,7 @@ mod paths;
 
 use std::io::{self, Write};
 
-use super::Table;
+use super::table::Table;
 
 const PAGE: &str = include_str!("page.html");
 

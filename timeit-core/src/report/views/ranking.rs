@@ -1,113 +1,185 @@
 //! The views that sum rows over all call paths: hot, flat and allocs.
 
-use std::cmp::Reverse;
+use crate::profile::{Metric, Profile, Ranked, fraction};
+use crate::report::cells::{Cells, Weight, Whole};
+use crate::report::column::{Column, Column::*};
+use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::sheet::{Line, Sheet};
+use crate::report::sort::SortBy;
 
-use super::is_idle_drop;
-use crate::profile::{Metric, Ranked, fraction};
-use crate::report::sheet::{Cells, Line, Sheet, Weight};
-use crate::report::{Column, Column::*, SortBy, Table};
-
-const HOT: &[Column] = &[Calls, SelfTime, SelfShare, Bar, Time, Share, Wait, AllocCount, Alloc];
-const FLAT: &[Column] = &[
-    Calls, SelfTime, SelfShare, Bar, Average, Wait, Min, Max, StdDev, AllocCount, Alloc, AllocShare, Frees,
-    Freed, Live, Peak,
+const HOT: &[Column] = &[
+    Calls,
+    SelfTime,
+    SelfShare,
+    Bar,
+    Time,
+    Share,
+    Blocked,
+    Wait,
+    Longest,
+    P50,
+    P99,
+    AllocCount,
+    Reallocs,
+    Temporaries,
+    Alloc,
 ];
-const ALLOCS: &[Column] =
-    &[Calls, AllocCount, Alloc, AllocShare, Bar, AllocAverage, Frees, Freed, Net, Live, Peak];
+const HOTTEST: &[Column] = &[Calls, SelfTime, SelfShare, Bar, Time, Share, Blocked, Wait, Longest];
+const FLAT: &[Column] = &[
+    Calls,
+    SelfTime,
+    SelfShare,
+    Bar,
+    Average,
+    Blocked,
+    Wait,
+    Longest,
+    Min,
+    P50,
+    P99,
+    Max,
+    StdDev,
+    AllocCount,
+    Reallocs,
+    Temporaries,
+    Alloc,
+    AllocShare,
+    Frees,
+    Freed,
+    Live,
+    Peak,
+];
+const ALLOCS: &[Column] = &[
+    Calls,
+    AllocCount,
+    Reallocs,
+    Temporaries,
+    Alloc,
+    AllocShare,
+    Bar,
+    AllocAverage,
+    Frees,
+    Freed,
+    Net,
+    Live,
+    Peak,
+];
 
-pub(super) fn hot(table: &Table<'_>) -> Vec<Sheet> {
-    let functions = table.profile.by_function();
-    let mut sheets = vec![hot_lines(table, table.row_limit() / 2)];
-    if !functions.is_empty() {
-        let line = |row: &Ranked<'_>, cells| Line {
-            text: row.place.function.to_string(),
-            ..Line::located(row.place, cells)
-        };
-        sheets.push(sheet(
-            table,
-            "Function",
-            HOT,
-            own_memory(functions),
-            (SortBy::SelfTime, table.row_limit() / 2),
-            line,
-        ));
+/// How one list is made.
+#[derive(Clone, Copy)]
+struct Ranking<'a> {
+    digest: &'a Digest<'a>,
+    /// The profile whose rows are ranked.
+    profile: &'a Profile,
+    subject: &'static str,
+    columns: &'static [Column],
+    /// The order that is asked for, and the one that picks the rows if that is not by a figure.
+    sort: Option<SortBy>,
+    usual_sort: SortBy,
+    most_rows: usize,
+}
+
+impl<'a> Ranking<'a> {
+    fn of_lines(digest: &'a Digest<'a>, most_rows: usize) -> Self {
+        // The time of a line is its own, whichever word asks for it.
+        let sort = digest.table.sort.filter(|&sort| sort != SortBy::Time);
+        let (profile, usual_sort) = (digest.profile, SortBy::SelfTime);
+        Self { digest, profile, subject: "Line", columns: HOT, sort, usual_sort, most_rows }
     }
-    sheets
+
+    fn sheet(self, rows: &[Ranked<'_>], line: impl Fn(&Ranked<'_>, &Whole) -> Line) -> Sheet {
+        let Self { digest, profile, usual_sort, .. } = self;
+        let is_measured = |sort: &SortBy| sort.column().is_none_or(|column| column.is_measured(profile));
+        let sort = self.sort.filter(is_measured).unwrap_or(usual_sort);
+        let metric = if sort.metric() == Metric::Time { usual_sort.metric() } else { sort.metric() };
+        // All but the inclusive time, which stands beside the own time, are the row's own.
+        let shown_total = |row: &Ranked<'_>| {
+            let mut total = row.own.costs;
+            if self.columns.contains(&Time) {
+                for metric in [Metric::Time, Metric::Samples, Metric::ProbeTime] {
+                    total[metric] = row.total[metric];
+                }
+            }
+            total
+        };
+        let order = |sort: SortBy, a: &Ranked<'_>, b: &Ranked<'_>| {
+            sort.compare((a.place, &a.own, &shown_total(a)), (b.place, &b.own, &shown_total(b)))
+        };
+        let mut rows: Vec<_> =
+            rows.iter().filter(|row| !is_idle_drop(row.place, &row.own, &shown_total(row))).collect();
+        let count = rows.len();
+        rows.retain(|row| fraction(row.own.costs[metric], profile.total[metric]) >= digest.table.min_share);
+        if rows.len() > self.most_rows {
+            rows.sort_by(|a, b| order(if sort.ranks() { sort } else { usual_sort }, a, b));
+            rows.truncate(self.most_rows);
+        }
+        rows.sort_by(|a, b| order(sort, a, b));
+        let whole = Whole::new(profile, &profile.total);
+        let lines = rows.iter().map(|&row| line(&Ranked { total: shown_total(row), ..row.clone() }, &whole));
+        Sheet {
+            weight: Weight::Own(if usual_sort == SortBy::Alloc { metric } else { Metric::Time }),
+            folded: count - rows.len(),
+            ..Sheet::new(self.subject, digest.columns(profile, self.columns), lines.collect())
+        }
+    }
+
+    fn lines(self) -> Sheet {
+        self.sheet(self.digest.lines, |row, whole| self.digest.line(row, whole))
+    }
 }
 
-/// The few lines that end a folded tree.
-pub(super) fn hottest(table: &Table<'_>) -> Sheet {
-    let table = Table { sort: table.sort.filter(|sort| sort.metric() != Metric::Time), ..table.clone() };
-    Sheet { subject: "Hottest lines", folded: 0, ..hot_lines(&table, 5) }
+fn located(row: &Ranked<'_>, whole: &Whole) -> Line {
+    Line::located(row.place, Cells::new(row, whole))
 }
 
-fn hot_lines(table: &Table<'_>, limit: usize) -> Sheet {
-    // The time in this view is the lines' own, whichever word asks for it.
-    let table = Table { sort: table.sort.filter(|&sort| sort != SortBy::Time), ..table.clone() };
-    sheet(&table, "Line", HOT, own_memory(table.profile.by_line()), (SortBy::SelfTime, limit), located)
+pub(super) fn hot(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    let (lines, functions) = (Ranking::of_lines(digest, rows), digest.profile.by_function());
+    let named = |row: &Ranked<'_>, whole: &Whole| Line {
+        text: row.place.function.to_string(),
+        ..located(row, whole)
+    };
+    let ranking = Ranking { subject: "Function", sort: digest.table.sort, ..lines };
+    let functions = (!functions.is_empty()).then(|| ranking.sheet(&functions, named));
+    std::iter::once(lines.lines()).chain(functions).collect()
 }
 
-pub(super) fn flat(table: &Table<'_>) -> Sheet {
-    let table = Table { sort: table.sort.filter(|&sort| sort != SortBy::Time), ..table.clone() };
-    sheet(
-        &table,
-        "Section",
-        FLAT,
-        own_only(table.profile.by_place()),
-        (SortBy::SelfTime, table.row_limit()),
-        located,
-    )
+/// It has native rows too, since it is where they are ranked.
+pub(super) fn flat(digest: &Digest<'_>, rows: usize) -> Sheet {
+    let profile = digest.table.profile;
+    let ranking = Ranking { profile, subject: "Section", columns: FLAT, ..Ranking::of_lines(digest, rows) };
+    ranking.sheet(&profile.by_place(), located)
 }
 
-pub(super) fn allocs(table: &Table<'_>) -> Sheet {
-    let mut lines = own_only(table.profile.by_line());
-    lines.retain(|line| line.total[Metric::Allocs] > 0 || line.total[Metric::AllocBytes] > 0);
-    let is_clean = lines.is_empty() && table.profile.header.measured.has(Metric::Allocs);
-    let sheet = sheet(table, "Line", ALLOCS, lines, (SortBy::Alloc, table.row_limit()), located);
+pub(super) fn allocs(digest: &Digest<'_>, rows: usize) -> Sheet {
+    let sheet = allocating(Ranking::of_lines(digest, rows));
+    let is_clean = sheet.lines.is_empty() && digest.profile.total(Metric::Allocs) == Some(0);
     Sheet { caption: is_clean.then(|| "No line allocates.".into()), ..sheet }
 }
 
-fn located(row: &Ranked<'_>, cells: Cells) -> Line {
-    Line::located(row.place, cells)
+fn allocating(lines: Ranking<'_>) -> Sheet {
+    let allocates = |line: &&Ranked<'_>| {
+        [Metric::Allocs, Metric::AllocBytes, Metric::LiveBytes]
+            .iter()
+            .any(|&metric| line.own.costs[metric] > 0)
+    };
+    let allocating: Vec<_> = lines.digest.lines.iter().filter(allocates).cloned().collect();
+    Ranking { columns: ALLOCS, usual_sort: SortBy::Alloc, ..lines }.sheet(&allocating, located)
 }
 
-fn own_only(mut rows: Vec<Ranked<'_>>) -> Vec<Ranked<'_>> {
-    rows.iter_mut().for_each(|row| row.total = row.own.costs);
-    rows
-}
-
-/// Keeps the inclusive time, to stand beside the own time.
-fn own_memory(mut rows: Vec<Ranked<'_>>) -> Vec<Ranked<'_>> {
-    for row in &mut rows {
-        Metric::COUNTS
-            .into_iter()
-            .chain(Metric::ORIGINS)
-            .for_each(|metric| row.total[metric] = row.own.costs[metric]);
-    }
-    rows
-}
-
-fn sheet(
-    table: &Table<'_>,
-    subject: &'static str,
-    columns: &[Column],
-    mut rows: Vec<Ranked<'_>>,
-    (usual_sort, limit): (SortBy, usize),
-    line: impl Fn(&Ranked<'_>, Cells) -> Line,
-) -> Sheet {
-    let (whole, sort) = (&table.profile.total, table.sort.unwrap_or(usual_sort));
-    let metric = if sort.metric() == Metric::Time { usual_sort.metric() } else { sort.metric() };
-    rows.retain(|row| !is_idle_drop(row.place, &row.own, &row.total));
-    let count = rows.len();
-    rows.retain(|row| fraction(row.own.costs[metric], whole[metric]) >= table.min_share);
-    if rows.len() > limit {
-        rows.sort_by_key(|row| {
-            Reverse(if sort == SortBy::Wait { row.own.wait_ns } else { row.own.costs[metric] })
-        });
-        rows.truncate(limit);
-    }
-    rows.sort_by(|a, b| sort.compare((a.place, &a.own, &a.total), (b.place, &b.own, &b.total)));
-    let lines = rows.iter().map(|row| line(row, Cells::new(row, whole))).collect();
-    let weight = Weight::Own(if usual_sort == SortBy::Alloc { metric } else { Metric::Time });
-    Sheet { weight, folded: count - rows.len(), ..Sheet::new(subject, table.choose_columns(columns), lines) }
+/// The short lists that lead a folded tree of `rows` rows: the worst lines for time, and for memory.
+pub(super) fn worst(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    let most = |least: usize, most: usize| digest.table.top.unwrap_or((rows / 2).clamp(least, most));
+    let sort = digest.table.sort.filter(|&sort| sort.ranks() && sort != SortBy::Time);
+    let is_by_memory = |sort: &SortBy| Metric::memory().any(|metric| metric == sort.metric());
+    let lines = Ranking::of_lines(digest, most(3, 8));
+    let time = Ranking {
+        subject: "Hottest lines",
+        columns: HOTTEST,
+        sort: sort.filter(|sort| !is_by_memory(sort)),
+        ..lines
+    };
+    let memory =
+        Ranking { subject: "Most memory", sort: sort.filter(is_by_memory), most_rows: most(2, 4), ..lines };
+    let sheets = [time.lines(), allocating(memory)].into_iter().filter(|sheet| !sheet.lines.is_empty());
+    sheets.map(|sheet| Sheet { folded: 0, ..sheet }).collect()
 }

@@ -1,38 +1,43 @@
 //! The tree, with its guides and its cold rows folded.
 
-use std::cmp::Reverse;
-
-use super::is_idle_drop;
-use crate::profile::{Costs, Metric, Profile, Ranked, Row, fraction};
-use crate::report::sheet::{Cells, Line, Sheet};
-use crate::report::{Column, SortBy, Table, View, units};
+use crate::profile::{Costs, Flags, Kind, Metric, Profile, Ranked, Row, fraction};
+use crate::report::cells::{Cells, Whole};
+use crate::report::column::{Column, Column::*};
+use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::sheet::{Line, Sheet};
+use crate::report::sort::SortBy;
+use crate::report::table::View;
+use crate::report::units;
 
 /// Deeper rows are indented no further, and say their depth.
 const INDENT_LIMIT: usize = 48;
 
-const COLUMNS: &[Column] = {
-    use Column::*;
-    &[
-        Calls,
-        Time,
-        Share,
-        Bar,
-        Average,
-        Wait,
-        Drop,
-        Min,
-        Max,
-        StdDev,
-        AllocCount,
-        Alloc,
-        AllocShare,
-        AllocAverage,
-        Frees,
-        Freed,
-        Live,
-        Peak,
-    ]
-};
+const COLUMNS: &[Column] = &[
+    Calls,
+    Time,
+    Share,
+    Bar,
+    Average,
+    Blocked,
+    Wait,
+    Drop,
+    Longest,
+    Min,
+    P50,
+    P99,
+    Max,
+    StdDev,
+    AllocCount,
+    Reallocs,
+    Temporaries,
+    Alloc,
+    AllocShare,
+    AllocAverage,
+    Frees,
+    Freed,
+    Live,
+    Peak,
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -46,11 +51,21 @@ enum Entry<'a> {
     Remark(Line),
 }
 
-pub(super) fn sheet(table: &Table<'_>, profile: &Profile) -> Sheet {
-    let fates = fates(table, profile);
+struct Tree<'a> {
+    digest: &'a Digest<'a>,
+    profile: &'a Profile,
+    whole: Whole,
+    sort: SortBy,
+    /// How much each row deserves to be shown. None has less than a row below it.
+    claims: Vec<f64>,
+    fates: Vec<Fate>,
+}
+
+pub(super) fn sheet(digest: &Digest<'_>, profile: &Profile, most_rows: usize) -> Sheet {
+    let tree = Tree::new(digest, profile, most_rows);
     let mut lines = Vec::new();
     // The entries still to show at each open level, last first.
-    let mut levels = vec![entries(table, profile, &fates, None)];
+    let mut levels = vec![tree.entries(None)];
     while let Some(level) = levels.last_mut() {
         let Some(entry) = level.pop() else {
             levels.pop();
@@ -60,113 +75,139 @@ pub(super) fn sheet(table: &Table<'_>, profile: &Profile) -> Sheet {
         match entry {
             Entry::Remark(line) => lines.push(Line { lead, ..line }),
             Entry::Row(row) => {
-                lines.push(Line { lead, ..line(table, row) });
-                if levels.len() < table.max_depth {
-                    levels.push(entries(table, profile, &fates, Some(row)));
+                lines.push(Line { lead, ..tree.line(row) });
+                if levels.len() < digest.table.max_depth {
+                    levels.push(tree.entries(Some(row)));
                 }
             }
         }
     }
-    let folded = fates.iter().filter(|&&fate| fate == Fate::Folded).count();
-    // One thread's part has no origins, and so no columns for them.
-    let columns = Table { profile, ..table.clone() }.choose_columns(COLUMNS);
-    Sheet { folded, ..Sheet::new("Section", columns, lines) }
+    let folded = tree.fates.iter().filter(|&&fate| fate == Fate::Folded).count();
+    Sheet { folded, ..Sheet::new("Section", digest.columns(profile, COLUMNS), lines) }
 }
 
-fn fates(table: &Table<'_>, profile: &Profile) -> Vec<Fate> {
-    let metric = table.metric();
-    // Whoever sorts by wait looks for rows that may take no time at all.
-    let weight = |row: Row<'_>| match table.sort {
-        Some(SortBy::Wait) => row.node().total[metric].saturating_add(row.node().own.wait_ns),
-        _ => row.node().total[metric],
-    };
-    let fate = |row: Row<'_>| {
-        let node = row.node();
-        if row.depth() >= table.max_depth
-            || node.end == row.id + 1 && is_idle_drop(&node.place, &node.own, &node.total)
-        {
-            Fate::Hidden
-        } else if fraction(weight(row), profile.total[metric]) < table.min_share {
-            Fate::Folded
-        } else {
-            Fate::Shown
+impl<'a> Tree<'a> {
+    fn new(digest: &'a Digest<'a>, profile: &'a Profile, most_rows: usize) -> Self {
+        let (table, metric) = (digest.table, digest.table.metric());
+        let is_measured = |sort: &SortBy| sort.column().is_none_or(|column| column.is_measured(profile));
+        let sort = table.sort.filter(is_measured).unwrap_or(SortBy::Time);
+        let mut weights: Vec<u64> = Vec::with_capacity(profile.nodes.len());
+        for node in &profile.nodes {
+            // Whoever sorts by wait looks for rows that may take no time at all.
+            let wait = if sort == SortBy::Wait { node.own.wait_ns } else { 0 };
+            // A fused row may have any part of its loop's time.
+            let fused = node.parent.filter(|_| node.flags.fused && metric == Metric::Time);
+            let shared = fused.map_or(0, |parent| weights[parent as usize] / 2);
+            weights.push(node.total[metric].saturating_add(wait).max(shared));
         }
-    };
-    let mut fates: Vec<Fate> = profile.rows().map(fate).collect();
-    let mut shown: Vec<Row<'_>> = profile.rows().filter(|row| fates[row.index()] == Fate::Shown).collect();
-    if shown.len() > table.row_limit() {
-        shown.sort_by_key(|&row| Reverse(weight(row)));
-        // Each row that stays may need a line for those folded below it.
-        shown[table.row_limit() * 2 / 3..].iter().for_each(|row| fates[row.index()] = Fate::Folded);
+        let claim = |row: Row<'_>| match sort.column().filter(|_| sort.is_by_duration()) {
+            Some(column) => column.value(&row.node().own, &row.node().total).unwrap_or(0.0),
+            None => weights[row.index()] as f64,
+        };
+        let mut claims: Vec<f64> = profile.rows().map(claim).collect();
+        for (row, parent) in profile.rows().rev().filter_map(|row| Some((row, row.parent()?))) {
+            claims[parent.index()] = claims[parent.index()].max(claims[row.index()]);
+        }
+        let fate = |row: Row<'_>| {
+            let node = row.node();
+            if row.depth() >= table.max_depth
+                || node.end == row.id + 1 && is_idle_drop(&node.place, &node.own, &node.total)
+            {
+                Fate::Hidden
+            } else if fraction(weights[row.index()], profile.total[metric]) < table.min_share {
+                Fate::Folded
+            } else {
+                Fate::Shown
+            }
+        };
+        let fates = profile.rows().map(fate).collect();
+        let mut tree =
+            Self { digest, profile, whole: Whole::new(profile, &profile.total), sort, claims, fates };
+        tree.fold(most_rows);
+        tree
     }
-    for row in profile.rows() {
-        if fates[row.index()] == Fate::Shown
-            && row.parent().is_some_and(|parent| fates[parent.index()] != Fate::Shown)
-        {
-            fates[row.index()] = Fate::Folded;
+
+    /// Folds all but the `most_rows` with the best claims, and all that is below a folded row.
+    fn fold(&mut self, most_rows: usize) {
+        let Self { profile, claims, fates, .. } = self;
+        let mut shown: Vec<usize> = (0..fates.len()).filter(|&index| fates[index] == Fate::Shown).collect();
+        if shown.len() > most_rows {
+            shown.select_nth_unstable_by(most_rows, |&a, &b| claims[b].total_cmp(&claims[a]).then(a.cmp(&b)));
+            shown[most_rows..].iter().for_each(|&index| fates[index] = Fate::Folded);
+        }
+        for row in profile.rows() {
+            if fates[row.index()] == Fate::Shown
+                && row.parent().is_some_and(|parent| fates[parent.index()] != Fate::Shown)
+            {
+                fates[row.index()] = Fate::Folded;
+            }
         }
     }
-    fates
-}
 
-/// What is shown directly below `parent`, last first.
-fn entries<'a>(
-    table: &Table<'_>,
-    profile: &'a Profile,
-    fates: &[Fate],
-    parent: Option<Row<'a>>,
-) -> Vec<Entry<'a>> {
-    let mut rows: Vec<Row<'a>> =
-        parent.map_or_else(|| profile.roots().collect(), |parent| parent.children().collect());
-    let whole = whole(table, profile, parent);
-    let (mut folded, mut folded_costs) = (0, Costs::default());
-    for row in rows.iter().filter(|row| fates[row.index()] == Fate::Folded) {
-        folded +=
-            fates[row.index()..row.node().end as usize].iter().filter(|&&fate| fate == Fate::Folded).count();
-        folded_costs.add(&row.node().total);
+    /// What is shown directly below `parent`, last first.
+    fn entries(&self, parent: Option<Row<'a>>) -> Vec<Entry<'a>> {
+        let mut rows: Vec<Row<'a>> =
+            parent.map_or_else(|| self.profile.roots().collect(), |parent| parent.children().collect());
+        let folded = self.folded(&rows, parent);
+        rows.retain(|row| self.fates[row.index()] == Fate::Shown);
+        let sortable = |row: &Row<'a>| (row.place(), &row.node().own, &row.node().total);
+        rows.sort_by(|a, b| match self.sort.is_by_duration() {
+            true => self.claims[b.index()].total_cmp(&self.claims[a.index()]),
+            false => self.sort.compare(sortable(a), sortable(b)),
+        });
+        let untimed = (self.digest.table.shows_untimed && !rows.is_empty()).then(|| self.untimed(parent));
+        let remarks = folded.into_iter().chain(untimed.flatten()).map(Entry::Remark);
+        rows.into_iter().map(Entry::Row).chain(remarks).rev().collect()
     }
-    rows.retain(|row| fates[row.index()] == Fate::Shown);
-    let sortable = |row: &Row<'a>| (row.place(), &row.node().own, &row.node().total);
-    rows.sort_by(|a, b| table.sort.unwrap_or(SortBy::Time).compare(sortable(a), sortable(b)));
 
-    let has_rows = !rows.is_empty();
-    let mut entries: Vec<Entry<'a>> = rows.into_iter().map(Entry::Row).collect();
-    if folded > 0 {
-        let text = format!("… {}", units::counted(folded as u64, "cold row"));
-        entries.push(Entry::Remark(Line::remark(text, Some(Cells::sum(folded_costs, whole)))));
+    /// The line that stands for those of `rows` that are folded.
+    fn folded(&self, rows: &[Row<'_>], parent: Option<Row<'_>>) -> Option<Line> {
+        let is_folded = |fate: &&Fate| **fate == Fate::Folded;
+        let (mut count, mut costs, mut fused) = (0, Costs::default(), true);
+        for row in rows.iter().filter(|row| self.fates[row.index()] == Fate::Folded) {
+            count += self.fates[row.index()..row.node().end as usize].iter().filter(is_folded).count();
+            costs.add(&row.node().total);
+            fused &= row.is_fused();
+        }
+        (count > 0).then(|| {
+            let cells = Cells {
+                flags: Flags { fused, ..Flags::default() },
+                ..Cells::sum(costs, &self.whole(parent))
+            };
+            Line::remark(
+                format!("… {}", units::counted(count as u64, if fused { "row" } else { "cold row" })),
+                Some(cells),
+            )
+        })
     }
-    if table.shows_untimed && has_rows {
-        entries.extend(untimed(profile, parent, whole).map(Entry::Remark));
-    }
-    entries.reverse();
-    entries
-}
 
-fn untimed(profile: &Profile, parent: Option<Row<'_>>, whole: &Costs) -> Option<Line> {
-    if let Some(parent) = parent {
-        let own = parent.node().own.costs;
-        return (own != Costs::default())
-            .then(|| Line::remark("(untimed)".into(), Some(Cells::sum(own, whole))));
+    fn untimed(&self, parent: Option<Row<'_>>) -> Option<Line> {
+        if let Some(own) = parent.map(|parent| parent.node().own.costs) {
+            let line = || Line::remark("(untimed)".into(), Some(Cells::sum(own, &self.whole(parent))));
+            return (own != Costs::default()).then(line);
+        }
+        // It is no part of the measured total, so it has no share and no figures in the columns.
+        let outside = self.profile.header.wall_ns.checked_sub(self.profile.total[Metric::Time])?;
+        Some(Line::remark(format!("(untimed: {} of wall time)", units::time(outside as f64)), None))
     }
-    // It is no part of the measured total, so it has no share and no figures in the columns.
-    let outside = profile.header.wall_ns.checked_sub(profile.total[Metric::Time])?;
-    Some(Line::remark(format!("(untimed: {} of wall time)", units::time(outside as f64)), None))
-}
 
-fn whole<'a>(table: &Table<'_>, profile: &'a Profile, parent: Option<Row<'a>>) -> &'a Costs {
-    parent.filter(|_| table.shares_of_parent).map_or(&profile.total, |parent| &parent.node().total)
-}
-
-fn line(table: &Table<'_>, row: Row<'_>) -> Line {
-    let (place, parent) = (row.place(), row.parent());
-    let mut line =
-        Line::located(place, Cells::new(&Ranked::from(row.node()), whole(table, row.profile, parent)));
-    let is_in_parent =
-        parent.is_some_and(|parent| parent.place().file == place.file) && table.view != View::Callers;
-    if is_in_parent && !line.is_function && place.kind != crate::Kind::Section {
-        (line.text, line.location) = (format!("{}: {}", place.line, line.text), None);
+    fn whole(&self, parent: Option<Row<'_>>) -> Whole {
+        let parent = parent.filter(|_| self.digest.table.shares_of_parent);
+        parent.map_or_else(|| self.whole.clone(), |parent| Whole::new(self.profile, &parent.node().total))
     }
-    line
+
+    fn line(&self, row: Row<'_>) -> Line {
+        let (table, place, parent) = (self.digest.table, row.place(), row.parent());
+        let mut line = self.digest.line(&Ranked::from(row.node()), &self.whole(parent));
+        // A whole tree has the native rows themselves.
+        line.inside.take_if(|_| !table.is_brief || table.view == View::Callers);
+        let is_in_parent =
+            parent.is_some_and(|parent| parent.place().file == place.file) && table.view != View::Callers;
+        if is_in_parent && !matches!(place.kind, Kind::Function | Kind::Section | Kind::Native) {
+            (line.text, line.location) = (format!("{}: {}", place.line, line.text), None);
+        }
+        line
+    }
 }
 
 /// The guides in front of the entry that was just taken from the last level.

@@ -1,0 +1,96 @@
+//! Native rows, as tables treat them: their costs belong to the user's line above them.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use crate::profile::{Kind, LineKey, Metric, Profile, Row};
+
+fn is_folded(row: Row<'_>) -> bool {
+    row.kind() == Kind::Native && row.depth() > 0
+}
+
+/// Each native row gives its costs to the row above. A profile of native rows alone stays as it is.
+pub(super) fn folded(profile: &Profile) -> Cow<'_, Profile> {
+    let has_own_rows = profile.rows().any(|row| row.kind() != Kind::Native);
+    match has_own_rows && profile.rows().any(is_folded) {
+        true => Cow::Owned(profile.hide(is_folded)),
+        false => Cow::Borrowed(profile),
+    }
+}
+
+/// For each line that spends a good part of its time in native code, the heaviest function there: the
+/// innermost that holds half of that time, or else the one that holds most.
+pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
+    #[derive(Default)]
+    struct Below<'a> {
+        own: u64,
+        native: u64,
+        /// Each function's time with the native rows below it, and its depth.
+        functions: HashMap<&'a str, (u64, usize)>,
+    }
+    if !profile.rows().any(is_folded) {
+        return HashMap::new();
+    }
+    let mut times: Vec<u64> = profile.nodes.iter().map(|node| node.own.costs[Metric::Time]).collect();
+    for row in profile.rows().rev().filter(|&row| is_folded(row)) {
+        if let Some(parent) = row.parent().filter(|&parent| is_folded(parent)) {
+            times[parent.index()] = times[parent.index()].saturating_add(times[row.index()]);
+        }
+    }
+    let (mut owners, mut lines) = (Vec::with_capacity(times.len()), HashMap::<_, Below<'_>>::new());
+    for row in profile.rows() {
+        let above = row.parent().filter(|_| is_folded(row));
+        let owner = above.map_or_else(|| row.place().line_key(), |parent| owners[parent.index()]);
+        owners.push(owner);
+        let (below, own) = (lines.entry(owner).or_default(), row.node().own.costs[Metric::Time]);
+        below.own = below.own.saturating_add(own);
+        if is_folded(row) {
+            below.native = below.native.saturating_add(own);
+            let function = below.functions.entry(row.text()).or_default();
+            *function = (function.0.saturating_add(times[row.index()]), row.depth());
+        }
+    }
+    let name = |below: Below<'_>| {
+        let functions =
+            || below.functions.iter().map(|(&name, &(time, depth))| (time, std::cmp::Reverse(depth), name));
+        let innermost = functions().filter(|function| function.0 > below.native / 2).min();
+        let (.., name) = innermost.or_else(|| functions().max()).filter(|_| below.native > below.own / 5)?;
+        Some(short_name(name))
+    };
+    lines.into_iter().filter_map(|(line, below)| Some((line, name(below)?))).collect()
+}
+
+/// The last two parts of a path, without generics: `<alloc::vec::Vec<T> as Clone>::clone` is `Vec::clone`.
+fn short_name(name: &str) -> String {
+    let name = name.replace("->", "");
+    // The type of an `impl` is in brackets too.
+    let (mut plain, mut depth, mut is_type) = (String::new(), 0usize, name.starts_with('<'));
+    for (index, character) in name.char_indices() {
+        is_type &= !(depth == 1 && (character == '>' || name[index..].starts_with(" as ")));
+        match character {
+            '<' => depth += 1,
+            '>' => depth = depth.saturating_sub(1),
+            _ if depth == usize::from(is_type) => plain.push(character),
+            _ => {}
+        }
+    }
+    let parts: Vec<_> = plain.split("::").filter(|part| !part.is_empty() && !part.starts_with('{')).collect();
+    if parts.is_empty() { name } else { parts[parts.len().saturating_sub(2)..].join("::") }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_short_name_keeps_the_type_or_module() {
+        for (name, short) in [
+            ("memcpy", "memcpy"),
+            ("core::slice::sort::quicksort::<u64, fn(&u64) -> bool>", "sort::quicksort"),
+            ("<alloc::vec::Vec<T, A> as core::clone::Clone>::clone", "Vec::clone"),
+            ("<std::sync::Mutex<u8>>::lock::{closure#0}", "Mutex::lock"),
+            ("alloc::slice::<impl [T]>::sort", "slice::sort"),
+            ("<>", "<>"),
+        ] {
+            assert_eq!(super::short_name(name), short);
+        }
+    }
+}
