@@ -10,6 +10,8 @@ use super::place::{Kind, Place};
 pub(crate) struct DropEvent {
     pub at_ns: u64,
     pub thread: String,
+    /// Into the header's threads, where names may repeat. The first release did not save it.
+    pub thread_index: Option<u32>,
     /// The calling rows from the top level down, then the drop row. Never empty.
     pub path: Vec<Arc<Place>>,
     pub time_ns: u64,
@@ -33,6 +35,8 @@ pub(crate) struct Freed {
 pub(crate) struct Stall {
     pub at_ns: u64,
     pub thread: String,
+    /// Into the header's threads, where names may repeat. The first release did not save it.
+    pub thread_index: Option<u32>,
     /// The calling rows from the top level down, then the row. Never empty.
     pub path: Vec<Arc<Place>>,
     pub time_ns: u64,

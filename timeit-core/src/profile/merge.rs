@@ -101,8 +101,8 @@ impl Sum {
             self.lacks_runs |=
                 profile.nodes.iter().all(|node| node.own.longest_ns.is_none() && node.own.latency.is_none());
         }
-        add_header(header, other, delay);
         let threads = merge_threads(&mut header.threads, &other.threads);
+        add_header(header, other, &threads, delay);
         let mut copies: Vec<NodeId> = Vec::with_capacity(profile.nodes.len());
         for node in &profile.nodes {
             let parent = node.parent.map_or(under, |parent| Some(copies[parent as usize]));
@@ -130,21 +130,30 @@ impl Sum {
     }
 }
 
-fn add_header(header: &mut Header, other: &Header, delay: u64) {
+fn add_header(header: &mut Header, other: &Header, threads: &[u32], delay: u64) {
+    let renumbered = |index: Option<u32>| threads.get(index? as usize).copied();
     header.start_unix_ns = header.start_unix_ns.into_iter().chain(other.start_unix_ns).min();
     header.out_of_memory |= other.out_of_memory;
     header.untimed.add(&other.untimed);
     header.add_files(&other.files);
 
     header.drop_limit = header.drop_limit.max(other.drop_limit);
-    let delayed = |event: &DropEvent| DropEvent { at_ns: event.at_ns.saturating_add(delay), ..event.clone() };
+    let delayed = |event: &DropEvent| DropEvent {
+        at_ns: event.at_ns.saturating_add(delay),
+        thread_index: renumbered(event.thread_index),
+        ..event.clone()
+    };
     header.drops.extend(other.drops.iter().map(delayed));
     let sizes = |event: &DropEvent| [event.time_ns, event.freed_bytes, event.frees];
     let (kept, _) = keep_largest(&mut header.drops, header.drop_limit, sizes);
     header.drops.truncate(kept);
 
     header.stall_limit = header.stall_limit.max(other.stall_limit);
-    let delayed = |stall: &Stall| Stall { at_ns: stall.at_ns.saturating_add(delay), ..stall.clone() };
+    let delayed = |stall: &Stall| Stall {
+        at_ns: stall.at_ns.saturating_add(delay),
+        thread_index: renumbered(stall.thread_index),
+        ..stall.clone()
+    };
     header.stalls.extend(other.stalls.iter().map(delayed));
     header.trim_stalls();
 }

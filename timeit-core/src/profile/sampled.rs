@@ -108,6 +108,7 @@ impl SampledProfile {
         header.stalls.push(Stall {
             at_ns: run.first_ns.unwrap_or(0),
             thread: header.threads[thread as usize].clone(),
+            thread_index: Some(thread),
             path,
             time_ns: run.time_ns,
             blocked_ns: Some(run.blocked_ns),

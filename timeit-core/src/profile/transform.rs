@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
+use super::events::{DropEvent, Stall};
 use super::figures::{Costs, Figures, Flags, Metric};
 use super::header::Header;
 use super::place::{Kind, Place};
@@ -132,13 +133,17 @@ impl Profile {
 
     fn of_thread(&self, thread: u32) -> Profile {
         let name = &self.header.threads[thread as usize];
+        let is_own =
+            |named: &String, index: Option<u32>| index.map_or(named == name, |index| index == thread);
+        let drops = self.header.drops.iter().filter(|event| is_own(&event.thread, event.thread_index));
+        let stalls = self.header.stalls.iter().filter(|stall| is_own(&stall.thread, stall.thread_index));
         let mut builder = Builder::new(Header {
             // Origins are not kept by thread.
             measured: self.header.measured.without(&Metric::ORIGINS),
             files: self.header.files.clone(),
             threads: vec![name.clone()],
-            drops: self.header.drops.iter().filter(|event| event.thread == *name).cloned().collect(),
-            stalls: self.header.stalls.iter().filter(|stall| stall.thread == *name).cloned().collect(),
+            drops: drops.map(|event| DropEvent { thread_index: Some(0), ..event.clone() }).collect(),
+            stalls: stalls.map(|stall| Stall { thread_index: Some(0), ..stall.clone() }).collect(),
             untimed: Default::default(),
             ..self.header
         });

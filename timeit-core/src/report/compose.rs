@@ -35,7 +35,11 @@ fn with_rows(digest: &Digest<'_>, rows: usize) -> Report {
     let table = digest.table;
     let sheets = if table.profile.is_empty() { Vec::new() } else { views::sheets(digest, rows) };
     let has_findings = table.view == View::Tree || table.is_brief && table.top.is_none();
-    let findings = digest.findings.iter().filter(|_| has_findings).map(|finding| finding.sentence.clone());
+    let findings = digest
+        .findings
+        .iter()
+        .filter(|_| has_findings)
+        .map(|finding| format!("{} {}", finding.place.location(), finding.text));
     Report {
         header: summary::header(digest),
         findings: findings.collect(),

@@ -17,8 +17,8 @@ const MUCH_MEMORY: u64 = 256 << 10;
 
 pub(super) struct Finding {
     pub place: Place,
-    /// It starts with the place.
-    pub sentence: String,
+    /// A sentence, to follow the place's location.
+    pub text: String,
     /// Those that show its figures.
     pub columns: &'static [Column],
 }
@@ -57,11 +57,7 @@ pub(super) fn of_lines(profile: &Profile, lines: &[Ranked<'_>]) -> Vec<Finding> 
     found.sort_by_key(|(rank, _)| *rank);
     let finding = |(_, (place, (_, text, columns))): (usize, (&Place, _))| Finding {
         place: place.clone(),
-        sentence: format!(
-            "{} `{}` {text}.",
-            place.location(),
-            units::excerpt(place.title().trim_end_matches(';'), 40)
-        ),
+        text: format!("`{}` {text}.", units::excerpt(place.title().trim_end_matches(';'), 40)),
         columns,
     };
     found.into_iter().take(MOST_FINDINGS).map(finding).collect()

@@ -74,7 +74,7 @@ impl Page<'_> {
                 line += word;
                 continue;
             };
-            let word = &if word.contains(".rs:") {
+            let word = &if word.contains(".rs") {
                 self.shorten_path(word, limit.min(PATH_ROOM))
             } else {
                 word.into()

@@ -61,7 +61,7 @@ pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
 }
 
 /// The last two parts of a path, without generics: `<alloc::vec::Vec<T> as Clone>::clone` is `Vec::clone`.
-fn short_name(name: &str) -> String {
+pub(super) fn short_name(name: &str) -> String {
     let name = name.replace("->", "");
     // The type of an `impl` is in brackets too.
     let (mut plain, mut depth, mut is_type) = (String::new(), 0usize, name.starts_with('<'));

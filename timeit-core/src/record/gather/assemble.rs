@@ -133,6 +133,7 @@ impl Recording {
         let convert = |(part, event): (&Part, &Event)| DropEvent {
             at_ns: scale.nanos(event.began - self.start),
             thread: part.name.clone(),
+            thread_index: None,
             path: layouts.call_path(event.row, self.top),
             time_ns: scale.nanos(event.sizes[0]),
             freed_bytes: event.sizes[1],

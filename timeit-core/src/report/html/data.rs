@@ -31,7 +31,7 @@ pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
     write!(
         out,
         ",\n\"findings\":{}",
-        List(findings.iter().map(|found| finding(&found.place, &found.sentence)).collect::<Vec<_>>().iter())
+        List(findings.iter().map(|found| finding(&found.place, &found.text)).collect::<Vec<_>>().iter())
     )?;
     let drops: Vec<_> = header.drops.iter().map(|event| drop_event(event, &mut places)).collect();
     write!(out, ",\n\"drops\":{}", List(drops.iter()))?;
@@ -89,7 +89,7 @@ fn figures<'a>(rows: impl Iterator<Item = Subject<'a>> + Clone, out: &mut impl W
 }
 
 fn drop_event<'a>(event: &'a DropEvent, places: &mut Places<'a>) -> String {
-    let DropEvent { at_ns, thread, path, time_ns, frees, freed_bytes, origins } = event;
+    let DropEvent { at_ns, thread, path, time_ns, frees, freed_bytes, origins, .. } = event;
     let path: Vec<_> = path.iter().map(|place| places.number(place)).collect();
     let origin = |Freed { place, frees, freed_bytes }: &'a Freed| {
         let place = place.as_ref().map_or(-1, |place| places.number(place) as i64);

@@ -171,6 +171,7 @@ impl Reader {
                 "blocked_ns" => stall.blocked_ns = Some(parser.number(key)?),
                 "held_worker" => stall.held_worker = parser.flag(key)?,
                 "thread" => stall.thread = parser.string()?.into(),
+                "thread_index" => stall.thread_index = Some(parser.number(key)?),
                 "path" => stall.path = self.path(parser)?,
                 _ => parser.skip()?,
             }
@@ -188,6 +189,7 @@ impl Reader {
                 "frees" => event.frees = parser.number(key)?,
                 "freed_bytes" => event.freed_bytes = parser.number(key)?,
                 "thread" => event.thread = parser.string()?.into(),
+                "thread_index" => event.thread_index = Some(parser.number(key)?),
                 "path" => event.path = self.path(parser)?,
                 "origins" => event.origins = parser.list(|parser| self.origin(parser))?,
                 _ => parser.skip()?,

@@ -101,6 +101,7 @@ fn event(
 
 fn stall(out: &mut impl Write, stall: &Stall) -> io::Result<()> {
     event(out, stall.at_ns, &stall.thread, stall.time_ns, &stall.path)?;
+    optional(out, "thread_index", stall.thread_index)?;
     optional(out, "blocked_ns", stall.blocked_ns)?;
     optional(out, "held_worker", stall.held_worker.then_some(true))?;
     write!(out, "}}")
@@ -108,6 +109,7 @@ fn stall(out: &mut impl Write, stall: &Stall) -> io::Result<()> {
 
 fn drop_event<W: Write>(out: &mut W, measured: Measured, event: &DropEvent) -> io::Result<()> {
     self::event(out, event.at_ns, &event.thread, event.time_ns, &event.path)?;
+    optional(out, "thread_index", event.thread_index)?;
     if measured.has(Metric::Frees) {
         write!(out, ",\"frees\":{},\"freed_bytes\":{}", event.frees, event.freed_bytes)?;
     }
