@@ -64,6 +64,20 @@ fn counts_go_on_the_sampled_rows_and_leave_their_times() {
 }
 
 #[test]
+fn a_stack_that_lacks_its_callers_still_gets_its_counts() {
+    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
+    let (thread, place) =
+        (profile.thread("main"), SampledPlace::new(Kind::Statement, "", "app.rs", (4, 1), "quick();"));
+    let row = profile.truncated_root(&place);
+    profile.add(row, thread, Samples { count: 1, time_ns: 9, ..Samples::default() });
+    let both = with_counts(&profile.finish(Duration::ZERO), &probed());
+    assert_eq!(
+        both.find("quick();").map(|row| (row.calls(), row.time().as_nanos())).collect::<Vec<_>>(),
+        [(5, 9)]
+    );
+}
+
+#[test]
 fn a_merge_with_a_sampled_profile_has_no_counts() {
     let merged = probed().merge(&sampled(0));
     assert_eq!((merged.method(), merged.total(Metric::Allocs)), (Method::Mixed, None));

@@ -58,11 +58,12 @@ pub mod __private {
 
     pub use crate::cli::*;
     pub use crate::profile::{
-        SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, with_counts,
+        NOISE_SIGMAS, SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, time_variance,
+        with_counts,
     };
     pub use crate::record::{Body, Ending, Exit, Head, Output, Rows, Scope, Site, Task, TaskRows, enter};
-    pub use crate::report::markdown_text;
-    pub use crate::report::units::{amount, excerpt};
+    pub use crate::report::units::excerpt;
+    pub use crate::report::{fold_natives, markdown_text, source_hash};
     pub use crate::session::cli_text;
     pub use crate::timing::open_expression;
 }

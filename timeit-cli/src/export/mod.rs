@@ -10,6 +10,17 @@ use anyhow::{Context, Error, Result};
 use timeit_core::__private::replace;
 use timeit_core::{Format, Profile, Table};
 
+pub use pprof::PprofPart;
+
+/// For the formats that do not follow a table's options.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub title: Option<&'a str>,
+    /// A flame graph starts from the lines, and goes on to their callers.
+    pub is_reversed: bool,
+    pub pprof: Option<PprofPart>,
+}
+
 #[derive(Clone)]
 pub struct Output {
     pub path: PathBuf,
@@ -45,18 +56,11 @@ impl Output {
         self.writer == Writer::Library(format)
     }
 
-    /// `title` and `is_reversed` are for a flame graph; `table` has them for the library's formats.
-    pub fn save(
-        &self,
-        profile: &Profile,
-        table: &Table<'_>,
-        title: Option<&str>,
-        is_reversed: bool,
-    ) -> Result<()> {
+    pub fn save(&self, profile: &Profile, table: &Table<'_>, options: Options<'_>) -> Result<()> {
         Ok(replace(&self.path, |out| match self.writer {
             Writer::Library(format) => table.write(format, out),
-            Writer::Flame => flame::write(profile, title, is_reversed, out),
-            Writer::Pprof => pprof::write(profile, out),
+            Writer::Flame => flame::write(profile, options.title, options.is_reversed, out),
+            Writer::Pprof => pprof::write(profile, options.pprof, out),
         })?)
     }
 }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use prost::Message;
 use timeit_core::__private::{is_called, printable, source_roots};
 use timeit_core::{Kind, Metric, Profile, Row};
@@ -26,9 +26,23 @@ const SAMPLE_TYPES: [(Metric, &str, &str); 4] = [
     (Metric::LiveBytes, "inuse_space", "bytes"),
 ];
 
-pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
+/// Pyroscope files a whole profile as `wall` if it has that sample type, and only otherwise as `memory`.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum PprofPart {
+    Time,
+    Memory,
+}
+
+pub fn write(profile: &Profile, part: Option<PprofPart>, out: &mut dyn Write) -> io::Result<()> {
+    let is_wanted = |metric| part.is_none_or(|part| (part == PprofPart::Time) == (metric == Metric::Time));
+    let types: Vec<_> = SAMPLE_TYPES
+        .into_iter()
+        .filter(|kind| is_wanted(kind.0) && profile.total(kind.0).is_some())
+        .collect();
+    if types.is_empty() {
+        return Err(io::Error::other("the profile counted no memory"));
+    }
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
-    let types: Vec<_> = SAMPLE_TYPES.into_iter().filter(|kind| profile.total(kind.0).is_some()).collect();
     let mut tables = Tables::default();
     // For each row: its location, and the row that called its function.
     let mut frames: Vec<(u64, Option<usize>)> = Vec::with_capacity(profile.rows().len());
@@ -56,6 +70,18 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     }
     out.write_all(&tables.finish(profile, &types).encode_to_vec())?;
     out.into_inner()?.finish().map(drop)
+}
+
+/// They have no samples, so comments give their calls.
+fn fused_rows(profile: &Profile) -> impl Iterator<Item = String> {
+    let mut calls = IndexMap::<_, u64>::new();
+    for row in profile.rows().filter(|row| row.is_fused()) {
+        let sum = calls.entry((row.file(), row.line(), row.column(), row.text())).or_default();
+        *sum = sum.saturating_add(row.calls());
+    }
+    calls
+        .into_iter()
+        .map(|((file, line, _, text), calls)| format!("fused, {calls} calls: {file}:{line} {text}"))
 }
 
 fn signed(number: u128) -> i64 {
@@ -102,6 +128,14 @@ impl<'a> Tables<'a> {
             .iter()
             .map(|&(_, name, unit)| ValueType { name: string(name), unit: string(unit) })
             .collect();
+        let is_memory = types[0].0 != Metric::Time;
+        let period_type = if is_memory {
+            ValueType { name: string("space"), unit: string("bytes") }
+        } else {
+            sample_type[0]
+        };
+        let comment = fused_rows(profile).map(|comment| string(&comment)).collect();
+        let start = profile.start().and_then(|start| start.duration_since(SystemTime::UNIX_EPOCH).ok());
         Pprof {
             sample: Vec::new(),
             // It tells readers that there is nothing left to look up in a binary.
@@ -114,11 +148,13 @@ impl<'a> Tables<'a> {
             location: location.collect(),
             function,
             string_table: strings.into_iter().collect(),
-            time_nanos: signed(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()),
+            // Zero is how the format leaves a field out.
+            time_nanos: start.map_or(0, |start| signed(start.as_nanos())),
             duration_nanos: signed(profile.wall().as_nanos()),
-            period_type: Some(sample_type[0]),
+            period_type: Some(period_type),
+            comment,
             period: 1,
-            default_sample_type: sample_type[0].name,
+            default_sample_type: sample_type[usize::from(is_memory && types.len() > 1)].name,
             sample_type,
         }
     }
@@ -148,6 +184,8 @@ struct Pprof {
     period_type: Option<ValueType>,
     #[prost(int64, tag = "12")]
     period: i64,
+    #[prost(int64, repeated, tag = "13")]
+    comment: Vec<i64>,
     #[prost(int64, tag = "14")]
     default_sample_type: i64,
 }

@@ -2,12 +2,12 @@
 
 mod diff;
 mod filter;
-mod gate;
 pub mod history;
+mod methods;
 mod recording;
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -53,24 +53,30 @@ pub struct Merge {
 
 impl Merge {
     pub fn execute(self) -> Result<ExitCode> {
-        self.report.deliver(&merged(&self.files, |file| file.display().to_string())?, Stream::Stdout)?;
+        self.report.deliver(&merged(&self.files)?, Stream::Stdout)?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 /// Holds one file in memory at a time, besides the sum.
-pub fn merged(files: &[PathBuf], name: impl Fn(&Path) -> String) -> Result<Profile> {
-    let (mut has_counts, mut lacking) = (false, None::<&Path>);
+fn merged(files: &[PathBuf]) -> Result<Profile> {
+    // Each file that has rows, with its method and whether it counted memory.
+    let mut parts = Vec::new();
     let profiles = files.iter().map(|file| {
-        history::load(file).inspect(|profile| match profile.total(Metric::Allocs) {
-            _ if profile.is_empty() => {}
-            Some(_) => has_counts = true,
-            None => lacking = Some(file),
+        history::load(file).inspect(|profile| {
+            if !profile.is_empty() {
+                parts.push((file.display(), profile.method(), profile.total(Metric::Allocs).is_some()));
+            }
         })
     });
     let sum = profiles.process_results(|profiles| profiles.sum())?;
-    if let (true, Some(file)) = (has_counts, lacking) {
-        messages::warn(format_args!("{} counted no memory, so the sum shows none", name(file)));
+    let mut neighbours = parts.iter().tuple_windows();
+    neighbours
+        .find_map(|(a, b)| methods::difference([&a.0, &b.0], [a.1, b.1]))
+        .iter()
+        .for_each(messages::warn);
+    if let Some((file, ..)) = parts.iter().find(|part| !part.2).filter(|_| parts.iter().any(|part| part.2)) {
+        messages::warn(format_args!("{file} counted no memory, so the sum shows none"));
     }
     Ok(sum)
 }

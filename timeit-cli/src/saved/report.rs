@@ -9,7 +9,7 @@ use timeit_core::__private::{cli_text, percent};
 use timeit_core::{Column, Format, Profile, SortBy, Table, View};
 
 use super::filter::{self, Filter};
-use crate::export::Output;
+use crate::export::{Options, Output, PprofPart};
 use crate::messages;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +39,9 @@ pub struct Report {
     /// Write this file in place of the table: .json .csv .txt .md .folded .html .svg .pprof .pb.gz
     #[arg(long, short, value_name = "FILE")]
     pub output: Vec<Output>,
+    /// Put only this in a pprof file, for stores that file a profile under one kind [default: both]
+    #[arg(long, value_name = "PART")]
+    pprof: Option<PprofPart>,
     /// Open the HTML report in a browser
     #[arg(long)]
     open: bool,
@@ -80,7 +83,7 @@ pub struct Report {
 /// `--top all`.
 const ALL: usize = usize::MAX;
 
-fn top(text: &str) -> Result<usize> {
+pub(super) fn top(text: &str) -> Result<usize> {
     let count = if text.eq_ignore_ascii_case("all") { Some(ALL) } else { text.parse().ok() };
     count.filter(|&count| count > 0).context("give a number from 1, or `all`")
 }
@@ -147,7 +150,8 @@ impl Report {
     }
 
     fn save(&self, output: &Output, profile: &Profile, table: &Table<'_>) -> Result<()> {
-        output.save(profile, table, self.title.as_deref(), self.view == Some(View::Callers))?;
+        let (title, is_reversed) = (self.title.as_deref(), self.view == Some(View::Callers));
+        output.save(profile, table, Options { title, is_reversed, pprof: self.pprof })?;
         messages::progress(format_args!("wrote {}", output.path.display()));
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! `diff` and its gate.
 
+use serde_json::{Value, json};
+
 use crate::support::{row, sample, saved, with_sample};
 
 fn words(text: &str) -> Vec<String> {
@@ -14,7 +16,10 @@ fn shifted_lines_match() {
     sandbox.write("slower.json", sample(10, 84));
     let lines = words(&sandbox.timeit("diff app.json slower.json").ended_with(0).stdout);
     assert_eq!(lines[1], "time 100ms 114ms +14.0ms +14.0%");
-    assert_eq!(lines[6..], ["70.0ms 84.0ms +14.0ms +20.0% +14.0KiB +14 1 app.rs:16 app::solve step();"]);
+    assert_eq!(
+        lines[6..],
+        ["70.0ms 84.0ms +14.0ms +20.0% +14.0KiB +14 1 70.0ms → 84.0ms app.rs:16 app::solve step();"]
+    );
 }
 
 #[test]
@@ -73,4 +78,143 @@ fn a_long_list_keeps_the_largest_changes() {
     let stdout = sandbox.timeit("diff old.json new.json").shows("Left out: 10 smaller changes").stdout;
     assert!(stdout.contains("line11;") && !stdout.contains("line10;"), "{stdout}");
     sandbox.timeit("diff old.json new.json --all").shows("line1;");
+}
+
+/// `handle` runs `calls` times, and its line `copies` times in each. One copy is 1 ms and one allocation.
+fn service(calls: u64, copies: u64) -> Vec<Value> {
+    let all = calls * copies;
+    let mut rows = vec![
+        row(None, "app::main", 1, "fn main()", all),
+        row(Some(0), "app::main", 2, "handle(request);", all),
+        row(Some(1), "app::handle", 4, "fn handle()", all),
+        row(Some(2), "app::handle", 5, "copy(<a | b>);", all),
+        row(Some(0), "app::main", 3, "copy(once);", 0),
+    ];
+    [(1, calls), (2, calls), (3, all)]
+        .into_iter()
+        .for_each(|(index, calls)| rows[index]["calls"] = calls.into());
+    rows
+}
+
+fn with_services() -> crate::support::Sandbox {
+    let sandbox = with_sample();
+    for (name, calls, copies) in [("old", 1000, 1), ("half", 500, 1), ("costly", 1000, 2), ("both", 500, 2)] {
+        sandbox.write(&format!("{name}.json"), saved(service(calls, copies)));
+    }
+    sandbox
+}
+
+#[test]
+fn per_compares_like_with_like() {
+    let sandbox = with_services();
+    let gate =
+        |files: &str, per: &str| sandbox.timeit(&format!("diff {files} --per {per} --fail-on alloc-count=0"));
+    gate("half.json old.json", "handle").ended_with(0).shows("No row changed.");
+    for per in ["handle", "HAND", "app.rs:2", "app::handle --hide handle"] {
+        gate("old.json both.json", per)
+            .ended_with(1)
+            .says("alloc-count changed by +1 (+100.0%) for each call of");
+    }
+    gate("old.json both.json", "nowhere").ended_with(2).says("old.json: no row matches --per");
+    gate("old.json app.json", "handle").ended_with(2).says("app.json: no row matches --per");
+    gate("old.json both.json", "copy")
+        .ended_with(2)
+        .says("several rows; name one, such as app.rs:5, app.rs:3");
+}
+
+#[test]
+fn different_amounts_of_work_are_pointed_out_but_costlier_code_is_not() {
+    let sandbox = with_services();
+    sandbox.timeit("diff old.json both.json").shows("1,000 → 500 calls").shows("add --per app::handle");
+    assert!(!sandbox.timeit("diff old.json costly.json").shows("1,000 → 2,000").stdout.contains("--per"));
+}
+
+#[test]
+fn markdown_has_the_verdict_and_keeps_text_as_text() {
+    let sandbox = with_services();
+    assert_eq!(
+        sandbox.timeit("diff old.json costly.json -o pr.md --fail-on alloc=5%").ended_with(1).stdout,
+        ""
+    );
+    let page = sandbox.read("pr.md");
+    assert!(
+        page.starts_with("alloc changed by +0.98MiB (+100.0%), and the limit is 5%.\n\n| Total |"),
+        "{page}"
+    );
+    assert!(
+        page.contains(r"| 1,000 → 2,000 | 1.00KiB | app.rs:5  app::handle  copy(\<a \| b\>); |"),
+        "{page}"
+    );
+    sandbox.timeit("diff old.json costly.json -o pr.csv").ended_with(2).says(".md");
+}
+
+/// Top-level rows, each with its text, its milliseconds and more fields.
+fn lines(rows: &[(&str, u64, Value)]) -> String {
+    let line = |(text, millis, fields): &(&str, u64, Value)| {
+        let mut line = row(None, "f", 1, text, *millis);
+        line.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        line
+    };
+    saved(rows.iter().map(line).collect())
+}
+
+#[test]
+fn a_change_within_sampling_noise_is_marked_and_does_not_lead() {
+    let sandbox = with_sample();
+    let profile = |noisy, sure, calls| {
+        let sampled = |samples| json!({"sampled": true, "samples": samples});
+        let fused = json!({"fused": true, "samples": 0, "calls": calls});
+        lines(&[("noisy();", noisy, sampled(25)), ("sure();", sure, sampled(9000)), ("x += 1;", 0, fused)])
+    };
+    sandbox.write("old.json", profile(100, 20, 5));
+    sandbox.write("new.json", profile(130, 25, 6));
+    let lines = words(&sandbox.timeit("diff old.json new.json").shows("~ within sampling noise").stdout);
+    assert!(
+        lines[6].starts_with("20.0ms 25.0ms +5.00ms") && lines[7].starts_with("100ms 130ms ~+30.0ms"),
+        "{lines:#?}"
+    );
+    assert_eq!(lines[8], "fused fused fused 0 0 5 → 6 fused app.rs:1 f x += 1;");
+}
+
+#[test]
+fn two_saves_show_the_line_whose_live_memory_grows() {
+    let sandbox = with_sample();
+    let save = |millis, kept: u64| {
+        lines(&[
+            ("parse();", millis, json!({"live_bytes": 64})),
+            ("keep();", 1, json!({"live_bytes": kept << 20})),
+        ])
+    };
+    sandbox.write("early.json", save(10, 1));
+    sandbox.write("late.json", save(90, 9));
+    let outcome = sandbox.timeit("diff early.json late.json --fail-on live=1MiB").ended_with(1);
+    assert!(words(&outcome.says("live changed by +8.00MiB").stdout)[7].ends_with("keep();"));
+    sandbox.timeit("diff early.json late.json --fail-on live=8MiB --sort allocs").ended_with(0);
+    sandbox.timeit("diff early.json app.json --sort live").ended_with(2).says("TIMEIT_MEMORY=origins");
+}
+
+#[test]
+fn sampled_profiles_compare_by_the_users_lines_and_other_methods_get_a_warning() {
+    let sandbox = with_sample();
+    let sampled = |millis: u64| {
+        let figures = |kind, text, parent: Option<u8>| {
+            json!({"parent": parent, "kind": kind, "function": "f", "file": "app.rs", "line": 1, "text": text,
+                   "time_ns": millis * 1_000_000, "samples": millis})
+        };
+        let rows = [figures("statement", "v.sort();", None), figures("native", "quicksort", Some(0))];
+        json!({"format": "timeit-profile", "version": 2, "method": "sampling", "sections": rows}).to_string()
+    };
+    sandbox.write("old.json", sampled(1000));
+    sandbox.write("new.json", sampled(2000));
+    let outcome = sandbox.timeit("diff old.json new.json").ended_with(0);
+    assert_eq!(
+        (&words(&outcome.stdout)[4..], &*outcome.stderr),
+        (&["1.00s 2.00s +1.00s +100.0% app.rs:1 f v.sort();".into()][..], "")
+    );
+    sandbox.timeit("diff old.json new.json --per sort").ended_with(2).says("--sample --counts");
+    for command in ["diff", "merge"] {
+        let outcome = sandbox.timeit(&format!("{command} app.json new.json")).ended_with(0);
+        outcome.says("warning: app.json has the method `probes` and new.json `sampling`");
+    }
+    sandbox.timeit("show new.json -o a.svg -o a.pprof -o a.csv -o a.md -o a.folded -o a.html").ended_with(0);
 }

@@ -83,3 +83,24 @@ fn go_reads_the_same_totals_from_pprof() {
     pprof("-top -sample_index=alloc_space", &["of 100kB total", "70kB 70.00% app::solve"]);
     pprof("-top -sample_index=alloc_objects", &["of 100 total"]);
 }
+
+#[test]
+#[ignore = "needs Go, for `go tool pprof`"]
+fn pprof_has_the_real_start_and_can_hold_time_or_memory_alone() {
+    let sandbox = with_sample();
+    let dated = sample(0, 70).replacen('{', r#"{"start_unix_ns": 1600000000000000000,"#, 1);
+    sandbox.write("dated.json", dated.replace(r#""text":"load();""#, r#""text":"load();","fused":true"#));
+    let raw = |arguments: &str| {
+        sandbox.timeit(&format!("show {arguments} -o out.pb.gz")).ended_with(0);
+        Outcome::of(sandbox.program("go", "tool pprof -raw out.pb.gz").env("TZ", "UTC")).ended_with(0)
+    };
+    let time = raw("dated.json --pprof time")
+        .shows("Time: 2020-09-13 12:26:40")
+        .shows("fused, 1 calls: app.rs:2 load();");
+    assert!(!time.shows("wall/nanoseconds").stdout.contains("alloc"));
+    let memory =
+        raw("app.json --pprof memory").shows("PeriodType: space bytes").shows("alloc_space/bytes[dflt]");
+    assert!(!memory.stdout.contains("wall") && !memory.stdout.contains("Time:"), "{}", memory.stdout);
+    sandbox.write("bare.json", sample(0, 70).replace("alloc", "unknown"));
+    sandbox.timeit("show bare.json --pprof memory -o out.pb.gz").ended_with(2).says("counted no memory");
+}

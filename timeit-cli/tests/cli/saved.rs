@@ -124,3 +124,41 @@ fn open_hands_a_page_to_the_browser() {
         false
     }));
 }
+
+#[test]
+fn a_ranked_view_is_short_and_its_hint_shows_the_rest() {
+    let sandbox = Sandbox::new();
+    let text = |line| format!("line_{line}({});", "argument, ".repeat(20));
+    sandbox.write(
+        "long.json",
+        saved((1..=200).map(|line| row(None, "f", line, &text(line), line.into())).collect()),
+    );
+    let shown = |flags: &str| sandbox.timeit(&format!("show long.json {flags}")).ended_with(0).stdout;
+    for flags in
+        ["--view hot", "--view allocs --sort allocs --columns allocs,%tot", "--brief", "--view flat --top 5"]
+    {
+        let short = shown(flags);
+        assert!(
+            short.lines().count() <= 60 && short.lines().all(|line| line.chars().count() <= 140),
+            "{short}"
+        );
+        let hint = short.trim_end().rsplit_once("To see all, add ").unwrap().1;
+        assert_eq!(shown(&format!("{flags} {hint}")).matches("line_").count(), 200, "{flags}");
+    }
+    assert_eq!(["", "--view hot --top 5"].map(|flags| shown(flags).matches("line_").count()), [200, 5]);
+    shown("--view hot -o all.txt");
+    assert_eq!(sandbox.read("all.txt").matches("line_").count(), 200);
+    sandbox.timeit("show long.json --top 0").ended_with(2).says("or `all`");
+}
+
+#[test]
+fn colour_can_be_forced_on_a_pipe_unless_it_is_refused() {
+    let sandbox = with_sample();
+    for (flags, force, no_color, expected) in
+        [("", "1", "", true), ("", "0", "", false), ("", "1", "1", false), ("--color never", "1", "", false)]
+    {
+        let mut command = sandbox.command(&format!("show app.json {flags}"));
+        let output = command.env("CLICOLOR_FORCE", force).env("NO_COLOR", no_color).output().unwrap();
+        assert_eq!(output.stdout.contains(&0x1b), expected, "{flags} {force} {no_color}");
+    }
+}

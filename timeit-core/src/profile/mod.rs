@@ -27,6 +27,8 @@ pub use place::Kind;
 pub(crate) use place::{LineKey, Place, SourceFile};
 pub(crate) use rank::Ranked;
 pub use row::Row;
-pub use sampled::{SampledPlace, SampledProfile, SampledRow, Samples, with_counts};
+pub use sampled::{
+    NOISE_SIGMAS, SampledPlace, SampledProfile, SampledRow, Samples, time_variance, with_counts,
+};
 pub use tree::Profile;
 pub(crate) use tree::{Node, NodeId, thread_entry};

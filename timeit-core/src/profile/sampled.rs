@@ -10,6 +10,7 @@ use super::figures::{Figures, Flags, Measured, Metric};
 use super::header::{Header, Method};
 use super::merge::merge_threads;
 use super::place::{Kind, Place, SourceFile};
+use super::row::Row;
 use super::tree::{NodeId, Profile};
 
 const STALL_LIMIT: usize = 100;
@@ -173,6 +174,11 @@ fn partners(sampled: &Profile, probed: &Profile) -> Vec<Option<NodeId>> {
         let parent = node.parent.map(|parent| firsts[parent as usize]);
         firsts.push(*children.entry((parent, position(&node.place))).or_insert(id));
     }
+    // A stack may lack callers, and a position with one call path leaves no doubt.
+    let mut only_paths = HashMap::new();
+    for (&(_, position), &id) in &children {
+        only_paths.entry(position).and_modify(|only| *only = None).or_insert(Some(id));
+    }
     let time = |id: NodeId| sampled.nodes[id as usize].total[Metric::Time];
     let mut partners: Vec<Option<NodeId>> = vec![None; probed.nodes.len()];
     // For each sampled row: the probed row of itself, or of the nearest above it that has one.
@@ -180,6 +186,7 @@ fn partners(sampled: &Profile, probed: &Profile) -> Vec<Option<NodeId>> {
     for (node, id) in sampled.nodes.iter().zip(0..) {
         let above = node.parent.and_then(|parent| reached[parent as usize]);
         let own = children.get(&(above, position(&node.place))).copied();
+        let own = own.or_else(|| *only_paths.get(&position(&node.place))?);
         if let Some(partner) = own.map(|own| &mut partners[own as usize])
             && partner.is_none_or(|partner| time(id) > time(partner))
         {
@@ -188,4 +195,17 @@ fn partners(sampled: &Profile, probed: &Profile) -> Vec<Option<NodeId>> {
         reached.push(own.or(above));
     }
     firsts.into_iter().map(|first| partners[first as usize]).collect()
+}
+
+/// A change within this many standard deviations may be chance. With fewer, one of a profile's hundreds of
+/// rows would always stand out.
+pub const NOISE_SIGMAS: f64 = 3.0;
+
+/// Of the row's own time, in square nanoseconds, as far as sampling causes it.
+pub fn time_variance(row: Row<'_>) -> f64 {
+    let costs = &row.node().own.costs;
+    match row.is_sampled() || row.profile.method().is_sampling() {
+        true => (costs[Metric::Time] as f64).powi(2) / costs[Metric::Samples].max(1) as f64,
+        false => 0.0,
+    }
 }

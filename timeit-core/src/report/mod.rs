@@ -28,6 +28,8 @@ mod waits;
 pub use column::Column;
 pub use files::Format;
 pub use markdown::markdown_text;
+pub use natives::folded as fold_natives;
 pub use sort::SortBy;
+pub use source::source_hash;
 pub(crate) use table::Reader;
 pub use table::{Table, View};

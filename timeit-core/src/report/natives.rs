@@ -10,7 +10,7 @@ fn is_folded(row: Row<'_>) -> bool {
 }
 
 /// Each native row gives its costs to the row above. A profile of native rows alone stays as it is.
-pub(super) fn folded(profile: &Profile) -> Cow<'_, Profile> {
+pub fn folded(profile: &Profile) -> Cow<'_, Profile> {
     let has_own_rows = profile.rows().any(|row| row.kind() != Kind::Native);
     match has_own_rows && profile.rows().any(is_folded) {
         true => Cow::Owned(profile.hide(is_folded)),
@@ -53,11 +53,18 @@ pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
     let name = |below: Below<'_>| {
         let functions =
             || below.functions.iter().map(|(&name, &(time, depth))| (time, std::cmp::Reverse(depth), name));
-        let innermost = functions().filter(|function| function.0 > below.native / 2).min();
+        let innermost =
+            functions().filter(|function| function.0 > below.native / 2 && !is_primitive(function.2)).min();
         let (.., name) = innermost.or_else(|| functions().max()).filter(|_| below.native > below.own / 5)?;
         Some(short_name(name))
     };
     lines.into_iter().filter_map(|(line, below)| Some((line, name(below)?))).collect()
+}
+
+/// These are inlined everywhere, and their caller says more.
+fn is_primitive(name: &str) -> bool {
+    ["core::ptr::", "core::intrinsics::", "core::mem::"].iter().any(|module| name.starts_with(module))
+        && !name.contains("drop")
 }
 
 /// The last two parts of a path, without generics: `<alloc::vec::Vec<T> as Clone>::clone` is `Vec::clone`.

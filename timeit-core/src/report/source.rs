@@ -30,7 +30,7 @@ pub(super) fn read(profile: &Profile, path: &str) -> Result<Vec<String>, Problem
     let roots =
         file.and_then(|file| file.root.as_deref()).map(Path::new).into_iter().chain(current.ancestors());
     let is_unchanged = |lines: &[String]| match file.and_then(|file| file.hash.as_ref()) {
-        Some(expected) => hash(lines) == *expected,
+        Some(expected) => hash(lines.iter().map(String::as_str)) == *expected,
         // Only the attribute reads its file, so one that has just labels is checked by those.
         None => path.ends_with(".rs") && has_rows(profile, path, lines),
     };
@@ -59,9 +59,14 @@ fn has_rows(profile: &Profile, path: &str, lines: &[String]) -> bool {
     })
 }
 
+/// The `hash` that a saved profile has for a source file with this text.
+pub fn source_hash(text: &str) -> String {
+    hash(text.trim_start_matches('\u{feff}').lines())
+}
+
 /// FNV-1a over the lines, each ended by a line feed, as the attribute computes it.
-fn hash(lines: &[String]) -> String {
-    let bytes = lines.iter().flat_map(|line| line.bytes().chain([b'\n']));
+fn hash<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let bytes = lines.flat_map(|line| line.bytes().chain([b'\n']));
     format!(
         "{:016x}",
         bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte))

@@ -3,7 +3,7 @@
 use crate::profile::Metric;
 
 /// In the metric's unit.
-pub fn amount(metric: Metric, amount: u64) -> String {
+pub(super) fn amount(metric: Metric, amount: u64) -> String {
     match metric.word().rsplit('_').next() {
         Some("ns") => time(amount as f64),
         Some("bytes") => bytes(amount as f64),

@@ -3,52 +3,8 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
-use timeit_core::__private::{bytes, count, time};
-use timeit_core::Metric;
 
-/// A figure that profiles are compared by.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Measure {
-    Time,
-    /// Bytes allocated
-    Alloc,
-    /// Allocations
-    AllocCount,
-}
-
-impl Measure {
-    pub const ALL: [Self; 3] = [Self::Time, Self::Alloc, Self::AllocCount];
-
-    pub fn metric(self) -> Metric {
-        [Metric::Time, Metric::AllocBytes, Metric::Allocs][self as usize]
-    }
-
-    pub fn word(self) -> &'static str {
-        ["time", "alloc", "alloc-count"][self as usize]
-    }
-
-    pub fn show(self, amount: u64) -> String {
-        match self {
-            Self::Time => time(amount as f64),
-            Self::Alloc => bytes(amount as f64),
-            Self::AllocCount => count(amount),
-        }
-    }
-
-    /// The difference, with its sign.
-    pub fn show_change(self, old: u64, new: u64) -> String {
-        let sign = ["-", "", "+"][(new.cmp(&old) as i8 + 1) as usize];
-        format!("{sign}{}", self.show(old.abs_diff(new)))
-    }
-
-    fn units(self) -> &'static [(&'static str, u64)] {
-        match self {
-            Self::Time => &[("ns", 1), ("us", 1000), ("µs", 1000), ("ms", 1_000_000), ("s", 1_000_000_000)],
-            Self::Alloc => &[("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("", 1)],
-            Self::AllocCount => &[("", 1)],
-        }
-    }
-}
+use super::measure::Measure;
 
 #[derive(Clone)]
 pub struct Limit {
@@ -65,10 +21,10 @@ enum Growth {
 }
 
 impl Limit {
-    pub fn is_passed_by(&self, old: u64, new: u64) -> bool {
-        let growth = new.saturating_sub(old) as f64;
+    pub fn is_passed_by(&self, [old, new]: [f64; 2]) -> bool {
+        let growth = new - old;
         match self.growth {
-            Growth::Percent(percent) => growth * 100.0 > old as f64 * percent,
+            Growth::Percent(percent) => growth * 100.0 > old * percent,
             Growth::Amount(amount) => growth > amount,
         }
     }
@@ -80,8 +36,7 @@ impl FromStr for Limit {
     fn from_str(given: &str) -> Result<Self> {
         const FORM: &str = "write time=10%, alloc=1MiB or alloc-count=0";
         let (word, text) = given.split_once('=').context(FORM)?;
-        let measure = Measure::ALL.into_iter().find(|measure| measure.word() == word.trim());
-        let measure = measure.with_context(|| format!("unknown figure {word:?}; {FORM}"))?;
+        let measure: Measure = word.parse()?;
         let number = |unit: &str| {
             let number: f64 = text.trim().strip_suffix(unit)?.trim().parse().ok()?;
             (number.is_finite() && number >= 0.0).then_some(number)
@@ -111,8 +66,9 @@ mod tests {
             ("alloc-count=3", 10, 13),
         ] {
             let parsed: Limit = limit.parse().unwrap();
-            assert!(!parsed.is_passed_by(old, most) && !parsed.is_passed_by(old, 0), "{limit}");
-            assert!(parsed.is_passed_by(old, most + 1), "{limit}");
+            let is_passed_by = |new: u32| parsed.is_passed_by([old, new].map(f64::from));
+            assert!(!is_passed_by(most) && !is_passed_by(0), "{limit}");
+            assert!(is_passed_by(most + 1), "{limit}");
         }
     }
 
