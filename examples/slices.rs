@@ -1,10 +1,10 @@
 //! Finds a real fault: a helper that copies what it could lend.
 //!
-//! Run it with `TIMEIT_MEMORY=origins` to see, for each drop, which line had allocated the memory.
+//! With the argument `borrow`, it runs the helper that lends.
 
 use std::hint::black_box;
 
-use timeit_core::{Profile, View, measure, timeit_all};
+use timeit_core::timeit_all;
 
 #[derive(Clone)]
 struct Slice {
@@ -36,33 +36,27 @@ fn first_loads<W: AsRef<[Slice]>>(between: impl Fn(u64, u64) -> W) -> f64 {
     total
 }
 
-/// The profiles of the version that copies and of the one that borrows.
-fn profiles() -> [Profile; 2] {
-    let target: Vec<_> = (0..1_000_000).map(|index| Slice { start: index * 10, load: 0.5 }).collect();
-    [
-        measure(|| first_loads(|from, to| copied_between(&target, from, to))).1,
-        measure(|| first_loads(|from, to| borrowed_between(&target, from, to))).1,
-    ]
+fn slices() -> Vec<Slice> {
+    (0..1_000_000).map(|index| Slice { start: index * 10, load: 0.5 }).collect()
 }
 
 fn main() {
-    timeit_core::keep_drops(3);
-    let [copying, borrowing] = profiles();
-    copying.table().title("Copying").view(View::Allocs).print();
-    println!();
-    copying.table().title("Who frees").print();
-    println!();
-    copying.table().title("The largest drops").view(View::Drops).print();
-    println!();
-    borrowing.table().title("Borrowing").view(View::Allocs).print();
+    let target = slices();
+    match std::env::args().nth(1).as_deref() {
+        Some("borrow") => first_loads(|from, to| borrowed_between(&target, from, to)),
+        _ => first_loads(|from, to| copied_between(&target, from, to)),
+    };
 }
 
 #[test]
 fn the_helper_allocates_and_its_caller_frees() {
     use timeit_core::Metric::{FreedBytes, Frees};
+    use timeit_core::{View, measure};
 
     timeit_core::report_at_exit(false);
-    let [copying, borrowing] = profiles();
+    let target = slices();
+    let (_, copying) = measure(|| first_loads(|from, to| copied_between(&target, from, to)));
+    let (_, borrowing) = measure(|| first_loads(|from, to| borrowed_between(&target, from, to)));
     let row = |text| copying.find(text).next().unwrap();
     let (copy, drop) = (row("target[a..b].to_vec()"), row("} drop window"));
     assert_eq!((copy.allocs(), copy.alloc_bytes()), (Some(10_000), Some(10_000 * 1000 * 16)));
