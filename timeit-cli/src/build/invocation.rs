@@ -80,6 +80,36 @@ impl Invocation {
         call
     }
 
+    /// The same call and machine code, with what a sampler reads. Cargo does not see these flags, so
+    /// other ones need another target folder.
+    pub fn with_debug_info(mut self) -> Self {
+        const FLAGS: [&str; 5] = [
+            "-Cdebuginfo=1",
+            "-Cstrip=none",
+            "-Csplit-debuginfo=off",
+            // The code of a macro is on the row that calls it.
+            "-Ccollapse-macro-debuginfo=yes",
+            "-Cforce-unwind-tables=yes",
+        ];
+        /// How a linker is told to strip.
+        const STRIPS: [&str; 4] = ["-s", "-S", "--strip-all", "--strip-debug"];
+        if self.makes("proc-macro")
+            || self.value("--crate-name").is_some_and(|name| name.starts_with("build_script_"))
+        {
+            return self;
+        }
+        for word in &mut self.arguments {
+            let Some((flag, value)) = word.split_once('=') else { continue };
+            if flag.trim_start_matches("-C").starts_with("link-arg")
+                && STRIPS.contains(&value.trim_start_matches("-Wl,"))
+            {
+                *word = word[..word.len() - value.len()].replace("link-arg=", "link-args=");
+            }
+        }
+        self.arguments.extend(FLAGS.map(String::from));
+        self
+    }
+
     /// Which argument names this file.
     pub fn position_of(&self, root: &Path, current: &Path) -> Option<usize> {
         self.arguments.iter().position(|word| normalized(&current.join(word)) == root)

@@ -1,4 +1,4 @@
-//! Builds a project with probes.
+//! Builds a project with probes, or with debug info for the sampler.
 //!
 //! Cargo runs on the real workspace, with this program as its compiler wrapper. The wrapper gives
 //! the compiler a mirror of each timed crate with the attribute spliced in, and a library that was
@@ -12,7 +12,7 @@ mod mirror;
 mod plan;
 mod wrapper;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
@@ -43,6 +43,32 @@ impl Build {
     pub fn folder(&self) -> &Path {
         &self.folder
     }
+
+    /// Has `cargo` compile the project as it is, but with what a sampler needs to read it.
+    pub fn keep_debug_info(
+        &self,
+        cargo: &mut Command,
+        project: &Project,
+        config: &Config,
+        selection: &Selection,
+    ) -> Result<()> {
+        let plan = Plan { is_sampled: true, ..self.plan(project, config, selection) };
+        plan.hand_to(cargo).with_context(|| format!("cannot write to {}", plan.folder.display()))
+    }
+
+    /// One that changes no crate.
+    fn plan(&self, project: &Project, config: &Config, selection: &Selection) -> Plan {
+        Plan {
+            root: project.root.clone(),
+            folder: self.folder.join("timeit"),
+            selection: selection.clone(),
+            crates: Vec::new(),
+            libraries: Default::default(),
+            host: config.host().into(),
+            wrapper: config.wrapper(),
+            is_sampled: false,
+        }
+    }
 }
 
 /// What to put probes in.
@@ -66,21 +92,15 @@ impl Probes<'_> {
         let libraries =
             config.platforms().iter().map(|platform| Ok((platform.clone(), origin.built(config, platform)?)));
         let plan = Plan {
-            root: project.root.clone(),
-            folder: build.folder.join("timeit"),
-            selection: self.selection.clone(),
             crates: self.crates.to_vec(),
             libraries: libraries.collect::<Result<_>>()?,
-            host: config.host().into(),
-            wrapper: config.wrapper(),
+            ..build.plan(project, config, self.selection)
         };
         let mut prepare = || {
-            fs::create_dir_all(&plan.folder)?;
-            freshness::announce(cargo, &plan, self.sources)?;
-            plan.hand_to(cargo)
+            plan.hand_to(cargo)?;
+            anyhow::Ok(freshness::announce(cargo, &plan, self.sources)?)
         };
         prepare().with_context(|| format!("cannot write to {}", plan.folder.display()))?;
-        cargo.env("RUSTC_WRAPPER", std::env::current_exe().context("cannot find this program's own file")?);
         // Build scripts and macros may call timed code.
         cargo.env("TIMEIT", "off");
         Ok(())

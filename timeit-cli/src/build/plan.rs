@@ -27,13 +27,18 @@ pub struct Plan {
     pub host: String,
     /// The user's own, which ours stands in front of.
     pub wrapper: Option<PathBuf>,
+    /// Whether crates get debug info, and no probes.
+    pub is_sampled: bool,
 }
 
 impl Plan {
+    /// Has `cargo` compile through the wrapper, which follows this plan.
     pub fn hand_to(&self, cargo: &mut Command) -> Result<()> {
+        std::fs::create_dir_all(&self.folder)?;
         let file = self.folder.join("plan.json");
         std::fs::write(&file, serde_json::to_vec(self)?)?;
         cargo.env(VARIABLE, file);
+        cargo.env("RUSTC_WRAPPER", std::env::current_exe().context("cannot find this program's own file")?);
         Ok(())
     }
 

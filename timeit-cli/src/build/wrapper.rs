@@ -21,6 +21,7 @@ pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
     let file =
         std::env::var_os(plan::VARIABLE).filter(|_| words.first().is_some_and(|word| word != "timeit"))?;
     let status = Plan::read(file.as_ref()).and_then(|plan| match Invocation::parse(words)? {
+        Some(call) if plan.is_sampled => Attempt::of(&call.with_debug_info(), &plan)?.accept(),
         Some(call) => compile(call, &plan),
         None => {
             let mut command = compiler::command(&plan, words)?;

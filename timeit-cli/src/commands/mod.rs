@@ -1,8 +1,10 @@
 //! The command line, and the steps of each command.
 
 mod arguments;
+mod job;
 mod list;
 mod profile;
+mod sampled;
 mod settings;
 
 use std::ffi::OsString;

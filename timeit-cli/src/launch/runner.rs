@@ -28,7 +28,12 @@ pub struct Programs {
     pub times_doctests: bool,
     /// Added to their environment.
     pub variables: Vec<(String, OsString)>,
+    /// The id of the sampler that traces them. Any probes of their own are then switched off.
+    pub sampler: Option<u32>,
 }
+
+/// Has the sampler with this id trace the process, which is about to run the program.
+pub type Enlist = fn(u32, &Path) -> Result<()>;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Runner {
@@ -70,7 +75,7 @@ impl Programs {
     }
 }
 
-pub fn execute(words: &[OsString]) -> Result<ExitCode> {
+pub fn execute(words: &[OsString], enlist: Enlist) -> Result<ExitCode> {
     let ([platform, program, arguments @ ..], Some(run)) =
         (words, std::env::var_os(VARIABLE).map(PathBuf::from))
     else {
@@ -96,8 +101,12 @@ pub fn execute(words: &[OsString]) -> Result<ExitCode> {
     // For the library of the first release, which knows no runs. The time keeps apart processes that get the same id.
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     command.env("TIMEIT_OUTPUT", run.join(format!("%p-{now}.json")));
-    if !programs.wants(program.as_ref(), arguments) {
+    let is_wanted = programs.wants(program.as_ref(), arguments);
+    if !is_wanted || programs.sampler.is_some() {
         command.env("TIMEIT", "off");
+    }
+    if let Some(sampler) = programs.sampler.filter(|_| is_wanted) {
+        enlist(sampler, program.as_ref())?;
     }
     let marker = run.join(STARTED);
     std::fs::write(&marker, "").with_context(|| format!("cannot write {}", marker.display()))?;

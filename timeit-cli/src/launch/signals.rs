@@ -9,8 +9,8 @@ use std::ffi::c_int;
 use std::io::{self, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use libc::{SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPROF, SIGQUIT, SIGTERM};
@@ -21,6 +21,9 @@ pub const WITNESS_FLAG: &str = "--timeit-witness";
 
 /// `timeout` and service managers signal this process first, and the others a moment later.
 const GRACE: Duration = Duration::from_millis(50);
+
+/// Whether the user can stop this process. One command may run Cargo twice.
+static IS_OVER: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Those that would end this process, apart from its own faults.
 fn relayed() -> impl Iterator<Item = c_int> {
@@ -35,17 +38,15 @@ fn relayed() -> impl Iterator<Item = c_int> {
 pub struct Relay {
     caught: Signals,
     witness: Child,
-    /// Whether the user can stop this process again.
-    is_over: Arc<AtomicBool>,
 }
 
 impl Relay {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         // A caught signal is reset in a child, which should ignore what `nohup` or a shell had it ignore.
         let ignored: Vec<_> = ignored_at_start().to_vec();
-        let is_over = Arc::<AtomicBool>::default();
+        IS_OVER.store(false, Ordering::Relaxed);
         for signal in [SIGINT, SIGTERM].into_iter().filter(|signal| !ignored.contains(signal)) {
-            signal_hook::flag::register_conditional_default(signal, Arc::clone(&is_over))?;
+            signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_OVER))?;
         }
         // SAFETY: the closure only calls `signal`, which is safe between `fork` and `exec`.
         unsafe {
@@ -57,8 +58,7 @@ impl Relay {
         let mut witness = Command::new(std::env::current_exe()?);
         let witness =
             witness.arg(WITNESS_FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut relay =
-            Self { witness: witness.spawn()?, caught: Signals::new(relayed().chain([SIGCHLD]))?, is_over };
+        let mut relay = Self { witness: witness.spawn()?, caught: Signals::new(relayed().chain([SIGCHLD]))? };
         // Once it answers, it is listening.
         relay.witnessed();
         Ok(relay)
@@ -99,7 +99,7 @@ impl Relay {
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        self.is_over.store(true, Ordering::Relaxed);
+        IS_OVER.store(true, Ordering::Relaxed);
         // This closes its input, which ends it.
         let _ = self.witness.wait();
     }

@@ -39,6 +39,8 @@ pub struct Function {
     pub line: usize,
     /// The byte at which an attribute goes.
     pub place: usize,
+    /// From its first attribute to its closing brace.
+    pub bytes: Range<usize>,
     pub reserve: Option<Reserve>,
     /// The user's own attribute times it already.
     pub is_annotated: bool,
@@ -52,6 +54,8 @@ pub enum Reserve {
     Short,
     /// It has a foreign ABI and is not exported, so it may be a signal handler, where probes are not safe.
     Callback,
+    /// It can take no probes, and only a sampler times it: a `const fn`, or one in a macro's input.
+    Unprobed,
 }
 
 /// A file that a `mod` item may stand for.
@@ -134,7 +138,8 @@ impl Scanner<'_> {
             let Scope { path, function: outer, is_annotated, is_skipped, is_opaque, .. } =
                 scanner.scope.clone();
             let has = |word| attributes.iter().any(|one| find_word(one.to_token_stream(), word).is_some());
-            if !(is_skipped || is_opaque || has("naked") || signature.constness.is_some()) {
+            if !(is_skipped || has("naked")) {
+                let is_unprobed = is_opaque || signature.constness.is_some();
                 // It goes after the user's attributes, so that their macros get the code as written.
                 let is_written = |attribute: &&Attribute| {
                     matches!(attribute.style, AttrStyle::Outer) && !is_named(attribute, "doc")
@@ -152,14 +157,27 @@ impl Scanner<'_> {
                     .abi
                     .as_ref()
                     .is_some_and(|abi| abi.name.as_ref().is_none_or(|name| name.value() != "Rust"));
-                let reserve = if is_foreign && !has("no_mangle") && !has("export_name") {
+                let reserve = if is_unprobed {
+                    Some(Reserve::Unprobed)
+                } else if is_foreign && !has("no_mangle") && !has("export_name") {
                     Some(Reserve::Callback)
                 } else {
                     (!is_entry && body::is_short(block)).then_some(Reserve::Short)
                 };
                 let line = signature.fn_token.span.start().line;
-                scanner.scope.function = Some(scanner.scan.functions.len());
-                scanner.scan.functions.push(Function { path, line, place, reserve, is_annotated, outer });
+                let (bytes, outer) = (scanner.tokens.range(whole), outer.filter(|_| !is_unprobed));
+                if !is_unprobed {
+                    scanner.scope.function = Some(scanner.scan.functions.len());
+                }
+                scanner.scan.functions.push(Function {
+                    path,
+                    line,
+                    place,
+                    bytes,
+                    reserve,
+                    is_annotated,
+                    outer,
+                });
             }
             scanner.visit_block(block);
         });

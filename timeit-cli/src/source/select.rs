@@ -38,6 +38,8 @@ pub struct Selection {
     /// Also time short straight-line functions, and `extern "C"` ones that are not exported
     #[arg(long)]
     pub all: bool,
+    #[arg(skip)]
+    is_sampled: bool,
 }
 
 /// What becomes of a function.
@@ -90,6 +92,25 @@ fn names(pattern: &Pattern, package: &Package) -> bool {
 }
 
 impl Selection {
+    /// The same, with the functions that probes would leave out.
+    pub fn for_sampling(&self) -> Self {
+        Self { all: true, is_sampled: true, ..self.clone() }
+    }
+
+    fn can_time(&self, function: &Function) -> bool {
+        self.is_sampled || function.reserve != Some(Reserve::Unprobed)
+    }
+
+    fn candidates<'a>(
+        &self,
+        sources: &'a [Source<'a>],
+    ) -> impl Iterator<Item = (&'a Source<'a>, &'a Function)> {
+        let all = sources
+            .iter()
+            .flat_map(|source| source.file.scan.functions.iter().map(move |function| (source, function)));
+        all.filter(|(_, function)| self.can_time(function))
+    }
+
     pub fn names(&self, package: &Package) -> bool {
         self.packages.iter().any(|pattern| names(pattern, package))
     }
@@ -138,6 +159,7 @@ impl Selection {
             && (self.packages.is_empty() || matches((PACKAGE, &self.packages)))
             && !matches((ANY, &self.exclusions));
         match function.reserve {
+            _ if !self.can_time(function) => Choice::Unwanted,
             _ if function.is_annotated => Choice::Timed,
             _ if !is_wanted => Choice::Unwanted,
             Some(reserve) if takes_everything && !self.all => Choice::Reserved(reserve),
@@ -148,7 +170,7 @@ impl Selection {
     /// Each function once, in the order of the files, as the first crate that wants it most sees it.
     pub fn functions<'a>(&self, sources: &'a [Source<'a>]) -> Vec<(&'a Source<'a>, &'a Function, Choice)> {
         let mut found = BTreeMap::new();
-        for (source, function) in candidates(sources) {
+        for (source, function) in self.candidates(sources) {
             let this = (source, function, self.choose(source, function));
             let best = found.entry((&source.file.real, function.place)).or_insert(this);
             if this.2 > best.2 {
@@ -171,7 +193,7 @@ impl Selection {
         for (aspect, patterns) in
             self.named().into_iter().chain([(PACKAGE, &*self.packages), (ANY, &self.exclusions)])
         {
-            let names = || candidates(sources).map(|(source, function)| aspect.1(source, function));
+            let names = || self.candidates(sources).map(|(source, function)| aspect.1(source, function));
             for pattern in patterns.iter().filter(|pattern| !names().any(|names| pattern.matches_any(&names)))
             {
                 let advice = pattern.suggest(names().flatten().collect());
@@ -199,10 +221,4 @@ impl Selection {
         let more = if reserved.is_empty() { "" } else { "; --all adds " };
         Ok(format!("selected {}{more}{reserved}", counted(timed, "function")))
     }
-}
-
-fn candidates<'a>(sources: &'a [Source<'a>]) -> impl Iterator<Item = (&'a Source<'a>, &'a Function)> {
-    sources
-        .iter()
-        .flat_map(|source| source.file.scan.functions.iter().map(move |function| (source, function)))
 }

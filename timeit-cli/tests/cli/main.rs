@@ -9,6 +9,8 @@ mod linking;
 mod programs;
 mod projects;
 mod rebuilding;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod sampling;
 mod saved;
 mod selection;
 mod support;

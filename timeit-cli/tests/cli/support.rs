@@ -127,7 +127,7 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         let entries = self.turn.iter().flat_map(|_| target().join("timeit").read_dir()).flatten().flatten();
-        for entry in entries.filter(|entry| entry.file_name() != "probes") {
+        for entry in entries.filter(|entry| entry.file_name() != "probes" && entry.file_name() != "sampled") {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

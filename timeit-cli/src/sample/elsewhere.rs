@@ -1,0 +1,40 @@
+//! The systems that cannot sample.
+
+use std::env::consts::{ARCH, OS};
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use timeit_core::Profile;
+
+use super::code::Code;
+use super::terms::impossible;
+
+pub enum Sampler {}
+
+impl Sampler {
+    pub fn start(_: &Code) -> Result<Self> {
+        refuse()
+    }
+
+    pub fn id(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn finish(self, _: &mut Vec<String>) -> Result<Profile> {
+        match self {}
+    }
+}
+
+pub fn enlist(_: u32, _: &Path) -> Result<()> {
+    refuse()
+}
+
+pub fn help(_: &[OsString]) -> Option<Result<ExitCode>> {
+    None
+}
+
+fn refuse<T>() -> Result<T> {
+    Err(impossible(format_args!("it takes Linux on x86-64 or AArch64, and this is {OS} on {ARCH}")))
+}

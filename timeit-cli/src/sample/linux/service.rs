@@ -1,0 +1,152 @@
+//! The sampler's process: one thread traces, and another makes rows of what it finds.
+
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, ppoll};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::sys::socket::{getsockopt, sockopt};
+use nix::unistd::{Pid, geteuid};
+use timeit_core::{Format, Profile};
+
+use super::fold::Folder;
+use super::link::{self, Answer};
+use super::samples::Outbox;
+use super::trace::{self, Tracer};
+use crate::sample::terms::impossible;
+
+/// The parser recurses, and generated code can nest deeply.
+const FOLDING_STACK: usize = 128 << 20;
+
+/// `None` unless this program was started as a sampler.
+pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {
+    (words.first()? == link::FLAG).then(|| serve().map(|()| ExitCode::SUCCESS))
+}
+
+fn serve() -> Result<()> {
+    let mut line = String::new();
+    std::io::stdin().read_line(&mut line)?;
+    let code = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
+    let doors = Doors::open().and_then(|doors| try_tracing().map(|()| doors));
+    answer(&doors.as_ref().map(|_| ()).map_err(|error| format!("{error:#}")))?;
+    let Ok(doors) = doors else { return Ok(()) };
+
+    let (start, (sender, batches)) = (SystemTime::now(), mpsc::channel());
+    // The kernel lets go of the programs when their tracing thread ends, before the slow part begins.
+    let tracing = std::thread::spawn(move || {
+        let mut tracer = Tracer::new(Outbox::new(sender));
+        doors.attend(&mut tracer);
+        tracer.leave()
+    });
+    let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
+        let mut folder = Folder::new(code);
+        batches.into_iter().for_each(|batch| folder.add(batch));
+        let traced = tracing.join().ok()?;
+        Some((folder.met_selected, folder.finish(start, traced.wall), traced))
+    })?;
+    let (met_selected, profile, traced) = folding.join().ok().flatten().context("the sampler failed")?;
+    // If the command has died, there is nobody to tell.
+    let _ = report(&profile, &traced, met_selected);
+    Ok(())
+}
+
+fn report(profile: &Profile, traced: &trace::Summary, met_selected: bool) -> Result<()> {
+    if traced.ran_indirectly && !met_selected {
+        let cause = "the runner did not execute the program on this machine, as an emulator does not";
+        return answer::<()>(&Err(impossible(cause).to_string()));
+    }
+    let warnings = traced.unprivileged.iter().map(|program| {
+        format!("{} ran without its owner's privileges, as any traced program does", program.display())
+    });
+    answer(&Ok(warnings.collect::<Vec<_>>()))?;
+    Ok(profile.table().write(Format::Json, &mut std::io::BufWriter::new(std::io::stdout().lock()))?)
+}
+
+fn answer<T: serde::Serialize>(answer: &Answer<T>) -> Result<()> {
+    Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(answer)?)?)
+}
+
+/// Finds out before the build whether tracing is allowed, on a child that waits for its input.
+fn try_tracing() -> Result<()> {
+    let mut child = link::command()?.spawn().context("cannot start a process")?;
+    let seized = trace::seize(Pid::from_raw(child.id() as i32));
+    child.kill()?;
+    child.wait()?;
+    seized.map_err(|error| anyhow!(refusal(error)))
+}
+
+fn refusal(error: Errno) -> String {
+    let scope = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    let cause = match (error, scope.trim()) {
+        (Errno::EPERM, _) if trace::is_traced() => {
+            "a debugger or another tracer has this process already".into()
+        }
+        (Errno::EPERM, scope @ ("2" | "3")) => format!("kernel.yama.ptrace_scope is {scope}"),
+        (Errno::ENOSYS, _) => "this kernel, sandbox or emulator does not have it".into(),
+        _ => "a sandbox or a security policy forbids it".to_owned(),
+    };
+    format!("ptrace is denied ({}): {cause}", error.desc())
+}
+
+/// What the tracing thread waits for, beside its next tick.
+struct Doors {
+    signals: SignalFd,
+    listener: UnixListener,
+}
+
+impl Doors {
+    fn open() -> Result<Self> {
+        // Each sampled thread has two files open.
+        let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
+        let signals = SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
+        signals.thread_block()?;
+        let listener = UnixListener::bind_addr(&link::address(std::process::id())?);
+        let signals = SignalFd::with_flags(&signals, SfdFlags::SFD_CLOEXEC)?;
+        ensure!(std::fs::exists("/proc/self/task")?, "/proc is not mounted");
+        Ok(Self { signals, listener: listener.context("cannot open a socket")? })
+    }
+
+    /// Returns when the input is closed. The signals that stop a program only wake it: the program may
+    /// have been sent them too, and has its last steps to take.
+    fn attend(&self, tracer: &mut Tracer) {
+        let input = std::io::stdin();
+        loop {
+            let timeout = tracer.work().map(Into::into);
+            let files = [self.signals.as_fd(), self.listener.as_fd(), input.as_fd()];
+            let mut files = files.map(|file| PollFd::new(file, PollFlags::POLLIN));
+            let _ = ppoll(&mut files, timeout, None);
+            let [has_signal, has_runner, is_closed] = files.map(|file| file.any() == Some(true));
+            if has_signal {
+                let _ = self.signals.read_signal();
+            }
+            if has_runner && let Ok((mut stream, _)) = self.listener.accept() {
+                let problem = admit(&mut stream, tracer).err().map(|error| format!("{error:#}"));
+                let _ = stream.write_all(problem.unwrap_or_default().as_bytes());
+            }
+            if is_closed {
+                return;
+            }
+        }
+    }
+}
+
+fn admit(stream: &mut UnixStream, tracer: &mut Tracer) -> Result<()> {
+    let runner = getsockopt(stream, sockopt::PeerCredentials)?;
+    ensure!(runner.uid() == geteuid().as_raw(), "the program runs as another user");
+    let mut program = Vec::new();
+    stream.set_read_timeout(Some(Duration::from_secs(10)))?;
+    stream.read_to_end(&mut program)?;
+    let adopted = tracer.adopt(Pid::from_raw(runner.pid()), OsString::from_vec(program).into());
+    adopted.map_err(|error| anyhow!(refusal(error)))
+}

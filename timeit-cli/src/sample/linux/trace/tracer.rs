@@ -1,0 +1,217 @@
+//! The traced threads, and what is done at each tick and at each of their stops.
+
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use nix::libc;
+use nix::sys::ptrace;
+use nix::unistd::{Pid, geteuid};
+
+use super::control::{self, Event};
+use super::mend::Mender;
+use super::pace::Pace;
+use super::watch::{Shared, Watch};
+use crate::sample::linux::cpu;
+use crate::sample::linux::samples::Outbox;
+use crate::sample::linux::stack::Stack;
+
+/// About this many idle threads are looked at in a tick, in turns.
+const IDLE_LOOKS: u64 = 16;
+/// How long the threads that were asked to stop are waited for at the end.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub struct Tracer {
+    threads: HashMap<Pid, Thread>,
+    shared: Shared,
+    pace: Pace,
+    ticks: u64,
+    is_leaving: bool,
+    /// The programs that were to be run, and whether any of them was.
+    expected: BTreeSet<PathBuf>,
+    ran_expected: bool,
+    unprivileged: BTreeSet<PathBuf>,
+}
+
+pub struct Summary {
+    /// How long anything was traced.
+    pub wall: Duration,
+    /// Whether runners ran, and none executed its program.
+    pub ran_indirectly: bool,
+    /// The set-user-ID programs that were run, which a tracer keeps from changing their user.
+    pub unprivileged: BTreeSet<PathBuf>,
+}
+
+#[derive(Default)]
+struct Thread {
+    /// From the first tick that meets it.
+    watch: Option<Watch>,
+    mender: Mender,
+    /// It is our own runner, or its process is stopped.
+    is_exempt: bool,
+    /// Its stack pointer at its first stop. No unwind table covers a thread's first instructions.
+    first_sp: Option<u64>,
+}
+
+impl Tracer {
+    pub fn new(outbox: Outbox) -> Self {
+        Self {
+            threads: HashMap::new(),
+            shared: Shared::new(outbox),
+            pace: Pace::new(),
+            ticks: 0,
+            is_leaving: false,
+            expected: BTreeSet::new(),
+            ran_expected: false,
+            unprivileged: BTreeSet::new(),
+        }
+    }
+
+    /// Traces a runner, which is about to execute `program` or a command that runs it.
+    pub fn adopt(&mut self, runner: Pid, program: PathBuf) -> nix::Result<()> {
+        control::seize(runner)?;
+        if self.threads.is_empty() {
+            self.pace.start();
+        }
+        self.threads.insert(runner, Thread { is_exempt: true, ..Thread::default() });
+        self.expected.insert(program);
+        Ok(())
+    }
+
+    /// Does what is due, and tells how long it is until more is, unless a thread stops.
+    pub fn work(&mut self) -> Option<Duration> {
+        loop {
+            if !self.threads.is_empty() && self.pace.until_tick().is_zero() {
+                self.tick();
+            }
+            let Some((thread, event)) = control::next_event() else { break };
+            self.handle(thread, event);
+        }
+        (!self.threads.is_empty()).then(|| self.pace.until_tick())
+    }
+
+    fn tick(&mut self) {
+        let (start, before_ns) = (Instant::now(), self.pace.now_ns);
+        self.pace.tick();
+        self.ticks += 1;
+        let now_ns = self.pace.now_ns;
+        let watches = self.threads.values().filter_map(|thread| thread.watch.as_ref());
+        let period = (watches.filter(|watch| watch.is_idle(now_ns)).count() as u64).div_ceil(IDLE_LOOKS);
+        for (&id, thread) in self.threads.iter_mut().filter(|(_, thread)| !thread.is_exempt) {
+            if thread.watch.is_none() {
+                thread.watch = Watch::new(id, before_ns, &mut self.shared);
+            }
+            let Some(watch) = &mut thread.watch else { continue };
+            if watch.is_idle(now_ns) && !(self.ticks + id.as_raw() as u64).is_multiple_of(period.max(1)) {
+                watch.skip();
+                continue;
+            }
+            watch.look(now_ns, &mut self.shared);
+            if watch.is_asleep() && !watch.is_awaited() {
+                thread.mender.saw_asleep();
+            }
+        }
+        self.pace.spent(start.elapsed());
+    }
+
+    fn handle(&mut self, id: Pid, event: Event) {
+        match event {
+            Event::Ended => return self.forget(id),
+            Event::Executed => self.executed(id),
+            _ => {}
+        }
+        let start = Instant::now();
+        let thread = self.threads.entry(id).or_default();
+        let mut stack = None;
+        if let Ok(registers) = ptrace::getregs(id) {
+            let (watch, at) = (&mut thread.watch, cpu::context(&registers));
+            let is_at_start = *thread.first_sp.get_or_insert(at.sp) == at.sp;
+            thread.mender.mend(id, event, &registers, || watch.as_ref()?.asleep_since());
+            stack = watch.as_mut().and_then(|watch| watch.stopped_stack(at, &mut self.shared));
+            // What a new thread does there is no line's time.
+            if let Some(stack) = stack.as_mut().filter(|stack| is_at_start && !stack.has_root) {
+                *stack = Stack { frames: Vec::new(), has_root: true };
+            }
+        }
+        if self.is_leaving && event != Event::Call {
+            thread.mender.give_up(id);
+        }
+        let (to_call, process) = (thread.mender.is_busy(), thread.watch.as_ref().map(|watch| watch.process));
+        if matches!(event, Event::Paused | Event::Suspended) {
+            thread.is_exempt = event == Event::Suspended;
+        }
+        if let Some(process) = process.filter(|_| self.threads.len() > 1 && control::has_shared_signal(id)) {
+            self.stop_woken(process, id);
+        }
+        if self.is_leaving && to_call {
+            let _ = ptrace::interrupt(id);
+        }
+        control::resume(id, event, to_call);
+
+        let Some(thread) = self.threads.get_mut(&id) else { return };
+        if let (Some(stack), Some(watch)) = (stack, &mut thread.watch) {
+            self.pace.held(start.elapsed());
+            watch.count_stop(stack, self.pace.now_ns, &mut self.shared);
+        }
+        if let Some(watch) = thread.watch.take_if(|_| event == Event::Suspended) {
+            watch.end(self.pace.now_ns, &mut self.shared);
+        }
+    }
+
+    /// A thread that resumes takes any signal that waits for its process. The one that was woken for
+    /// that signal would then fail with `EINTR` and not stop, so it is asked to.
+    fn stop_woken(&self, process: Pid, resuming: Pid) {
+        for (&id, thread) in self.threads.iter().filter(|(id, _)| **id != resuming) {
+            if thread.watch.as_ref().is_some_and(|watch| watch.process == process && watch.is_running()) {
+                let _ = ptrace::interrupt(id);
+            }
+        }
+    }
+
+    fn executed(&mut self, id: Pid) {
+        // Whichever thread executes takes the id of the process.
+        if let Ok(former) = ptrace::getevent(id) {
+            self.forget(Pid::from_raw(former as i32));
+        }
+        self.forget(id);
+        let link = PathBuf::from(format!("/proc/{id}/exe"));
+        let (Ok(program), Ok(file)) = (link.read_link(), link.metadata()) else { return };
+        self.ran_expected |= self.expected.contains(&program);
+        if file.mode() & libc::S_ISUID != 0 && !geteuid().is_root() && file.uid() != geteuid().as_raw() {
+            self.unprivileged.insert(program);
+        }
+    }
+
+    fn forget(&mut self, id: Pid) {
+        if let Some(watch) = self.threads.remove(&id).and_then(|thread| thread.watch) {
+            watch.end(self.pace.now_ns, &mut self.shared);
+        }
+        self.shared.spaces.remove(&id);
+    }
+
+    /// Leaves no thread in the middle of a stop or a mended call.
+    /// The kernel lets go of them all when the tracing thread ends.
+    pub fn leave(mut self) -> Summary {
+        self.is_leaving = true;
+        for (&id, _) in self.threads.iter().filter(|(_, thread)| thread.mender.is_busy()) {
+            let _ = ptrace::interrupt(id);
+        }
+        let is_held =
+            |thread: &Thread| thread.mender.is_busy() || thread.watch.as_ref().is_some_and(Watch::is_awaited);
+        let start = Instant::now();
+        while self.threads.values().any(is_held) && start.elapsed() < FAREWELL {
+            match control::next_event() {
+                Some((thread, event)) => self.handle(thread, event),
+                None => std::thread::sleep(Duration::from_micros(200)),
+            }
+        }
+        self.threads.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.forget(id));
+        self.shared.outbox.flush();
+        Summary {
+            wall: Duration::from_nanos(self.pace.now_ns),
+            ran_indirectly: !self.expected.is_empty() && !self.ran_expected,
+            unprivileged: self.unprivileged,
+        }
+    }
+}
