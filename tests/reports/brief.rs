@@ -94,3 +94,53 @@ fn the_header_gives_the_slowdown_when_probes_take_much_of_the_time() {
     assert!(["about 3.0×", "--sample", "--fn", "depth"].iter().all(|part| header.contains(part)), "{header}");
     assert!(report(90).contains("10× or more") && !report(9).contains("slowed"));
 }
+
+/// Any kinds, flags and figures, as a damaged file may have.
+fn odd_profile(random: &mut fastrand::Rng) -> Profile {
+    const FIGURES: &str = "calls first_ns self_ns time_ns wait_ns allocs alloc_bytes frees freed_bytes live_bytes peak_bytes \
+                           samples probe_ns blocked_ns reallocs temporaries longest_ns";
+    let number = |random: &mut fastrand::Rng| [0, 1, 5000, 90 * MS, u64::MAX][random.usize(..5)];
+    let pick =
+        |random: &mut fastrand::Rng, words: &'static str| random.choice(words.split(' ').collect::<Vec<_>>());
+    let figures: Vec<_> = FIGURES.split(' ').filter(|_| random.u8(..6) > 0).collect();
+    let mut rows = Vec::new();
+    for index in 0..random.usize(1..90) {
+        let mut row = json!({
+            "parent": (index > 0 && random.u8(..9) > 0).then(|| index - 1 - random.usize(..index.min(3))),
+            "kind": pick(random, "function statement statement loop drop section native later"),
+            "function": pick(random, " a a::B::c"), "file": pick(random, " a.rs /漢字/漢字/漢字/漢字/漢字/漢字/b.rs"),
+            "line": random.u8(..40), "text": pick(random, " a.lock() t.join() 漢字 <").unwrap().repeat(random.usize(..30)),
+            "histogram": {"max_ns": number(random), "buckets": [[number(random), number(random)], [9, number(random)]]},
+            pick(random, "fused sampled truncated overflow none none").unwrap(): true,
+        });
+        figures.iter().for_each(|&name| row[name] = number(random).into());
+        rows.push(row);
+    }
+    let mut file = json!({
+        "format": "timeit-profile", "version": 2, "method": pick(random, "probes sampling sampling+counts"),
+        "wall_ns": number(random), "threads": [{"name": "main"}], "sections": rows,
+    });
+    file["stalls"] = json!([stall(&file, rows.len() - 1, 90, true)]);
+    opened(&file)
+}
+
+#[test]
+fn any_profile_fits_in_any_view_and_order() {
+    for seed in 0..72 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let profile = odd_profile(random).merge(&odd_profile(random));
+        let sort = random.choice(["time", "alloc", "p99", "live", "net", "avg", "blocked", "name"]).unwrap();
+        let table =
+            profile.table().view(VIEWS[seed as usize % 9].parse().unwrap()).sort_by(sort.parse().unwrap());
+        let (table, width) = (table.brief(true).ascii(random.bool()), random.usize(80..=140));
+        let text = table.clone().width(width).to_string();
+        assert!(
+            text.lines().count() <= 60 && text.lines().all(|line| line.width() <= width),
+            "seed {seed}\n{text}"
+        );
+        assert!(
+            table.top(random.usize(..3)).width(random.usize(..30)).to_string().ends_with('\n'),
+            "seed {seed}"
+        );
+    }
+}

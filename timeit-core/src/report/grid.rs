@@ -74,18 +74,18 @@ impl Page<'_> {
                 line += word;
                 continue;
             };
-            let word = &if word.contains(".rs") {
+            let (word, space) = word.split_at(word.trim_end_matches(' ').len());
+            let word = if word.contains(".rs") {
                 self.shorten_path(word, limit.min(PATH_ROOM))
             } else {
                 word.into()
             };
-            if !line.is_empty() && width_of(&line) + width_of(word.trim_end()) > limit {
+            if !line.is_empty() && width_of(&line) + width_of(&word) > limit {
                 self.push(std::mem::take(&mut line).trim_end(), style);
                 self.end_line();
                 self.text += &" ".repeat(bullet.len());
             }
-            let room = limit.saturating_add(usize::from(word.ends_with(' ')));
-            line += &self.crop(word, room);
+            line += &(self.crop(&word, limit) + space);
         }
         self.push(&line, style);
         self.end_line();
