@@ -128,5 +128,6 @@ fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
         report.iter().any(|line| line.starts_with("Left out: 400s in which threads sat idle")),
         "{report:#?}"
     );
-    assert!(profile.to_string().contains("200s"));
+    assert!(!report.iter().any(|line| line.starts_with("jobs")) && profile.to_string().contains("200s"));
+    assert_eq!(profile.table().view(View::Threads).brief(true).to_string().matches("Thread pool").count(), 1);
 }

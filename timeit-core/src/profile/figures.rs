@@ -66,6 +66,13 @@ impl Costs {
         self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum = sum.saturating_add(part));
     }
 
+    /// Without those about time.
+    pub fn memory(&self) -> Self {
+        let mut memory = Self::default();
+        Metric::memory().for_each(|metric| memory[metric] = self[metric]);
+        memory
+    }
+
     pub fn subtract(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum = sum.saturating_sub(part));
     }
@@ -108,7 +115,7 @@ impl Measured {
 
     /// A row that had no probe has no memory figures, unless rows below it do.
     pub fn of_row(self, flags: Flags, total: &Costs) -> Self {
-        match flags.uncounted && Metric::memory().all(|metric| total[metric] == 0) {
+        match flags.uncounted && total.memory() == Costs::default() {
             true => Metric::memory().fold(self, |set, metric| set.without(&[metric])),
             false => self,
         }

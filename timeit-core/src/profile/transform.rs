@@ -111,24 +111,30 @@ impl Profile {
         builder.finish()
     }
 
-    /// The rows that `select` accepts lose their own time, and keep their counts.
+    /// The rows that `select` accepts keep only their memory figures. A row or thread that has nothing
+    /// else left goes, so that it does not seem to have taken no time.
     pub(crate) fn without_time_of(&self, select: impl Fn(Row<'_>) -> bool) -> Profile {
         let mut builder = Builder::new(self.header.clone());
         for row in self.rows() {
             let (node, is_selected) = (row.node(), select(row));
             // Rows differ, so each keeps its number.
             let id = builder.child(node.parent, &node.place, node.flags);
-            let part = |own: &Figures| {
-                let mut part = own.clone();
-                if is_selected {
-                    part.costs = Costs::default();
-                    Metric::memory().for_each(|metric| part.costs[metric] = own.costs[metric]);
-                }
-                part
+            let part = |own: &Figures| match is_selected {
+                true => Figures {
+                    calls: own.calls,
+                    first_ns: own.first_ns,
+                    ..Figures::of_costs(own.costs.memory())
+                },
+                false => own.clone(),
             };
             builder.add_part(id, node, part, |thread| thread);
+            builder
+                .node(id)
+                .by_thread
+                .retain(|part| part.1.costs != Costs::default() || part.1.calls > 0 && !is_selected);
         }
-        builder.finish()
+        let has_costs = |profile: &Profile, id| profile.row(id).node().total != Costs::default();
+        builder.finish().retain(|row| has_costs(row.profile, row.id) || !has_costs(self, row.id))
     }
 
     fn of_thread(&self, thread: u32) -> Profile {

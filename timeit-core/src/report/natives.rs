@@ -63,7 +63,9 @@ pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
 
 /// These are inlined everywhere, and their caller says more.
 fn is_primitive(name: &str) -> bool {
-    ["core::ptr::", "core::intrinsics::", "core::mem::"].iter().any(|module| name.starts_with(module))
+    ["core::ptr::", "core::intrinsics::", "core::mem::", "core::hint::"]
+        .iter()
+        .any(|module| name.starts_with(module))
         && !name.contains("drop")
 }
 

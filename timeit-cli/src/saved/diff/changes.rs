@@ -21,7 +21,7 @@ pub fn totals(whole: &Pair<'_>, measured: &[Measure], listed: &[Measure]) -> Blo
 
 /// The first of `listed` ranks the rows.
 pub fn rows(pairs: &Pairs<'_>, listed: &[Measure], most_rows: usize) -> Vec<Block> {
-    let (sort, others) = (listed[0], &listed[1..]);
+    let sort = listed[0];
     let weight = |pair: &Pair<'_>| {
         let [old, new] = pair.costs(sort);
         let is_unsure = sort == Measure::TIME && (pair.is_noise() || pair.fused() != [false; 2]);
@@ -35,6 +35,9 @@ pub fn rows(pairs: &Pairs<'_>, listed: &[Measure], most_rows: usize) -> Vec<Bloc
     changed.sort_by(|(a, _), (b, _)| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
     let left_out = changed.len().saturating_sub(most_rows);
     changed.truncate(most_rows);
+    let has_changed =
+        |other: &Measure| changed.iter().any(|(_, pair)| pair.costs(*other)[0] != pair.costs(*other)[1]);
+    let others: Vec<_> = listed[1..].iter().copied().filter(has_changed).collect();
     let has_calls = changed.iter().any(|(_, pair)| pair.calls() != [None; 2]);
     let record = |pair: &Pair<'_>| {
         let fused = |measure: Measure| pair.fused().map(|is_fused| is_fused && measure.is_time());
@@ -48,7 +51,7 @@ pub fn rows(pairs: &Pairs<'_>, listed: &[Measure], most_rows: usize) -> Vec<Bloc
                 before_and_after(each),
             ]);
         }
-        cells.push(label(pair));
+        cells.push(label(pair, most_rows == usize::MAX));
         cells
     };
     let headings = ["old", "new", sort.word, "%"].into_iter().chain(others.iter().map(|other| other.word));
@@ -109,7 +112,7 @@ fn before_and_after([old, new]: [Option<String>; 2]) -> String {
     }
 }
 
-fn label(pair: &Pair<'_>) -> String {
+fn label(pair: &Pair<'_>, is_whole: bool) -> String {
     // A row that no sample met may have run all the same.
     let mark = match (pair.sides.each_ref().map(Vec::is_empty), pair.row()) {
         (_, row) if !row.is_counted() && pair.is_noise() => "",
@@ -119,6 +122,10 @@ fn label(pair: &Pair<'_>) -> String {
     };
     match pair.row() {
         row if row.file().is_empty() => format!("{mark}{}", row.text()),
+        // Where room is short, the text says more than the function.
+        row if !is_whole && row.file().len() + row.function().len() + row.text().len() > 40 => {
+            format!("{mark}{}:{}  {}", row.file(), row.line(), row.text())
+        }
         row => format!("{mark}{}:{}  {}  {}", row.file(), row.line(), row.function(), row.text()),
     }
 }

@@ -7,7 +7,7 @@ use tabled::settings::{Alignment, Padding, Style};
 use timeit_core::__private::{excerpt, markdown_text, printable};
 
 /// The least that is left of a label which is cropped.
-const LABEL_ROOM: usize = 60;
+const LABEL_ROOM: usize = 40;
 
 pub enum Block {
     Sentence(String),
