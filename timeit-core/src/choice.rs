@@ -1,6 +1,6 @@
 //! Enums that users choose by a word, in settings, flags and files alike.
 
-use crate::error::Error;
+use std::fmt::{self, Display};
 
 /// Defines such an enum with its `Display` and `FromStr`, so that a word stands in one place.
 /// Words after a `|` are accepted too.
@@ -23,6 +23,12 @@ macro_rules! choice {
                     $(Self::$variant => $word,)*
                 }
             }
+
+            /// Case and surrounding space do not count. It does not allocate.
+            pub(crate) fn from_word(word: &str) -> Option<Self> {
+                let is = |known: &&str| word.trim().eq_ignore_ascii_case(known);
+                None$(.or([$word $(, $alias)*].iter().any(is).then_some(Self::$variant)))*
+            }
         }
 
         impl std::fmt::Display for $name {
@@ -35,26 +41,27 @@ macro_rules! choice {
             type Err = $crate::error::Error;
 
             fn from_str(word: &str) -> Result<Self, Self::Err> {
-                $($(if word.trim().eq_ignore_ascii_case($alias) {
-                    return Ok(Self::$variant);
-                })*)*
-                $crate::choice::choose(word, $what, Self::ALL, Self::word)
+                Self::from_word(word).ok_or_else(|| {
+                    let unknown = $crate::choice::Unknown { what: $what, given: word, choices: Self::ALL };
+                    $crate::error::Error::new(unknown.to_string())
+                })
             }
         }
     };
 }
 pub(crate) use choice;
 
-pub(crate) fn choose<T: Copy>(
-    given: &str,
-    what: &str,
-    choices: &[T],
-    word: fn(T) -> &'static str,
-) -> Result<T, Error> {
-    let mut choices = choices.iter().copied();
-    let words = choices.clone().map(word);
-    choices.find(|&choice| word(choice).eq_ignore_ascii_case(given.trim())).ok_or_else(|| {
-        let words = words.collect::<Vec<_>>().join(", ");
-        Error::new(format!("unknown {what} {given:?}; choose from {words}"))
-    })
+/// The message for a word that is none of the choices.
+pub(crate) struct Unknown<'a, T> {
+    pub what: &'a str,
+    pub given: &'a str,
+    pub choices: &'a [T],
+}
+
+impl<T: Display> Display for Unknown<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unknown {} {:?}; choose from", self.what, self.given)?;
+        let separators = std::iter::once(" ").chain(std::iter::repeat(", "));
+        separators.zip(self.choices).try_for_each(|(separator, choice)| write!(f, "{separator}{choice}"))
+    }
 }

@@ -1,5 +1,6 @@
 //! The crate's one error type.
 
+use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::{fmt, io};
@@ -13,7 +14,7 @@ use crate::text::printable;
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
-    message: String,
+    message: Cow<'static, str>,
     /// It is only ever read, so no panic can leave it half changed.
     source: Option<Arc<AssertUnwindSafe<io::Error>>>,
 }
@@ -30,28 +31,30 @@ pub enum ErrorKind {
     InvalidProfile,
     /// The profile has the format of a later release.
     NewerFormat,
+    /// There was not enough memory to make the report.
+    OutOfMemory,
 }
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub(crate) fn new(message: impl Into<Cow<'static, str>>) -> Self {
         Self::of_kind(ErrorKind::InvalidInput, message)
     }
 
-    pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
         Self { kind, message: message.into(), source: None }
     }
 
     pub(crate) fn io(source: io::Error) -> Self {
         Self {
             kind: ErrorKind::Io,
-            message: source.to_string(),
+            message: source.to_string().into(),
             source: Some(AssertUnwindSafe(source).into()),
         }
     }
 
     /// Puts what could not be done before the cause.
     pub(crate) fn within(self, action: impl fmt::Display) -> Self {
-        Self { message: format!("{action}: {}", self.message), ..self }
+        Self { message: format!("{action}: {}", self.message).into(), ..self }
     }
 
     /// What went wrong.

@@ -28,12 +28,13 @@ mod profile;
 mod record;
 mod report;
 mod session;
+mod snapshot;
 mod text;
 mod timing;
 
 pub use error::{Error, ErrorKind};
 pub use profile::{Kind, LargeDrop, Location, Method, Metric, Origin, Profile, Row};
-pub use record::Counting;
+pub use record::{Counting, Timed};
 pub use report::{Column, Format, SortBy, Table, View};
 pub use session::{keep_drops, report_at_exit};
 pub use timing::{
@@ -61,9 +62,9 @@ pub mod __private {
         NOISE_SIGMAS, SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, time_variance,
         with_counts,
     };
-    pub use crate::record::{Body, Ending, Exit, Head, Output, Rows, Scope, Site, Task, TaskRows, enter};
+    pub use crate::record::{Body, CodeSite, Ending, Exit, Output, Rows, Scope, Site, TaskRows, enter, task};
     pub use crate::report::units::excerpt;
     pub use crate::report::{fold_natives, markdown_text, source_hash};
-    pub use crate::session::cli_text;
-    pub use crate::timing::open_expression;
+    pub use crate::session::{cli_text, setting_problems};
+    pub use crate::timing::{code_site, label_site, open_expression};
 }

@@ -4,8 +4,10 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::Profile;
-use crate::record::{self as recorder, Head, Scope, Task, Usage};
+use crate::profile::Profile;
+use crate::record::{self as recorder, CodeSite, Interlude, Scope, Site, Source, Timed, Usage};
+use crate::session::{self, load};
+use crate::snapshot::{profile_of, unavailable};
 
 /// Times an expression as a labelled section, and returns its value.
 ///
@@ -42,7 +44,7 @@ macro_rules! timeit {
     }};
     (@known $label:expr, $body:expr) => {
         $crate::timeit!(@in $crate::__private::Scope::open({
-            static __TIMEIT_LABEL: $crate::__private::Head = $crate::__private::Head::label(
+            static __TIMEIT_LABEL: $crate::__private::Site = $crate::__private::label_site(
                 $label,
                 $crate::__private::file!(),
                 $crate::__private::line!(),
@@ -62,10 +64,36 @@ macro_rules! timeit {
     };
 }
 
+/// The site of an annotated body.
+#[doc(hidden)]
+pub const fn code_site<const N: usize>(
+    layout: &'static str,
+    drops: &'static [u8; N],
+    module: &'static str,
+    here: fn() -> &'static str,
+    timer: Option<&'static Timer>,
+) -> CodeSite<N> {
+    let timer = match timer {
+        Some(timer) => Some(timer.name),
+        None => None,
+    };
+    CodeSite::new(drops, timer, Source::Code { layout, module, here }, load)
+}
+
+/// The site of a `timeit!` whose label is known when compiling.
+#[doc(hidden)]
+pub const fn label_site(text: &'static str, file: &'static str, line: u32, column: u32) -> Site {
+    Site::label(
+        None,
+        Source::Label { text, file, line, column, usage: Usage::Expression, overflow: false },
+        load,
+    )
+}
+
 #[track_caller]
 #[inline]
-fn site(timer: Option<&Timer>, label: &str, usage: Usage) -> Option<&'static Head> {
-    recorder::label(label, timer.map(Timer::name), Location::caller(), usage)
+fn site(timer: Option<&Timer>, label: &str, usage: Usage) -> Option<&'static Site> {
+    recorder::label(label, timer.map(Timer::name), Location::caller(), usage, load)
 }
 
 #[doc(hidden)]
@@ -105,8 +133,8 @@ pub fn section(label: impl AsRef<str>) -> Section {
 
 /// Times a future as a labelled section, on whichever threads poll it. Time suspended is its `wait`.
 #[track_caller]
-pub fn timed<F: IntoFuture>(label: impl AsRef<str>, future: F) -> impl Future<Output = F::Output> {
-    Task::labelled(site(None, label.as_ref(), Usage::Future), future.into_future())
+pub fn timed<F: IntoFuture>(label: impl AsRef<str>, future: F) -> Timed<F::IntoFuture> {
+    Timed::labelled(site(None, label.as_ref(), Usage::Future), future.into_future())
 }
 
 /// Adds one call that was measured elsewhere, as on a GPU, to a label under the current row.
@@ -122,23 +150,23 @@ pub fn record(label: impl AsRef<str>, time: Duration, bytes: u64) {
 /// Rows that are still open count their time so far.
 #[must_use]
 pub fn snapshot() -> Profile {
-    recorder::snapshot(None)
+    session::snapshot(None)
 }
 
 /// Makes [`snapshot`] and the report at exit start from now, also for rows that are open.
 /// Named timers keep what they have.
 pub fn reset() {
-    recorder::reset(None);
+    session::start().then(|| recorder::reset(None));
 }
 
 /// Leaves what all threads do from now until [`enable`] out of [`snapshot`] and the report at exit.
 pub fn disable() {
-    recorder::set_enabled(None, false);
+    session::start().then(|| recorder::set_enabled(None, false));
 }
 
 /// Ends a [`disable`].
 pub fn enable() {
-    recorder::set_enabled(None, true);
+    session::start().then(|| recorder::set_enabled(None, true));
 }
 
 /// Runs `work` and records nothing of it on this thread: no rows, time or allocations, for any timer.
@@ -158,7 +186,14 @@ pub fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
 /// ```
 #[track_caller]
 pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Profile) {
-    recorder::measure(Location::caller(), work)
+    if !session::start() {
+        return (work(), Profile::default());
+    }
+    let Some(interlude) = Interlude::begin() else { return (work(), unavailable()) };
+    let scope = Scope::open(site(None, "measure", Usage::Expression));
+    let value = work();
+    drop(scope);
+    (value, profile_of(interlude.read(), None))
 }
 
 /// A named part of the recording. Timers with one name share their data, on all threads.
@@ -184,6 +219,7 @@ pub struct Timer {
 
 impl Timer {
     /// The timer with this name.
+    #[must_use]
     pub const fn new(name: &'static str) -> Self {
         Self { name }
     }
@@ -202,12 +238,8 @@ impl Timer {
 
     /// As [`timed`], for this timer.
     #[track_caller]
-    pub fn timed<L: AsRef<str>, F: IntoFuture>(
-        &self,
-        label: L,
-        future: F,
-    ) -> impl Future<Output = F::Output> + use<L, F> {
-        Task::labelled(site(Some(self), label.as_ref(), Usage::Future), future.into_future())
+    pub fn timed<L: AsRef<str>, F: IntoFuture>(&self, label: L, future: F) -> Timed<F::IntoFuture> {
+        Timed::labelled(site(Some(self), label.as_ref(), Usage::Future), future.into_future())
     }
 
     /// As [`record`], for this timer.
@@ -221,22 +253,22 @@ impl Timer {
     /// What this timer has recorded.
     #[must_use]
     pub fn snapshot(&self) -> Profile {
-        recorder::snapshot(Some(self.name))
+        session::snapshot(Some(self.name))
     }
 
     /// Makes this timer's profile start from now. Other timers keep what they have.
     pub fn reset(&self) {
-        recorder::reset(Some(self.name));
+        session::start().then(|| recorder::reset(Some(self.name)));
     }
 
     /// Leaves what happens from now until [`enable`](Self::enable) out of this timer's profile.
     /// Its sections open no rows meanwhile.
     pub fn disable(&self) {
-        recorder::set_enabled(Some(self.name), false);
+        session::start().then(|| recorder::set_enabled(Some(self.name), false));
     }
 
     /// Ends a [`disable`](Self::disable).
     pub fn enable(&self) {
-        recorder::set_enabled(Some(self.name), true);
+        session::start().then(|| recorder::set_enabled(Some(self.name), true));
     }
 }

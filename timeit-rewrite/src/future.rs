@@ -1,10 +1,10 @@
-//! Puts an async body in a `Task`, which resumes its row at each poll.
+//! Puts an async body in a `Timed`, which resumes its row at each poll.
 //!
 //! ```text
 //! async fn f(self, mut a: A, (b, _): B) -> R {     async fn f(self, a: A, arg: B) -> R {
 //!     body                                             let output = Output::new();
 //! }                                                    if false { return value(output); }
-//!                                                      Task::new(&SITE, async move {
+//!                                                      task(&SITE, async move {
 //!                                                          if false { return value(output); }
 //!                                                          let _ = &self;
 //!                                                          let mut a = a;
@@ -33,7 +33,7 @@ pub fn wrap_block(block: &mut Expr, site: TokenStream, arguments: &Arguments) {
         inner.attrs.extract_if(.., |attribute| matches!(attribute.style, syn::AttrStyle::Outer)).collect();
     let core = arguments.core(span);
     fragments::protect_expression(block);
-    *block = probes::expression(quote_spanned!(span=> #(#outer)* #core::__private::Task::new(#site, #block)));
+    *block = probes::expression(quote_spanned!(span=> #(#outer)* #core::__private::task(#site, #block)));
 }
 
 pub fn wrap_function(signature: &mut Signature, block: &mut Block, site: TokenStream, arguments: &Arguments) {
@@ -116,6 +116,6 @@ fn wrap(
     block.stmts.insert(0, probes::statement(quote_spanned!(span=> let () = ();)));
     fragments::protect_block(block);
     // The future's braces have this crate's edition, so the tail's temporaries go before the parameters.
-    let body = quote_spanned!(span=> #declare #hint #core::__private::Task::new(#site, #future { #hint #rebindings #block }).await);
+    let body = quote_spanned!(span=> #declare #hint #core::__private::task(#site, #future { #hint #rebindings #block }).await);
     block.stmts = vec![probes::statement(body)];
 }

@@ -1,6 +1,6 @@
 //! The rows of one body, and the static that describes them to the recorder.
 //!
-//! The layout string is read by `record::gather::layout` in `timeit-core`.
+//! The layout string is read by `snapshot::layout` in `timeit-core`.
 
 use std::fmt::Write;
 
@@ -67,7 +67,7 @@ impl Site {
         self.drops[slot] = 1;
     }
 
-    /// An expression for `&'static Site<N>`, and the length of the layout.
+    /// An expression for `&'static CodeSite<N>`, and the length of the layout.
     pub fn finish(self, arguments: &Arguments) -> (TokenStream, usize) {
         let (span, layout) = (Span::mixed_site(), self.layout(arguments));
         let core = arguments.core(span);
@@ -80,8 +80,8 @@ impl Site {
         };
         let site = quote_spanned!(span=> {
             enum __TimeitHere {}
-            static #name: #private::Site<#slots> =
-                #private::Site::new(#layout, #drops, #private::module_path!(), #private::type_name::<__TimeitHere>, #timer);
+            static #name: #private::CodeSite<#slots> =
+                #private::code_site(#layout, #drops, #private::module_path!(), #private::type_name::<__TimeitHere>, #timer);
             &#name
         });
         (site, layout.len())

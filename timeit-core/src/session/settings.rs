@@ -1,118 +1,128 @@
-//! The `TIMEIT` variables.
+//! The `TIMEIT` variables. Reading them does not allocate, since the first probe may be inside the allocator.
 
-use std::path::PathBuf;
+use std::fmt::{self, Display};
+use std::path::Path;
 use std::time::Duration;
 
-use crate::choice::choose;
-use crate::record::{self, DEFAULT_DROP_LIMIT};
-use crate::{Error, Format, SortBy, View};
+use super::environment;
+use crate::choice::Unknown;
+use crate::record::OFF_WORDS;
+use crate::report::{Format, SortBy, View};
+
+const ON_WORDS: [&str; 4] = ["on", "1", "true", "yes"];
+const DEFAULT_DROP_LIMIT: usize = 100;
 
 pub(super) struct Settings {
     pub is_off: bool,
     pub is_exact: bool,
     pub sort: Option<SortBy>,
     pub view: View,
-    pub outputs: Vec<Output>,
+    /// File names, separated by commas.
+    output: &'static str,
     pub every: Option<Duration>,
     pub drops: usize,
-    /// One line for each bad value, which was ignored.
-    pub problems: Vec<String>,
 }
 
-pub(super) fn settings() -> &'static Settings {
-    #[cfg(feature = "enabled")]
-    use once_cell::sync::Lazy;
-    #[cfg(not(feature = "enabled"))]
-    use std::sync::LazyLock as Lazy;
-
-    static SETTINGS: Lazy<Settings> = Lazy::new(Settings::read);
-    &SETTINGS
-}
+/// Is handed the name of each variable with a bad value, which is then ignored, and what is wrong with it.
+type Complain<'a> = &'a mut dyn FnMut(&str, &dyn Display);
 
 impl Settings {
-    fn read() -> Self {
-        let mut reader = Reader::default();
-        let is_off = reader.word("TIMEIT", &["on", "off"]) == Some("off");
+    pub fn get() -> Self {
+        Self::read(&mut |_, _| ())
+    }
+
+    pub fn read(complain: Complain<'_>) -> Self {
+        let mut reader = Reader(complain);
+        let switch =
+            |word: &str| find(&OFF_WORDS, word).map(|_| true).or(find(&ON_WORDS, word).map(|_| false));
+        let is_off = reader.choice("TIMEIT", "value", &["on", "off"], switch) == Some(true);
         let is_exact = reader.word("TIMEIT_CLOCK", &["auto", "exact"]) == Some("exact");
-        // The allocator has read this one already.
+        // The allocator reads this one for itself.
         reader.word("TIMEIT_MEMORY", &["counts", "origins"]);
-        let sort = reader.value("TIMEIT_SORT", str::parse);
-        let view = reader.value("TIMEIT_VIEW", str::parse).unwrap_or(View::Tree);
-        let drops = reader.value("TIMEIT_DROPS", count).unwrap_or(DEFAULT_DROP_LIMIT);
-        let list = reader.value("TIMEIT_OUTPUT", |list| Ok(list.to_owned())).unwrap_or_default();
-        let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-        let outputs: Vec<_> =
-            names.filter_map(|name| reader.check("TIMEIT_OUTPUT", Output::new(name))).collect();
-        let every = reader.value("TIMEIT_EVERY", |text| match period(text)? {
-            _ if list.is_empty() => {
-                Err(Error::new("it rewrites the files of TIMEIT_OUTPUT, which is not set"))
-            }
-            period => Ok(period),
-        });
-        Self { is_off, is_exact, sort, view, outputs, every, drops, problems: reader.problems }
+        let sort = reader.choice("TIMEIT_SORT", "sort", SortBy::ALL, SortBy::from_word);
+        let view = reader.choice("TIMEIT_VIEW", "view", View::ALL, View::from_word).unwrap_or(View::Tree);
+        let drops =
+            reader.value("TIMEIT_DROPS", "a whole number, such as 100", |text| text.trim().parse().ok());
+        let expected = "a period of 1ms or more; give a number with ms, s, m or h, such as 5s";
+        let every = reader.value("TIMEIT_EVERY", expected, period);
+        let output = reader.text("TIMEIT_OUTPUT").unwrap_or_default();
+        Self { is_off, is_exact, sort, view, output, every, drops: drops.unwrap_or(DEFAULT_DROP_LIMIT) }
+    }
+
+    /// The names of the files to write, each with its format if its extension gives one.
+    pub fn outputs(&self) -> impl Iterator<Item = (&'static str, Option<Format>)> + use<> {
+        let format = |name| Format::from_word(Path::new(name).extension()?.to_str()?);
+        self.output
+            .split(',')
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(move |name| (name, format(name)))
+    }
+
+    pub fn check_outputs(&self, complain: Complain<'_>) {
+        let extensions = fmt::from_fn(|f| Format::ALL.iter().try_for_each(|format| write!(f, " .{format}")));
+        for (name, _) in self.outputs().filter(|(_, format)| format.is_none()) {
+            let problem = format_args!("{name:?} does not end in one of{extensions}, so it gets .json added");
+            complain("TIMEIT_OUTPUT", &problem);
+        }
+        if self.every.is_some() && self.outputs().next().is_none() {
+            complain("TIMEIT_EVERY", &"it rewrites the files of TIMEIT_OUTPUT, which is not set");
+        }
     }
 }
 
-#[derive(Default)]
-struct Reader {
-    problems: Vec<String>,
+/// For `cargo timeit`: a line for each bad setting, apart from the files to write.
+pub fn setting_problems() -> Vec<String> {
+    let mut problems = Vec::new();
+    Settings::read(&mut |name, problem| problems.push(format!("{name}: {problem}")));
+    problems
 }
 
-impl Reader {
-    /// An empty variable counts as unset.
-    fn value<T>(&mut self, name: &str, parse: impl FnOnce(&str) -> Result<T, Error>) -> Option<T> {
-        let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
-        let text = value.to_str().ok_or_else(|| Error::new(format!("{value:?} is not valid Unicode")));
-        self.check(name, text.and_then(parse))
+struct Reader<'a>(Complain<'a>);
+
+impl Reader<'_> {
+    fn text(&mut self, name: &str) -> Option<&'static str> {
+        let value = environment::captured(name)?;
+        value.to_str().or_else(|| self.refuse(name, format_args!("{value:?} is not valid Unicode")))
+    }
+
+    fn value<T>(&mut self, name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
+        let text = self.text(name)?;
+        parse(text).or_else(|| self.refuse(name, format_args!("{text:?} is not {expected}")))
+    }
+
+    fn choice<T>(
+        &mut self,
+        name: &str,
+        what: &str,
+        choices: &[impl Display],
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
+        let given = self.text(name)?;
+        parse(given).or_else(|| self.refuse(name, Unknown { what, given, choices }))
     }
 
     fn word(&mut self, name: &str, words: &[&'static str]) -> Option<&'static str> {
-        self.value(name, |given| choose(given, "value", words, |word| word))
+        self.choice(name, "value", words, |given| find(words, given))
     }
 
-    fn check<T>(&mut self, name: &str, result: Result<T, Error>) -> Option<T> {
-        result.map_err(|error| self.problems.push(format!("{name}: {error}"))).ok()
+    fn refuse<T>(&mut self, name: &str, problem: impl Display) -> Option<T> {
+        self.0(name, &problem);
+        None
     }
 }
 
-fn count(text: &str) -> Result<usize, Error> {
-    text.trim().parse().map_err(|_| Error::new(format!("{text:?} is not a whole number, such as 100")))
+fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
+    words.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()))
 }
 
-fn period(text: &str) -> Result<Duration, Error> {
+fn period(text: &str) -> Option<Duration> {
     let in_unit = |(unit, seconds): (&str, f64)| {
-        let number: f64 = text.trim().strip_suffix(unit)?.trim().parse().ok()?;
+        let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
+        let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;
         Duration::try_from_secs_f64(number * seconds)
             .ok()
             .filter(|period| *period >= Duration::from_millis(1))
     };
-    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit).ok_or_else(|| {
-        Error::new(format!(
-            "{text:?} is not a period of 1ms or more; give a number with ms, s, m or h, such as 5s"
-        ))
-    })
-}
-
-/// A file of `TIMEIT_OUTPUT`.
-pub(super) struct Output {
-    /// Where the program started, in case it changes directory.
-    folder: PathBuf,
-    name: String,
-}
-
-impl Output {
-    fn new(name: &str) -> Result<Self, Error> {
-        Format::of(name.as_ref())?;
-        Ok(Self { folder: std::env::current_dir().unwrap_or_default(), name: name.into() })
-    }
-
-    /// A forked child never overwrites its parent's file.
-    pub fn path(&self) -> PathBuf {
-        let id = std::process::id().to_string();
-        let mut path = self.folder.join(self.name.replace("%p", &id));
-        if record::is_forked_child() && !self.name.contains("%p") {
-            path.set_extension(format!("{id}.{}", path.extension().unwrap_or_default().to_string_lossy()));
-        }
-        path
-    }
+    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
 }

@@ -36,7 +36,7 @@ impl Profile {
 }
 
 fn invalid(problem: impl Into<String>) -> Error {
-    Error::of_kind(ErrorKind::InvalidProfile, problem)
+    Error::of_kind(ErrorKind::InvalidProfile, problem.into())
 }
 
 /// `size` is 0 if it is not known.

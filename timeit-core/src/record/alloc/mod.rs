@@ -1,0 +1,11 @@
+//! The counting allocator, and the origins of blocks.
+
+mod borrowed;
+mod counting;
+pub(super) mod origins;
+mod tracking;
+
+pub use borrowed::Borrowed;
+pub use counting::Counting;
+pub(super) use tracking::tracks_origins;
+pub(crate) use tracking::{OFF_WORDS, is_counting};

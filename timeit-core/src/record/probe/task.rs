@@ -1,0 +1,215 @@
+//! Annotated futures. They may move between threads, so they hold a slot and never a row.
+
+use std::fmt;
+use std::marker::{PhantomData, PhantomPinned};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use super::body::{Body, begin, resume};
+use crate::record::runtime::started;
+use crate::record::sys::ON;
+use crate::record::thread::{Visit, active, is_own};
+use crate::record::tree::{CodeSite, Site};
+
+/// The rows of the innermost future being polled. It has no size, and is `Send`.
+#[derive(Clone, Copy)]
+pub struct TaskRows;
+
+impl Body for TaskRows {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn at(self, slot: usize) {
+        let record = active();
+        if let Some(row) = record.task_rows().get(slot) {
+            begin(record, row);
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn back(self, slot: usize) {
+        let record = active();
+        if let Some(row) = record.task_rows().get(slot) {
+            resume(record, row);
+        }
+    }
+}
+
+/// A future whose row is current whenever it is polled, and while it is dropped. It does not borrow its label.
+#[must_use = "futures do nothing unless you `.await` or poll them"]
+pub struct Timed<F> {
+    // The fields on either side of the future switch rows on drop. A `Drop` on the whole would make
+    // the borrow checker stricter with what the future borrows.
+    state: State,
+    future: F,
+    after_drop: AfterDrop,
+}
+
+struct State {
+    site: Option<&'static Site>,
+    /// The tick of the first poll, or `UNTIMED`; zero before it.
+    began: u64,
+    /// Zero unless the future is suspended.
+    suspended_at: u64,
+    slot: u32,
+    has_sections: bool,
+    is_in_section: bool,
+    _pinned: PhantomPinned,
+}
+
+/// For a future whose calls are too short to be timed one by one.
+const UNTIMED: u64 = u64::MAX;
+
+/// Holds whether the future is suspended.
+struct AfterDrop(bool);
+
+/// Times an annotated async body.
+#[inline]
+pub fn task<F, const N: usize>(site: &'static CodeSite<N>, future: F) -> Timed<F> {
+    Timed::labelled(Some(site.site()), future)
+}
+
+impl<F> fmt::Debug for Timed<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timed").finish_non_exhaustive()
+    }
+}
+
+impl<F> Timed<F> {
+    #[inline]
+    pub(crate) fn labelled(site: Option<&'static Site>, future: F) -> Self {
+        let state = State {
+            site,
+            began: 0,
+            suspended_at: 0,
+            slot: 0,
+            has_sections: false,
+            is_in_section: false,
+            _pinned: PhantomPinned,
+        };
+        Self { state, future, after_drop: AfterDrop(false) }
+    }
+}
+
+impl<F: Future> Future for Timed<F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        // SAFETY: `future` is never moved out of a pinned task, which has no `Drop` or `Unpin` of its own.
+        let Self { state, future, after_drop } = unsafe { self.get_unchecked_mut() };
+        let visit = if ON { state.enter() } else { None };
+        let mut polling = Polling { state, after_drop, visit, is_pending: false };
+        // SAFETY: as above.
+        let poll = unsafe { Pin::new_unchecked(future) }.poll(context);
+        polling.is_pending = poll.is_pending();
+        poll
+    }
+}
+
+/// Leaves the future when the poll returns or unwinds.
+struct Polling<'a> {
+    state: &'a mut State,
+    after_drop: &'a mut AfterDrop,
+    visit: Option<Visit>,
+    is_pending: bool,
+}
+
+impl Drop for Polling<'_> {
+    fn drop(&mut self) {
+        let (state, visit) = (&mut *self.state, self.visit.take().filter(|visit| is_own(visit.record())));
+        (state.suspended_at, self.after_drop.0) = (0, self.is_pending && visit.is_some());
+        let Some(visit) = visit else { return };
+        let record = visit.record();
+        if self.is_pending {
+            let (slot, is_in_section) = record.slot_reached(visit.frame());
+            (state.slot, state.is_in_section, state.suspended_at) =
+                (slot as u32, is_in_section, record.clock().now());
+        } else if state.began != UNTIMED {
+            visit.add_call(state.began);
+        }
+        state.has_sections =
+            visit.end(self.is_pending.then_some(state.suspended_at), std::ptr::eq(record, active()));
+    }
+}
+
+impl State {
+    fn enter(&mut self) -> Option<Visit> {
+        let (site, key) = (self.site?, std::ptr::from_ref(self).addr());
+        let record = started(|| site.load());
+        let visit = record.visit(site)?;
+        let (frame, is_first) = (visit.frame(), self.began == 0);
+        if is_first {
+            self.began = if frame.times_calls() { record.clock().now() } else { UNTIMED };
+            begin(record, &frame.rows()[0]);
+        } else {
+            let section = if self.has_sections { record.unpark(key, frame) } else { None };
+            let row = section.filter(|_| self.is_in_section);
+            let row = row.unwrap_or_else(|| record.routed(&frame.rows()[self.slot as usize]));
+            if self.suspended_at != 0 {
+                visit.add_wait(row, self.suspended_at);
+            }
+            resume(record, row);
+        }
+        // Only now, so that the run that has just ended is no part of the poll.
+        visit.take_effect(key);
+        Some(visit)
+    }
+
+    /// Being cancelled is the end of its call, and often of the longest.
+    fn cancel(&mut self) {
+        if let Some(visit) = self.enter() {
+            if self.began != UNTIMED {
+                visit.add_call(self.began);
+            }
+            visit.put_aside();
+        }
+    }
+}
+
+impl Drop for State {
+    #[inline]
+    fn drop(&mut self) {
+        if ON && self.suspended_at != 0 {
+            self.cancel();
+        }
+    }
+}
+
+impl Drop for AfterDrop {
+    #[inline]
+    fn drop(&mut self) {
+        if ON && self.0 {
+            end_cancelling();
+        }
+    }
+}
+
+fn end_cancelling() {
+    if let Some(visit) = active().take_visit() {
+        visit.end(None, true);
+    }
+}
+
+/// Stands for an async body's return type, in code that never runs.
+pub struct Output<T>(PhantomData<fn() -> T>);
+
+impl<T> Output<T> {
+    /// Leaves the type to be inferred.
+    #[inline(always)]
+    #[expect(clippy::new_without_default, reason = "only generated code makes one")]
+    pub const fn new() -> Self {
+        Self(PhantomData)
+    }
+
+    /// Gives the type to a `return`.
+    pub fn value(self) -> T {
+        unreachable!("generated code calls this under `if false`")
+    }
+}
+
+impl<T> Clone for Output<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Output<T> {}

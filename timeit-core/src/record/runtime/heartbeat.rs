@@ -1,0 +1,61 @@
+//! The background thread that tells sampled rows when to read the clock.
+
+use std::time::Duration;
+
+use super::state::{RUNTIME, services};
+use crate::record::sys::os;
+use crate::record::thread::{Services, internal};
+
+/// The first beats come quickly, so that a short run has samples too.
+const EARLY_BEATS: u32 = 200;
+const EARLY_PAUSE_NANOS: f64 = 80_000.0;
+/// The system adds its timer slack to a pause, 50 µs on Linux.
+const PAUSE_NANOS: f64 = 500_000.0;
+/// When no thread has answered for this long, it sleeps until one wakes it.
+const IDLE_NANOS: u64 = 250_000_000;
+
+pub(super) fn spawn() -> bool {
+    internal(|| os::spawn(|| internal(|| services().into_iter().for_each(beat))))
+}
+
+fn beat(services: &Services) {
+    let (clock, pulse) = (services.clock(), services.pulse());
+    let (mut pauses, mut beats) = (Pauses(clock.now() | 1), 0);
+    let (mut last_beat, mut last_answer) = (clock.now(), clock.now());
+    pulse.period().set(clock.rough_ticks(2 * EARLY_PAUSE_NANOS as u64));
+    // Some systems allocate when a lock is first used, which must not be in a probe.
+    pulse.sleep();
+    loop {
+        std::thread::sleep(pauses.next(if beats < EARLY_BEATS { EARLY_PAUSE_NANOS } else { PAUSE_NANOS }));
+        let (now, period) = (clock.now(), pulse.period().get());
+        // One long gap, as on a busy machine, must not make the next beat worth much more.
+        pulse.period().set(period - period / 16 + now.saturating_sub(last_beat).min(period * 8) / 16);
+        if poke_all(now) {
+            (last_answer, beats) = (now, beats.saturating_add(1));
+            pulse.wake();
+        } else if pulse.is_asleep() {
+            pulse.sleep();
+            last_answer = clock.now();
+        } else if now.saturating_sub(last_answer) > clock.rough_ticks(IDLE_NANOS) {
+            pulse.announce_sleep();
+        }
+        last_beat = clock.now();
+    }
+}
+
+/// Tells whether any record had answered its last poke.
+fn poke_all(now: u64) -> bool {
+    let Some(records) = RUNTIME.records.lock() else { return false };
+    records.iter().filter(|record| record.has_answered()).map(|record| record.poke(now)).count() > 0
+}
+
+/// Exponentially distributed, so that the beat cannot fall in step with a loop.
+struct Pauses(u64);
+
+impl Pauses {
+    fn next(&mut self, mean_nanos: f64) -> Duration {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        let uniform = ((self.0 >> 40) + 1) as f64 / (1 << 24) as f64;
+        Duration::from_nanos((-uniform.ln() * mean_nanos).clamp(1e3, 4.0 * mean_nanos) as u64)
+    }
+}

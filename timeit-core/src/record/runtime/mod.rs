@@ -1,0 +1,19 @@
+//! The recorder's start, threads coming and going, the heartbeat and `fork`.
+
+mod book;
+mod fork;
+mod heartbeat;
+mod load;
+mod reading;
+mod state;
+mod tally;
+mod threads;
+
+pub(crate) use book::Part;
+pub(crate) use fork::{is_any_lock_held, is_forked_child};
+pub(crate) use load::load;
+pub(crate) use reading::{Interlude, Reading, read, reset, set_drop_limit, set_enabled};
+pub(super) use state::services;
+pub(crate) use state::{Setup, start};
+pub(crate) use tally::Entry;
+pub(super) use threads::started;

@@ -1,0 +1,114 @@
+//! Reads, resets and disables what all threads have recorded. None of it enters the program's allocator.
+
+use std::sync::atomic::{Ordering, fence};
+
+use super::book::{Book, Part};
+use super::state::{RUNTIME, services};
+use super::threads::{create, retire, started};
+use crate::record::alloc::{origins, tracks_origins};
+use crate::record::sys::{List, Scale, memory};
+use crate::record::thread::{Measuring, Mode, Record, Services, internal, is_own};
+use crate::record::tree::{ROOT, RowId, TimerState, row_id, timer_named};
+
+/// All that a snapshot is made from.
+pub struct Reading {
+    pub parts: List<Part>,
+    /// With origins: each row's live bytes, now and at the peak.
+    pub held: Option<List<(RowId, u64, u64)>>,
+    /// The row that the top level is under.
+    pub top: RowId,
+    /// The ticks at which the profile begins and ends.
+    pub start: u64,
+    pub end: u64,
+    pub scale: Scale,
+    pub drop_limit: usize,
+}
+
+impl Reading {
+    fn new(services: &Services, parts: List<Part>, top: RowId, start: u64) -> Self {
+        let (end, scale, drop_limit) =
+            (services.clock().now(), services.clock().scale(), services.drop_limit());
+        Self { parts, held: None, top, start, end, scale, drop_limit }
+    }
+}
+
+/// Runs `work` on the book, the running records and the timer of this name, or the default one.
+fn with_book<T>(
+    timer: Option<&str>,
+    work: impl FnOnce(&mut Book, &mut [&'static Record], &'static TimerState) -> T,
+) -> Option<T> {
+    internal(|| {
+        memory::try_again();
+        let (timer, mut book) = (timer_named(timer)?, RUNTIME.book.lock()?);
+        let mut records = RUNTIME.records.lock()?.clone();
+        Some(work(&mut book, &mut records, timer))
+    })
+}
+
+/// `None` in a signal handler that has interrupted the recorder, or without memory for a new timer.
+pub fn read(timer: Option<&str>) -> Option<Reading> {
+    let services = services()?;
+    let (parts, since) = with_book(timer, |book, records, timer| {
+        (book.read(records, timer, services.drop_limit()), timer.since())
+    })?;
+    let start = since.max(RUNTIME.started_at.load(Ordering::Relaxed));
+    let held = tracks_origins().then(origins::read).flatten();
+    Some(Reading { held, ..Reading::new(services, parts, ROOT, start) })
+}
+
+pub fn reset(name: Option<&str>) {
+    with_book(name, |book, records, timer| {
+        services().inspect(|services| timer.reset(services.clock().now()));
+        fence(Ordering::Release);
+        book.reset(records, timer, name);
+    });
+    if name.is_none() && tracks_origins() {
+        origins::reset_peak();
+    }
+}
+
+pub fn set_enabled(name: Option<&str>, is_enabled: bool) {
+    with_book(name, |book, records, timer| book.set_enabled(records, timer, is_enabled));
+}
+
+pub fn set_drop_limit(limit: usize) {
+    services().inspect(|services| services.set_drop_limit(limit));
+}
+
+/// A record of its own for one `measure`.
+pub struct Interlude {
+    /// It lasts until this is dropped.
+    record: *const Record,
+    measuring: Option<Measuring>,
+    start: u64,
+}
+
+impl Interlude {
+    pub fn begin() -> Option<Self> {
+        let host = Some(started(|| ())).filter(|host| host.records());
+        let record = internal(|| create(Mode::Measuring, host))?;
+        Some(Self { record, start: record.clock().now(), measuring: Some(Measuring::new(record)) })
+    }
+
+    pub fn read(&self) -> Option<Reading> {
+        // SAFETY: the record lasts as long as `self`.
+        let (record, services) = (unsafe { &*self.record }, services()?);
+        memory::try_again();
+        let part = internal(|| Some(RUNTIME.book.lock()?.read_measure(record, services.drop_limit())))?;
+        Some(Reading::new(services, [part].into_iter().collect(), row_id(record.root())?, self.start))
+    }
+}
+
+impl Drop for Interlude {
+    fn drop(&mut self) {
+        // If a coroutine has brought it from another thread, that one may still be using the record.
+        let is_own = is_own(self.record);
+        self.measuring = None;
+        // SAFETY: once it is neither this thread's nor listed, only bodies can refer to it, and `destroy` sees to those.
+        unsafe {
+            if is_own && internal(|| retire(&*self.record)) {
+                Record::destroy(self.record);
+            }
+        }
+    }
+}

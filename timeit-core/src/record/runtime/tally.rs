@@ -1,0 +1,141 @@
+//! A copy of rows' counters, which can be added to and subtracted from another.
+
+use crate::record::sys::Map;
+use crate::record::thread::{Figures, Record};
+use crate::record::tree::{Calls, Count, Row, RowId, locate, row_id};
+
+/// One row of a tally. What cannot be subtracted is there for each of the row's timers, the default
+/// one and then the named one. It is in ticks, and since that timer's last reset.
+#[derive(Clone, Default)]
+pub struct Entry {
+    calls: u64,
+    counts: [u64; Count::ALL.len()],
+    first: [Option<u64>; 2],
+    longest: [u64; 2],
+    pub is_sampled: bool,
+    pub is_recursive: bool,
+    /// Whether some of its body's calls were too short to be timed one by one.
+    pub has_untimed_calls: bool,
+}
+
+impl Entry {
+    fn of(row: &Row, Figures { counts, first, longest }: Figures) -> Self {
+        let is_entry = row.slot() == 0;
+        Self {
+            calls: row.calls(),
+            counts,
+            first,
+            longest: longest.map(Option::unwrap_or_default),
+            is_sampled: row.detail().is_sampled(),
+            is_recursive: is_entry && row.frame().is_recursive(),
+            has_untimed_calls: is_entry && !row.frame().times_calls(),
+        }
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.calls
+    }
+
+    pub fn get(&self, count: Count) -> u64 {
+        self.counts[count as usize]
+    }
+
+    pub fn first(&self, timer: usize) -> Option<u64> {
+        self.first[timer]
+    }
+
+    pub fn longest(&self, timer: usize) -> Option<u64> {
+        Some(self.longest[timer]).filter(|&ticks| ticks > 0)
+    }
+
+    fn combine(&mut self, other: &Self, operation: fn(u64, u64) -> u64) {
+        self.calls = operation(self.calls, other.calls);
+        self.counts.iter_mut().zip(other.counts).for_each(|(own, other)| *own = operation(*own, other));
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.combine(other, u64::saturating_add);
+        self.is_sampled |= other.is_sampled;
+        self.is_recursive |= other.is_recursive;
+        self.has_untimed_calls |= other.has_untimed_calls;
+        for timer in 0..2 {
+            self.first[timer] = self.first[timer].into_iter().chain(other.first[timer]).min();
+            self.longest[timer] = self.longest[timer].max(other.longest[timer]);
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.calls == 0 && self.counts.iter().all(|&count| count == 0)
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    entries: Map<RowId, Entry>,
+    /// By a frame's first row and the index of one of its timers.
+    whole_calls: Map<(RowId, usize), Calls>,
+}
+
+impl Tally {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (RowId, &Entry)> {
+        self.entries.iter().map(|(&id, entry)| (id, entry))
+    }
+
+    pub fn whole_calls(&self, id: RowId, timer: usize) -> Option<&Calls> {
+        self.whole_calls.get(&(id, timer))
+    }
+
+    fn add_entry(&mut self, id: RowId, entry: &Entry) {
+        self.entries.get_or_default(id).into_iter().for_each(|sum| sum.add(entry));
+    }
+
+    fn add_calls(&mut self, key: (RowId, usize), calls: &Calls) {
+        self.whole_calls.get_or_default(key).into_iter().for_each(|sum| sum.add(calls));
+    }
+
+    /// Adds a record's rows, with the open row's time so far.
+    pub(super) fn add_record(&mut self, record: &Record, follows_resets: bool) {
+        for (row, figures) in record.read_rows(follows_resets) {
+            let (entry, frame) = (Entry::of(row, figures), row.frame());
+            let Some(id) = (!entry.is_empty()).then(|| row_id(row)).flatten() else { continue };
+            self.add_entry(id, &entry);
+            if row.slot() == 0 && frame.times_calls() {
+                for (index, (durations, timer)) in frame.durations().iter().zip(frame.timers()).enumerate() {
+                    let calls = durations.read(if follows_resets { timer.since() } else { 0 });
+                    calls.inspect(|calls| self.add_calls((id, index), calls));
+                }
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        other.iter().for_each(|(id, entry)| self.add_entry(id, entry));
+        other.whole_calls.iter().for_each(|(&key, calls)| self.add_calls(key, calls));
+    }
+
+    /// Takes away `other`'s counts, and the rows that have none left.
+    pub(super) fn subtract(&mut self, other: &Self) {
+        self.entries.retain(|id, entry| {
+            other.entries.get(id).inspect(|other| entry.combine(other, u64::saturating_sub));
+            !entry.is_empty()
+        });
+    }
+
+    /// Forgets what cannot be subtracted, for the default timer or the named one.
+    pub(super) fn clear_extremes(&mut self, timer: Option<&str>) {
+        let index = usize::from(timer.is_some());
+        let is_of_timer =
+            |id| timer.is_none() || locate(id).is_some_and(|(path, _)| path.site.timer() == timer);
+        self.whole_calls.retain(|&(id, timer), _| timer != index || !is_of_timer(id));
+        self.entries.retain(|&id, entry| {
+            if is_of_timer(id) {
+                (entry.first[index], entry.longest[index]) = (None, 0);
+            }
+            true
+        });
+    }
+}

@@ -1,0 +1,149 @@
+//! A lock that never allocates or poisons, that can be held across `fork`, and that a thread
+//! cannot wait for while it holds it, as a signal handler would.
+
+use std::cell::{Cell, UnsafeCell};
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence};
+use std::time::Duration;
+
+/// The order in which locks nest. None is held while the program's allocator is called.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Rank {
+    Book,
+    Records,
+    History,
+    Catalog,
+    Batch,
+    Totals,
+}
+
+thread_local! {
+    /// Of the innermost lock that this thread holds or waits for.
+    static HELD: Cell<Option<Rank>> = const { Cell::new(None) };
+}
+
+/// Outside the recorder, this is so only in a signal handler that interrupted it.
+pub fn is_holding_a_lock() -> bool {
+    HELD.get().is_some()
+}
+
+pub struct Lock<T> {
+    latch: Latch,
+    rank: Rank,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the latch lets one thread at a time reach the value.
+unsafe impl<T: Send> Sync for Lock<T> {}
+
+impl<T> Lock<T> {
+    pub const fn new(rank: Rank, value: T) -> Self {
+        Self { latch: Latch(AtomicBool::new(false)), rank, value: UnsafeCell::new(value) }
+    }
+
+    /// `None` if waiting could deadlock, since this thread holds a lock that does not come before it.
+    #[inline]
+    pub fn lock(&self) -> Option<Guard<'_, T>> {
+        let outer = HELD.get();
+        if outer >= Some(self.rank) {
+            return None;
+        }
+        HELD.set(Some(self.rank));
+        compiler_fence(SeqCst);
+        self.latch.hold();
+        Some(Guard { lock: self, outer })
+    }
+
+    pub fn latch(&self) -> &Latch {
+        &self.latch
+    }
+}
+
+pub struct Latch(AtomicBool);
+
+impl Latch {
+    pub fn is_held(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    fn hold(&self) {
+        if self.0.swap(true, Acquire) {
+            self.wait();
+        }
+    }
+
+    #[cold]
+    fn wait(&self) {
+        let mut attempts = 0u32;
+        while self.is_held() || self.0.swap(true, Acquire) {
+            attempts = attempts.saturating_add(1);
+            match attempts {
+                0..100 => std::hint::spin_loop(),
+                100..120 => std::thread::yield_now(),
+                _ => std::thread::sleep(Duration::from_micros(50)),
+            }
+        }
+    }
+
+    /// Holds latches that come in the order of their ranks. The thread must hold no other.
+    pub fn hold_all<'a>(latches: impl Iterator<Item = &'a Self>) {
+        HELD.set(Some(Rank::Totals));
+        compiler_fence(SeqCst);
+        latches.for_each(Self::hold);
+    }
+
+    /// # Safety
+    /// This thread holds these latches from [`hold_all`](Self::hold_all).
+    pub unsafe fn release_all<'a>(latches: impl Iterator<Item = &'a Self>) {
+        latches.for_each(|latch| latch.0.store(false, Release));
+        compiler_fence(SeqCst);
+        HELD.set(None);
+    }
+}
+
+pub struct Guard<'a, T> {
+    lock: &'a Lock<T>,
+    outer: Option<Rank>,
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        // SAFETY: the guard holds the latch.
+        unsafe { &*self.lock.value.get() }
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the guard holds the latch.
+        unsafe { &mut *self.lock.value.get() }
+    }
+}
+
+impl<T> Drop for Guard<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.lock.latch.0.store(false, Release);
+        compiler_fence(SeqCst);
+        HELD.set(self.outer);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_is_refused_where_waiting_could_deadlock() {
+        let [first, second, third] =
+            [Rank::Book, Rank::Records, Rank::Catalog].map(|rank| Lock::new(rank, ()));
+        let held = second.lock();
+        assert_eq!([&first, &second, &third].map(|lock| lock.lock().is_some()), [false, false, true]);
+        drop(held);
+        assert!(first.lock().is_some() && !is_holding_a_lock());
+    }
+}

@@ -1,0 +1,72 @@
+//! Work that may hang or crash, done in a copy of the process so that the original can do neither.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+use std::time::Duration;
+
+use super::signals::set_of;
+
+const STACK_SIZE: usize = 2 << 20;
+const SECONDS_TO_PROVE_USABLE: u32 = 1;
+const SECONDS_TO_WORK: u32 = 120;
+const ATTEMPTS: u32 = 20;
+/// The exit code of a copy that was made at a bad moment.
+const TRY_AGAIN: c_int = 75;
+
+struct Job<'a> {
+    is_usable: fn() -> bool,
+    work: &'a dyn Fn(),
+}
+
+/// Tells whether `work` ran to its end, or gives `None` if no copy can be made. The copy has only this
+/// thread, and any lock may be held in it. It first calls `is_usable`, which may hang too.
+pub fn in_a_copy_of_the_process(is_usable: fn() -> bool, work: &dyn Fn()) -> Option<bool> {
+    for _ in 0..ATTEMPTS {
+        match run(&Job { is_usable, work })? {
+            Some(TRY_AGAIN) => std::thread::sleep(Duration::from_millis(2)),
+            code => return Some(code == Some(0)),
+        }
+    }
+    Some(false)
+}
+
+/// The copy's exit code, unless a signal ended it.
+fn run(job: &Job<'_>) -> Option<Option<c_int>> {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: without `CLONE_VM` the child has its own copy of the job and of the new stack, which
+    // is then unmapped here. Without an exit signal, the program neither hears of it nor can reap it.
+    unsafe {
+        // A handler may be running on a small stack of its own.
+        let stack = libc::mmap(ptr::null_mut(), STACK_SIZE, access, kind, -1, 0);
+        if stack == libc::MAP_FAILED {
+            return None;
+        }
+        let child = libc::clone(start, stack.byte_add(STACK_SIZE), 0, ptr::from_ref(job).cast_mut().cast());
+        libc::munmap(stack, STACK_SIZE);
+        let mut status = 0;
+        while child > 0 && libc::waitpid(child, &mut status, libc::__WALL) < 0 {
+            if std::io::Error::last_os_error().raw_os_error() != Some(libc::EINTR) {
+                return Some(None);
+            }
+        }
+        (child > 0).then(|| libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)))
+    }
+}
+
+extern "C" fn start(job: *mut c_void) -> c_int {
+    // SAFETY: `run` passes a job. The other calls change only how this copy ends.
+    unsafe {
+        let job = &*job.cast::<Job<'_>>();
+        let fatal = [libc::SIGALRM, libc::SIGABRT, libc::SIGSEGV, libc::SIGBUS];
+        fatal.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_DFL));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(fatal), ptr::null_mut());
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::alarm(SECONDS_TO_PROVE_USABLE);
+        if !(job.is_usable)() {
+            libc::_exit(TRY_AGAIN);
+        }
+        libc::alarm(SECONDS_TO_WORK);
+        (job.work)();
+        libc::_exit(0)
+    }
+}

@@ -1,0 +1,21 @@
+//! Unix, through libc: `std` would allocate, take locks that the program may hold, and use up thread ids.
+
+#[cfg(target_os = "linux")]
+mod isolation;
+mod process;
+mod signals;
+mod streams;
+mod threads;
+
+#[cfg(target_os = "linux")]
+pub use isolation::in_a_copy_of_the_process;
+pub use process::{at_exit, at_fork, current_folder, keep_loaded, variable, with_variable};
+pub use signals::{defer_handlers, may_be_in_signal_handler};
+pub use streams::{terminal_width, write_stderr};
+pub use threads::{CpuClock, ThreadEnd, spawn, with_thread_name};
+
+/// Elsewhere there is no way to fork without running the program's fork handlers.
+#[cfg(not(target_os = "linux"))]
+pub fn in_a_copy_of_the_process(_is_usable: fn() -> bool, _work: &dyn Fn()) -> Option<bool> {
+    None
+}

@@ -1,0 +1,128 @@
+//! Threads: starting one, hearing of one's end, and its name and CPU clock.
+
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use super::signals::Blocked;
+
+/// Starts a detached thread that takes none of the program's signals.
+pub fn spawn(run: fn()) -> bool {
+    extern "C" fn start(run: *mut c_void) -> *mut c_void {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the name is a C string within the limit of 16 bytes.
+        let _ = unsafe { libc::pthread_setname_np(libc::pthread_self(), c"timeit".as_ptr()) };
+        // SAFETY: `spawn` passes a `fn()`.
+        let run = unsafe { std::mem::transmute::<*mut c_void, fn()>(run) };
+        run();
+        ptr::null_mut()
+    }
+
+    let _inherited = Blocked::all();
+    let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: the attributes are initialised before they are used, and `start` suits its argument.
+    unsafe {
+        if libc::pthread_attr_init(attributes.as_mut_ptr()) != 0 {
+            return false;
+        }
+        libc::pthread_attr_setdetachstate(attributes.as_mut_ptr(), libc::PTHREAD_CREATE_DETACHED);
+        libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), 2 << 20);
+        let status =
+            libc::pthread_create(thread.as_mut_ptr(), attributes.as_ptr(), start, run as *mut c_void);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        status == 0
+    }
+}
+
+/// Calls a function with a thread's value when that thread ends. With glibc that is after the
+/// destructors of thread-locals, so annotated code in them is recorded like any other.
+pub struct ThreadEnd(Option<libc::pthread_key_t>);
+
+impl ThreadEnd {
+    pub fn new(ended: unsafe extern "C" fn(*mut c_void)) -> Self {
+        let mut key = 0;
+        // SAFETY: `key` is writable.
+        Self((unsafe { libc::pthread_key_create(&mut key, Some(ended)) } == 0).then_some(key))
+    }
+
+    /// # Safety
+    /// The function must be sound to call with this value at the thread's end.
+    pub unsafe fn set(&self, value: *const c_void) {
+        // SAFETY: the key exists and is never deleted.
+        self.0.inspect(|&key| _ = unsafe { libc::pthread_setspecific(key, value) });
+    }
+}
+
+/// The name is empty if the thread has none.
+pub fn with_thread_name<T>(read: impl FnOnce(&[u8]) -> T) -> T {
+    if is_main_thread() {
+        return read(b"main");
+    }
+    // Linux cuts names to 15 bytes, and gives a thread without one its parent's.
+    if !cfg!(target_vendor = "apple") && std_knows_this_thread() {
+        return read(std::thread::current().name().unwrap_or_default().as_bytes());
+    }
+    let mut name = [0u8; 64];
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    // SAFETY: the buffer has this length.
+    let _ = unsafe { libc::pthread_getname_np(libc::pthread_self(), name.as_mut_ptr().cast(), name.len()) };
+    read(CStr::from_bytes_until_nul(&name).map_or(b"", CStr::to_bytes))
+}
+
+#[cfg(any(target_os = "linux", target_os = "android"))]
+fn is_main_thread() -> bool {
+    // SAFETY: neither call has arguments or effects.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+fn is_main_thread() -> bool {
+    #[cfg(any(target_vendor = "apple", target_os = "freebsd", target_os = "openbsd"))]
+    // SAFETY: the call has no arguments or effects.
+    return unsafe { libc::pthread_main_np() == 1 };
+    #[allow(unreachable_code, reason = "on some systems")]
+    false
+}
+
+/// `thread::current` allocates if `std` has no handle of the thread yet, and panics if it has none any
+/// more, and there is no way to ask. But for just as long as it has one, it sets a key of its own to 1.
+fn std_knows_this_thread() -> bool {
+    // The lowest free key is given out first, and every system has at least this many.
+    const KEYS: libc::pthread_key_t = 128;
+    // SAFETY: C libraries keep these keys in an array, and give null for those that are not in use.
+    (0..KEYS).any(|key| unsafe { libc::pthread_getspecific(key) }.addr() == 1)
+}
+
+/// The processor time of one thread, which any thread may read while that one lives.
+pub struct CpuClock(AtomicI64);
+
+impl CpuClock {
+    pub const EXISTS: bool = cfg!(any(target_os = "linux", target_os = "freebsd"));
+    const NONE: i64 = i64::MIN;
+
+    pub const fn none() -> Self {
+        Self(AtomicI64::new(Self::NONE))
+    }
+
+    /// Makes it the calling thread's.
+    pub fn adopt(&self) {
+        #[cfg(any(target_os = "linux", target_os = "freebsd"))]
+        {
+            let mut id = 0;
+            // SAFETY: the thread is running, and `id` is writable.
+            let status = unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut id) };
+            self.0.store(if status == 0 { id.into() } else { Self::NONE }, Relaxed);
+        }
+    }
+
+    pub fn nanos(&self) -> Option<u64> {
+        let id = libc::clockid_t::try_from(self.0.load(Relaxed)).ok()?;
+        // SAFETY: a time is plain integers, which this call only fills in.
+        let time = unsafe {
+            let mut time: libc::timespec = std::mem::zeroed();
+            (libc::clock_gettime(id, &mut time) == 0).then_some(time)?
+        };
+        Some(time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64)
+    }
+}

@@ -1,0 +1,160 @@
+//! Whole calls: of functions, from entry to exit, and of futures, which a thread visits poll by poll.
+
+use super::record::{Mode, Record, Stay, TimedCall};
+use super::switch::WINDOW;
+use crate::record::tree::{Count, Frame, Role, Row, Site};
+
+/// Calls that average less than this are not timed one by one, which would add a few per cent.
+const SHORT_CALL_NANOS: u64 = 2000;
+
+/// Stands for the caller of a call that is timed as a whole. It never passes the gate.
+static TIMED_CALL: Row = Row::spare();
+
+impl Record {
+    /// Begins a function or closure. Returns its rows, and the row to [`leave`](Self::leave) it for.
+    #[inline]
+    pub fn enter(&self, site: &'static Site) -> Option<(&'static [Row], &'static Row)> {
+        let caller = self.current();
+        let frame = (self.mode >= Mode::Muted).then(|| self.callee(caller, site, Role::Function))??;
+        let first = &frame.rows()[0];
+        self.body_is_called(frame);
+        let mut timed_calls = frame.times_calls().then(|| self.timed_calls.try_borrow_mut().ok()).flatten();
+        let is_timed = match &mut timed_calls {
+            Some(calls) => {
+                calls.push(TimedCall { frame, caller, began: self.switch_precisely(first) }).is_some()
+            }
+            None if self.passes_gate(first) => (self.set_current(first), false).1,
+            None => (self.switch(first), false).1,
+        };
+        first.marked_calls().add(1);
+        Some((frame.rows(), if is_timed { &TIMED_CALL } else { caller }))
+    }
+
+    /// Ends a function or closure of this record, which a coroutine may do while another is active.
+    #[inline]
+    pub fn leave(&self, caller: &'static Row, is_active: bool) {
+        let pop = || self.timed_calls.try_borrow_mut().ok()?.pop();
+        let call = if caller.is(&TIMED_CALL) { pop() } else { None };
+        let caller = call.as_ref().map_or(caller, |call| call.caller);
+        if !caller.is_real() {
+            return;
+        }
+        caller.returns().add(1);
+        if !is_active {
+            return self.paused_at.set(self.paused_at.get().and(Some(caller)));
+        }
+        self.body_returns();
+        match call {
+            Some(call) => self.add_call(call.frame, call.began, self.switch_precisely(self.routed(caller))),
+            None if self.records() => self.switch(self.routed(caller)),
+            None => {}
+        }
+    }
+
+    /// Adds a body's whole call, and stops timing its calls if they are too short.
+    fn add_call(&self, frame: &Frame, began: u64, now: u64) {
+        self.add_duration(frame, began, now.saturating_sub(began));
+        if let Some(calls) = frame.durations().first()
+            && calls.count() % WINDOW == 0
+            && calls.count() > 0
+            && frame.site().usage().is_none()
+            && self.services.pulse().is_allowed()
+            && calls.mean() < self.clock().rough_ticks(SHORT_CALL_NANOS) as f64
+        {
+            frame.stop_timing_calls();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn add_duration(&self, frame: &Frame, began: u64, duration: u64) {
+        let keep = |page| self.tree.try_borrow_mut().ok()?.keep_page(page);
+        for (durations, timer) in frame.durations().iter().zip(frame.timers()) {
+            if self.mode == Mode::Measuring {
+                durations.add(began, duration, 0, keep);
+            } else if timer.is_enabled() {
+                durations.add(began, duration, timer.since(), keep);
+            }
+        }
+    }
+
+    /// The rows of the innermost annotated future that is being polled.
+    #[inline(always)]
+    pub fn task_rows(&self) -> &'static [Row] {
+        self.task.get().0
+    }
+
+    /// Begins a poll. The caller then goes to one of the future's rows.
+    pub fn visit(&'static self, site: &'static Site) -> Option<Visit> {
+        let caller = self.current();
+        let frame = self.records().then(|| self.callee(caller, site, Role::Future))??;
+        self.visits.set(self.visits.get() + 1);
+        Some(Visit { record: self, stay: Stay { frame, caller, outer_task: self.task.get() } })
+    }
+
+    /// The innermost visit that was [put aside](Visit::put_aside).
+    pub fn take_visit(&'static self) -> Option<Visit> {
+        let stay = self.records().then(|| self.cancelling.try_borrow_mut().ok()?.pop())??;
+        Some(Visit { record: self, stay })
+    }
+}
+
+/// A record's stay in a future, which keeps the record from being freed until it ends.
+pub struct Visit {
+    record: &'static Record,
+    stay: Stay,
+}
+
+impl Visit {
+    pub fn record(&self) -> &'static Record {
+        self.record
+    }
+
+    pub fn frame(&self) -> &'static Frame {
+        self.stay.frame
+    }
+
+    /// Makes the future with this key the one that is being polled.
+    pub fn take_effect(&self, key: usize) {
+        self.record.task.set((self.frame().rows(), key));
+    }
+
+    /// Adds the time that the future was suspended in `row`.
+    pub fn add_wait(&self, row: &Row, since: u64) {
+        // A recursive call waits as long as the call that it is folded into.
+        if self.frame().parent().is(self.stay.caller) || self.frame().is_overflow() {
+            row.detail().add(Count::Wait, self.record.clock().now().saturating_sub(since));
+        }
+    }
+
+    /// Adds the future's whole call, which ends now.
+    pub fn add_call(&self, began: u64) {
+        if self.frame().times_calls() {
+            self.record.add_call(self.frame(), began, self.record.clock().now());
+        }
+    }
+
+    /// Keeps it in the record while the future is dropped.
+    pub fn put_aside(self) {
+        if self.record.cancelling.try_borrow_mut().ok().and_then(|mut stays| stays.push(self.stay)).is_none()
+        {
+            self.end(None, true);
+        }
+    }
+
+    /// Goes back to the calling row, and tells whether the future has open sections.
+    pub fn end(self, suspended_at: Option<u64>, is_active: bool) -> bool {
+        let Self { record, stay: Stay { caller, outer_task, .. } } = self;
+        let key = record.task.get().1;
+        let has_sections =
+            record.sections.try_borrow_mut().is_ok_and(|mut open| open.park(key, suspended_at));
+        if is_active && record.passes_gate(caller) {
+            record.set_current(caller);
+        } else if is_active {
+            record.switch(record.routed(caller));
+        }
+        // Only now, so that the run that has just ended counts as part of the poll.
+        record.task.set(outer_task);
+        record.visits.set(record.visits.get() - 1);
+        has_sections
+    }
+}

@@ -1,0 +1,234 @@
+//! The labelled sections that are open on a thread: a stack that any of them can leave at once.
+
+use std::ops::{Index, IndexMut};
+
+use crate::record::sys::{List, Map};
+use crate::record::tree::{Frame, Row};
+
+/// Only leaked guards get to this many. The oldest is then forgotten for each new one.
+const LIMIT: usize = 500_000;
+/// A search stops this far down the stack, which tasks that hold guards can make very deep.
+pub(super) const NEARBY: usize = 32;
+const NONE: u32 = u32::MAX;
+
+/// Names an open section, and nothing once that is closed.
+#[derive(Clone, Copy)]
+pub struct SectionKey {
+    pub(super) index: u32,
+    pub(super) number: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    pub row: &'static Row,
+    /// The row that was current before.
+    pub outer: &'static Row,
+    /// The annotated body that was running.
+    pub body: Option<&'static Frame>,
+    pub overlay: Option<&'static Frame>,
+    /// The key of the future that was being polled.
+    pub task: usize,
+    /// While it is parked: how long it has run.
+    pub started: u64,
+    /// Recursive calls of `body` that began since, and are still running.
+    pub inner_calls: u32,
+    pub is_guard: bool,
+}
+
+impl Open {
+    /// The body whose statements go under its label.
+    #[inline]
+    pub fn covered(&self) -> Option<&'static Frame> {
+        self.body.filter(|_| self.is_guard)
+    }
+}
+
+struct Entry {
+    open: Open,
+    /// Zero once it is closed.
+    number: u32,
+    below: u32,
+    /// Also the next of a list that is vacant or parked.
+    above: u32,
+    is_parked: bool,
+}
+
+pub(super) struct OpenSections {
+    entries: List<Entry>,
+    bottom: u32,
+    top: u32,
+    vacant: u32,
+    opened: u32,
+    /// By the key of a suspended future: its outermost section.
+    parked: Map<usize, u32>,
+}
+
+impl Index<u32> for OpenSections {
+    type Output = Open;
+
+    #[inline]
+    fn index(&self, index: u32) -> &Open {
+        &self.entries[index as usize].open
+    }
+}
+
+impl IndexMut<u32> for OpenSections {
+    #[inline]
+    fn index_mut(&mut self, index: u32) -> &mut Open {
+        &mut self.entries[index as usize].open
+    }
+}
+
+impl OpenSections {
+    pub const fn new() -> Self {
+        Self { entries: List::new(), bottom: NONE, top: NONE, vacant: NONE, opened: 0, parked: Map::new() }
+    }
+
+    #[inline]
+    fn entry(&mut self, index: u32) -> Option<&mut Entry> {
+        self.entries.get_mut(index as usize)
+    }
+
+    /// The top few, innermost first.
+    #[inline]
+    pub fn nearby(&self) -> impl Iterator<Item = (u32, &Open)> {
+        let at = |index: u32| self.entries.get(index as usize).map(|entry| (index, entry));
+        let downward = std::iter::successors(at(self.top), move |(_, entry)| at(entry.below));
+        downward.take(NEARBY).map(|(index, entry)| (index, &entry.open))
+    }
+
+    pub fn above(&self, index: u32) -> Option<u32> {
+        Some(self.entries[index as usize].above).filter(|&above| above != NONE)
+    }
+
+    #[inline]
+    pub fn is_top(&self, index: u32) -> bool {
+        self.top == index
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, open: Open) -> Option<SectionKey> {
+        if self.vacant == NONE {
+            self.make_room(open)?;
+        }
+        self.opened = self.opened.checked_add(1).unwrap_or(1);
+        let key = SectionKey { index: self.vacant, number: self.opened };
+        let entry = self.entries.get_mut(key.index as usize)?;
+        self.vacant = entry.above;
+        (entry.open, entry.number) = (open, key.number);
+        self.link(key.index);
+        Some(key)
+    }
+
+    #[cold]
+    fn make_room(&mut self, open: Open) -> Option<()> {
+        if self.entries.len() < LIMIT {
+            self.entries.push(Entry { open, number: 0, below: NONE, above: NONE, is_parked: false })?;
+            self.vacant = self.entries.len() as u32 - 1;
+            return Some(());
+        }
+        (self.bottom != NONE).then(|| _ = self.remove(self.bottom))
+    }
+
+    /// Puts an entry that is not on the stack on its top.
+    #[inline(always)]
+    pub fn link(&mut self, index: u32) {
+        let below = std::mem::replace(&mut self.top, index);
+        match self.entry(below) {
+            Some(below) => below.above = index,
+            None => self.bottom = index,
+        }
+        let entry = &mut self.entries[index as usize];
+        (entry.below, entry.above, entry.is_parked) = (below, NONE, false);
+        entry.open.row.frame().add_open_sections(1);
+        if let Some(body) = entry.open.covered() {
+            body.add_open_sections(1);
+            body.route();
+        }
+    }
+
+    #[inline(always)]
+    pub fn unlink(&mut self, index: u32) {
+        let Entry { open, below, above, .. } = self.entries[index as usize];
+        open.row.frame().add_open_sections(-1);
+        open.covered().inspect(|body| body.add_open_sections(-1));
+        match self.entry(below) {
+            Some(below) => below.above = above,
+            None => self.bottom = above,
+        }
+        match self.entry(above) {
+            Some(above) => above.below = below,
+            None => self.top = below,
+        }
+    }
+
+    #[inline(always)]
+    fn vacate(&mut self, index: u32) {
+        let entry = &mut self.entries[index as usize];
+        (entry.number, entry.above) = (0, std::mem::replace(&mut self.vacant, index));
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, index: u32) -> Open {
+        self.unlink(index);
+        self.vacate(index);
+        self[index]
+    }
+
+    /// Where the section is, if it is on the stack. A parked one is forgotten.
+    #[inline]
+    pub fn find_to_close(&mut self, key: SectionKey) -> Option<u32> {
+        let entry = self.entry(key.index).filter(|entry| entry.number == key.number)?;
+        if entry.is_parked {
+            entry.number = 0;
+            return None;
+        }
+        Some(key.index)
+    }
+
+    /// Takes a future's sections off the top of the stack, and tells whether it had any. They are
+    /// kept for [`unpark`](Self::unpark) if it was suspended, at the tick that `suspended_at` gives.
+    pub fn park(&mut self, task: usize, suspended_at: Option<u64>) -> bool {
+        let mut outermost = NONE;
+        while let Some(index) = Some(self.top).filter(|&top| top != NONE && self[top].task == task) {
+            self.unlink(index);
+            let entry = &mut self.entries[index as usize];
+            entry.open.started = suspended_at.unwrap_or(0).saturating_sub(entry.open.started);
+            (entry.above, entry.is_parked, outermost) = (outermost, true, index);
+        }
+        if outermost != NONE {
+            // A future that was leaked may have had the same address.
+            while let Some(stale) = self.unpark(task) {
+                self.vacate(stale);
+            }
+            if suspended_at.is_none() || self.parked.insert(task, outermost).is_none() {
+                self.vacate_list(outermost);
+            }
+        }
+        outermost != NONE
+    }
+
+    fn vacate_list(&mut self, mut index: u32) {
+        while let Some(next) = self.entry(index).map(|entry| entry.above) {
+            self.vacate(index);
+            index = next;
+        }
+    }
+
+    /// The outermost of a future's parked sections, which the caller must [`link`](Self::link).
+    pub fn unpark(&mut self, task: usize) -> Option<u32> {
+        loop {
+            let outermost = self.parked.get_mut(&task)?;
+            let index = *outermost;
+            let entry = &self.entries[index as usize];
+            *outermost = entry.above;
+            if entry.above == NONE {
+                self.parked.remove(&task);
+            }
+            if entry.number != 0 {
+                return Some(index);
+            }
+            self.vacate(index);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Labelled sections: opening and closing them, and where probes go while a guard is open.
+//!
+//! A body's probes name fixed rows. While a guard is open they are routed to an overlay, a second
+//! frame of the same site under the section. Guards may close in any order, or never.
+
+use super::open::{NEARBY, Open, OpenSections, SectionKey};
+use super::record::{Mode, Record};
+use crate::record::tree::{Count, Frame, Role, Row, Site, Usage};
+
+impl OpenSections {
+    /// The annotated body that is running while `row` is current.
+    #[inline]
+    fn body_at(&self, row: &'static Row) -> Option<&'static Frame> {
+        match row.frame().role() {
+            Role::Root => None,
+            Role::Function | Role::Future => Some(row.frame()),
+            Role::Overlay(body) => Some(body),
+            Role::Section => self.nearby().find(|(_, open)| open.row.is(row))?.1.body,
+        }
+    }
+
+    /// The innermost guard that takes this body's statements under its label.
+    fn guard_of(&self, body: &Frame) -> Option<u32> {
+        let covers = |open: &Open| open.covered().is_some_and(|covered| covered.is(body));
+        body.has_open_sections().then(|| self.nearby().find(|(_, open)| covers(open)))?.map(|guard| guard.0)
+    }
+
+    /// The row that stands for `row`, given the sections that are open now.
+    fn route(&mut self, record: &Record, mut row: &'static Row) -> &'static Row {
+        loop {
+            let frame = row.frame();
+            match frame.role() {
+                Role::Section if !frame.has_open_sections() => row = frame.parent(),
+                Role::Overlay(body) => row = &body.rows()[row.slot()],
+                Role::Function | Role::Future => {
+                    let Some(guard) = self.guard_of(frame).map(|index| &mut self[index]) else { return row };
+                    if guard.overlay.is_none()
+                        && let Ok(mut tree) = record.tree.try_borrow_mut()
+                    {
+                        guard.overlay = tree.callee(guard.row, frame.site(), Role::Overlay(frame));
+                    }
+                    return guard.overlay.map_or(row, |overlay| &overlay.rows()[row.slot()]);
+                }
+                _ => return row,
+            }
+        }
+    }
+
+    /// Puts a section that is off the stack back on it, under `outer`, and returns its new row.
+    fn reopen(&mut self, record: &Record, index: u32, outer: &'static Row) -> &'static Row {
+        let open = self[index];
+        let frame = record.callee(outer, open.row.frame().site(), Role::Section);
+        let row = frame.map_or(open.row, |frame| &frame.rows()[0]);
+        self[index] = Open { row, outer, body: self.body_at(outer), overlay: None, ..open };
+        self.link(index);
+        row
+    }
+
+    /// Moves the sections inside this one out of it. Returns it, and where the current row now is.
+    #[cold]
+    fn close_out_of_order(&mut self, record: &Record, index: u32) -> (Open, &'static Row) {
+        let (mut inner, mut count, mut current) = ([0; NEARBY], 0, record.current());
+        for (other, _) in self.nearby().take_while(|&(other, _)| other != index) {
+            (inner[count], count) = (other, count + 1);
+        }
+        let above = self.above(index);
+        let closed = self.remove(index);
+        // So many are those of other tasks. They stay where they are, or each close would move them all.
+        if count == NEARBY {
+            if let Some(above) = above.filter(|&above| self[above].outer.is(closed.row)) {
+                self[above].outer = closed.outer;
+            }
+            return (closed, current);
+        }
+        inner[..count].iter().for_each(|&index| self.unlink(index));
+        let (mut former, mut moved) = (closed.row, self.route(record, closed.outer));
+        for &index in inner[..count].iter().rev() {
+            let open = self[index];
+            let outer = if open.outer.is(former) { moved } else { self.route(record, open.outer) };
+            (former, moved) = (open.row, self.reopen(record, index, outer));
+            if current.is(former) {
+                current = moved;
+                // In `guard = section(next)` the new one opens first, but never ran inside the old.
+                if record.mark.get() == open.started && record.current().is(former) && former.calls() > 0 {
+                    former.marked_calls().add(1u64.wrapping_neg());
+                    moved.marked_calls().add(1);
+                    record.current.set(moved);
+                }
+            }
+        }
+        (closed, current)
+    }
+}
+
+impl Record {
+    #[inline]
+    pub fn routed(&self, row: &'static Row) -> &'static Row {
+        if row.frame().is_routed() { self.route(row) } else { row }
+    }
+
+    #[inline(never)]
+    fn route(&self, row: &'static Row) -> &'static Row {
+        self.sections.try_borrow_mut().map_or(row, |mut sections| sections.route(self, row))
+    }
+
+    #[inline]
+    pub(super) fn body_is_called(&self, frame: &Frame) {
+        if frame.has_open_sections()
+            && let Ok(mut sections) = self.sections.try_borrow_mut()
+            && let Some(guard) = sections.guard_of(frame)
+        {
+            sections[guard].inner_calls += 1;
+        }
+    }
+
+    /// Ends the sections whose guards outlive the body that opened them.
+    #[inline]
+    pub(super) fn body_returns(&self) {
+        if self.current().frame().is_routed()
+            && let Ok(mut sections) = self.sections.try_borrow_mut()
+            && let Some(body) = sections.body_at(self.current())
+        {
+            while let Some(guard) = sections.guard_of(body) {
+                if let Some(fewer) = sections[guard].inner_calls.checked_sub(1) {
+                    sections[guard].inner_calls = fewer;
+                    break;
+                }
+                let Open { row, started, .. } = sections.remove(guard);
+                self.add_duration(row.frame(), started, self.clock().now().saturating_sub(started));
+            }
+        }
+    }
+
+    /// The row of a label under the current row, unless its timer is disabled.
+    #[inline(always)]
+    fn label_row(&self, site: &'static Site) -> Option<&'static Row> {
+        let frame = self.records().then(|| self.callee(self.current(), site, Role::Section))??;
+        (self.mode == Mode::Measuring || frame.own_timer().is_enabled()).then(|| frame.rows().first())?
+    }
+
+    #[inline(always)]
+    pub fn open_section(&self, site: &'static Site) -> Option<SectionKey> {
+        let (outer, row) = (self.current(), self.label_row(site)?);
+        let mut sections = self.sections.try_borrow_mut().ok()?;
+        let (body, task, is_guard) =
+            (sections.body_at(outer), self.task.get().1, site.usage() == Some(Usage::Guard));
+        let open = Open { row, outer, body, overlay: None, task, started: 0, inner_calls: 0, is_guard };
+        let key = sections.push(open)?;
+        sections[key.index].started = self.switch_at_border(row);
+        row.marked_calls().add(1);
+        Some(key)
+    }
+
+    #[inline(always)]
+    pub fn close_section(&self, key: SectionKey) {
+        let Ok(mut sections) = self.sections.try_borrow_mut() else { return };
+        let Some(index) = sections.find_to_close(key) else { return };
+        let (Open { row, started, .. }, mut next) = if sections.is_top(index) {
+            let closed = sections.remove(index);
+            (closed, if self.current().is(closed.row) { closed.outer } else { self.current() })
+        } else {
+            sections.close_out_of_order(self, index)
+        };
+        if next.frame().is_routed() {
+            next = sections.route(self, next);
+        }
+        let now = self.switch_at_border(next);
+        self.add_duration(row.frame(), started, now.saturating_sub(started));
+    }
+
+    /// Adds one call that was timed elsewhere to a label under the current row.
+    pub fn add_measurement(&self, site: &'static Site, nanos: u64, bytes: u64) {
+        let Some(row) = self.label_row(site) else { return };
+        let (detail, now) = (row.detail(), self.clock().now());
+        row.stamp(now, self.mode == Mode::Recording);
+        row.marked_calls().add(1);
+        for (count, amount) in [(Count::Ticks, nanos), (Count::AllocBytes, bytes)] {
+            detail.add(count, amount.min(u64::MAX - detail.get(count)));
+        }
+        self.add_duration(row.frame(), now, nanos);
+    }
+
+    /// Opens a future's sections again, in `frame`, where it now runs. Returns the innermost's row.
+    #[cold]
+    pub fn unpark(&self, task: usize, frame: &'static Frame) -> Option<&'static Row> {
+        let mut sections = self.sections.try_borrow_mut().ok()?;
+        let mut innermost = None;
+        while let Some(index) = sections.unpark(task) {
+            let Open { outer, started: has_run, .. } = sections[index];
+            let outer = match (outer.frame().role(), innermost) {
+                (Role::Section, Some(section)) => section,
+                _ => sections.route(self, frame.rows().get(outer.slot()).unwrap_or(&frame.rows()[0])),
+            };
+            sections[index].started = self.clock().now().saturating_sub(has_run);
+            innermost = Some(sections.reopen(self, index, outer));
+        }
+        innermost
+    }
+
+    /// The slot of the row that `frame`'s body has reached, and whether a section has begun since.
+    pub fn slot_reached(&self, frame: &Frame) -> (usize, bool) {
+        let (mut row, mut in_section) = (self.current(), false);
+        if row.frame().is_routed()
+            && let Ok(sections) = self.sections.try_borrow()
+        {
+            for (_, open) in sections.nearby() {
+                if open.row.is(row) {
+                    (row, in_section) = (open.outer, true);
+                }
+            }
+        }
+        (if row.is_of(frame.site()) { row.slot() } else { 0 }, in_section)
+    }
+}

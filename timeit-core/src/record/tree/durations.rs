@@ -1,0 +1,182 @@
+//! How long a frame's whole calls took: their extremes, their spread and a histogram, in ticks.
+
+use crate::profile::{Histogram, Spread};
+use crate::record::sys::{Counter, Link, List, SmallCounter};
+
+const PAGE_BUCKETS: u16 = 16;
+
+pub struct Durations {
+    /// When the first of them began.
+    began: Counter,
+    count: Counter,
+    min: Counter,
+    max: Counter,
+    /// The first duration, which is in no page, since most frames are called once. The sums are of
+    /// distances from it, which keeps their precision.
+    origin: Counter,
+    sum: Counter,
+    squares: Counter,
+    /// The page that was made last.
+    pages: Link<Page>,
+    /// The page that was used last.
+    recent: Link<Page>,
+}
+
+/// One octave of the histogram. When a count is full, the octave gets another page.
+pub struct Page {
+    octave: u16,
+    counts: [SmallCounter; PAGE_BUCKETS as usize],
+    older: Option<&'static Page>,
+}
+
+static NO_PAGE: Page = Page::new(u16::MAX, None);
+
+impl Page {
+    const fn new(octave: u16, older: Option<&'static Page>) -> Self {
+        Self { octave, counts: [const { SmallCounter::new(0) }; PAGE_BUCKETS as usize], older }
+    }
+
+    #[inline(always)]
+    fn add(&self, bucket: u16) -> bool {
+        let count = &self.counts[usize::from(bucket % PAGE_BUCKETS)];
+        let has_room = self.octave == bucket / PAGE_BUCKETS && count.get() < u32::MAX;
+        if has_room {
+            count.set(count.get() + 1);
+        }
+        has_room
+    }
+}
+
+impl Durations {
+    pub(super) const fn new() -> Self {
+        Self {
+            began: Counter::new(0),
+            count: Counter::new(0),
+            min: Counter::new(0),
+            max: Counter::new(0),
+            origin: Counter::new(0),
+            sum: Counter::new(0),
+            squares: Counter::new(0),
+            pages: Link::new(&NO_PAGE),
+            recent: Link::new(&NO_PAGE),
+        }
+    }
+
+    fn pages(&self) -> impl Iterator<Item = &'static Page> + use<> {
+        std::iter::successors(Some(self.pages.acquire()), |page| page.older)
+            .filter(|page| page.older.is_some())
+    }
+
+    /// Adds a duration, after forgetting those that began before `since`. `keep` gives a page its memory.
+    #[inline(always)]
+    pub fn add(
+        &self,
+        began: u64,
+        duration: u64,
+        since: u64,
+        keep: impl FnOnce(Page) -> Option<&'static Page>,
+    ) {
+        if self.began.get() <= since || began < since {
+            return self.add_first(began, duration, since);
+        }
+        let distance = duration.wrapping_sub(self.origin.get()) as i64 as f64;
+        self.sum.set((f64::from_bits(self.sum.get()) + distance).to_bits());
+        self.squares.set((f64::from_bits(self.squares.get()) + distance * distance).to_bits());
+        if duration < self.min.get() {
+            self.min.set(duration);
+        } else if duration > self.max.get() {
+            self.max.set(duration);
+        }
+        self.count.add(1);
+        let bucket = Histogram::bucket_of(duration);
+        if !self.recent.get().add(bucket) {
+            self.add_to_another_page(bucket, keep);
+        }
+    }
+
+    #[cold]
+    fn add_first(&self, began: u64, duration: u64, since: u64) {
+        if began > since {
+            self.clear();
+            [&self.origin, &self.min, &self.max].into_iter().for_each(|figure| figure.set(duration));
+            self.count.set(1);
+            self.began.set(began);
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_another_page(&self, bucket: u16, keep: impl FnOnce(Page) -> Option<&'static Page>) {
+        if let Some(page) = self.pages().find(|page| page.add(bucket)) {
+            self.recent.set(page);
+        } else if let Some(page) = keep(Page::new(bucket / PAGE_BUCKETS, Some(self.pages.get()))) {
+            page.add(bucket);
+            self.pages.publish(page);
+        }
+    }
+
+    pub fn clear(&self) {
+        [&self.began, &self.count, &self.sum, &self.squares].into_iter().for_each(|figure| figure.set(0));
+        self.pages().flat_map(|page| &page.counts).for_each(|count| count.set(0));
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.get()
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.origin.get() as f64 + f64::from_bits(self.sum.get()) / self.count.get() as f64
+    }
+
+    /// Any thread may call this.
+    pub fn read(&self, since: u64) -> Option<Calls> {
+        let count = self.count.get();
+        if count == 0 || self.began.get() <= since {
+            return None;
+        }
+        let (sum, squares) = (f64::from_bits(self.sum.get()), f64::from_bits(self.squares.get()));
+        let squares = (squares - sum * sum / count as f64).max(0.0);
+        let spread = Spread { count, min: self.min.get(), max: self.max.get(), mean: self.mean(), squares };
+        let mut calls = Calls { spread, buckets: List::new() };
+        calls.add_bucket(Histogram::bucket_of(self.origin.get()), 1);
+        for page in self.pages() {
+            for (count, bucket) in page.counts.iter().zip(page.octave * PAGE_BUCKETS..) {
+                calls.add_bucket(bucket, count.get().into());
+            }
+        }
+        Some(calls)
+    }
+}
+
+/// A copy of durations, which can be added to another.
+#[derive(Default)]
+pub struct Calls {
+    spread: Spread,
+    /// Sorted.
+    buckets: List<(u16, u64)>,
+}
+
+impl Calls {
+    fn add_bucket(&mut self, bucket: u16, count: u64) {
+        match self.buckets.binary_search_by_key(&bucket, |entry| entry.0) {
+            Ok(index) => self.buckets[index].1 += count,
+            Err(index) if count > 0 && self.buckets.push((bucket, count)).is_some() => {
+                self.buckets[index..].rotate_right(1);
+            }
+            Err(_) => {}
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.spread.add(&other.spread);
+        other.buckets.iter().for_each(|&(bucket, count)| self.add_bucket(bucket, count));
+    }
+
+    pub fn spread(&self) -> Spread {
+        self.spread
+    }
+
+    /// Typical durations, each with how many calls took about that long.
+    pub fn bars(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.buckets.iter().map(|&(bucket, count)| (Histogram::middle_of(bucket), count))
+    }
+}

@@ -1,0 +1,24 @@
+//! Sites, frames, rows and their counters, and the numbers that all threads give them.
+
+mod catalog;
+mod count;
+mod durations;
+mod frame;
+mod grow;
+mod labels;
+mod paths;
+mod site;
+mod timer;
+
+pub(crate) use catalog::locate;
+pub(super) use catalog::{latch, number_root, pin_sites_from_now, row_id, timer_named};
+pub(crate) use count::{Count, Need};
+pub(crate) use durations::Calls;
+pub(super) use frame::{Detail, FAST, Frame, NO_ROW, Role, Row, SPARE_ROWS};
+pub(super) use grow::{Planting, Tree};
+pub(super) use labels::{Label, LabelCache};
+pub(crate) use paths::{Path, ROOT, RowId};
+pub use site::{CodeSite, Site};
+pub(crate) use site::{Source, Usage};
+pub(crate) use timer::TimerSet;
+pub(super) use timer::TimerState;

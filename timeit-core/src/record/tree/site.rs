@@ -1,0 +1,109 @@
+//! The static description of a body or a label, which generated code hands to the recorder.
+
+/// The site of an annotated body whose rows take `N` slots.
+pub struct CodeSite<const N: usize>(Site);
+
+impl<const N: usize> CodeSite<N> {
+    /// `drops` has a non-zero byte for each slot whose runs go in the history of drops.
+    pub(crate) const fn new(
+        drops: &'static [u8; N],
+        timer: Option<&'static str>,
+        source: Source,
+        load: fn(),
+    ) -> Self {
+        assert!(N > 0);
+        Self(Site { drops, timer, source, load })
+    }
+
+    #[inline(always)]
+    pub(crate) const fn site(&self) -> &Site {
+        &self.0
+    }
+}
+
+/// A body or a label. Its address is its identity.
+pub struct Site {
+    /// One for each slot, and never empty.
+    pub(super) drops: &'static [u8],
+    pub(super) timer: Option<&'static str>,
+    pub(super) source: Source,
+    /// Hands the recorder its settings, in case a probe runs before the program's constructors have.
+    load: fn(),
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// `layout` lists the rows, as `snapshot::layout` reads them. `here` names a type declared in the body.
+    Code {
+        layout: &'static str,
+        module: &'static str,
+        here: fn() -> &'static str,
+    },
+    Label {
+        text: &'static str,
+        file: &'static str,
+        line: u32,
+        column: u32,
+        usage: Usage,
+        overflow: bool,
+    },
+}
+
+/// How a label is timed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Usage {
+    /// By `timeit!` or `measure`: no statement of the enclosing body runs while it is open.
+    Expression,
+    /// By a guard, which takes the statements after it under its label.
+    Guard,
+    Future,
+    /// By the user, in nanoseconds instead of ticks.
+    Measurement,
+}
+
+impl Site {
+    pub(crate) const fn label(timer: Option<&'static str>, source: Source, load: fn()) -> Self {
+        Self { drops: &[0], timer, source, load }
+    }
+
+    pub(crate) fn slots(&self) -> usize {
+        self.drops.len()
+    }
+
+    pub(crate) fn timer(&self) -> Option<&'static str> {
+        self.timer
+    }
+
+    pub(crate) fn source(&self) -> Source {
+        self.source
+    }
+
+    pub(crate) fn load(&self) {
+        (self.load)();
+    }
+
+    #[inline]
+    pub(crate) fn usage(&self) -> Option<Usage> {
+        match self.source {
+            Source::Code { .. } => None,
+            Source::Label { usage, .. } => Some(usage),
+        }
+    }
+
+    /// Which of a row's cached callees to try first. Annotated bodies bring their own number.
+    #[inline]
+    pub(super) fn hint(&self) -> usize {
+        match self.source {
+            Source::Code { layout, .. } => layout.len(),
+            Source::Label { line, .. } => line as usize,
+        }
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+/// The site of a record's root, and of rows that stand in for none.
+pub(super) static NO_SITE: Site =
+    Site::label(None, Source::Code { layout: "", module: "", here: || "" }, || ());

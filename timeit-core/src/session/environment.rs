@@ -1,0 +1,54 @@
+//! The variables and the current folder, as they were when the program started.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, OsStr};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use crate::record::os;
+
+const NAMES: [&CStr; 13] = [
+    c"TIMEIT",
+    c"TIMEIT_CLOCK",
+    c"TIMEIT_DROPS",
+    c"TIMEIT_EVERY",
+    c"TIMEIT_MEMORY",
+    c"TIMEIT_OUTPUT",
+    c"TIMEIT_SORT",
+    c"TIMEIT_VIEW",
+    c"CLICOLOR",
+    c"CLICOLOR_FORCE",
+    c"COLUMNS",
+    c"NO_COLOR",
+    c"TERM",
+];
+
+struct Environment {
+    values: [Option<&'static OsStr>; NAMES.len()],
+    folder: Option<&'static OsStr>,
+}
+
+/// Only the thread that loads the recorder sets it, so none waits for it.
+static AT_START: OnceLock<Environment> = OnceLock::new();
+
+pub(super) fn capture() {
+    let _ = AT_START.set(Environment { values: NAMES.map(os::variable), folder: os::current_folder() });
+}
+
+/// One of `NAMES`. An empty variable counts as unset.
+pub(super) fn captured(name: &str) -> Option<&'static OsStr> {
+    let index = NAMES.iter().position(|known| known.to_bytes() == name.as_bytes())?;
+    AT_START.get()?.values[index].filter(|value| !value.is_empty())
+}
+
+/// A build that records nothing captures nothing, but can still print a saved profile.
+pub(super) fn text(name: &str) -> Cow<'static, str> {
+    match AT_START.get() {
+        Some(_) => captured(name).unwrap_or_default().to_string_lossy(),
+        None => std::env::var(name).unwrap_or_default().into(),
+    }
+}
+
+pub(super) fn folder() -> &'static Path {
+    Path::new(AT_START.get().and_then(|environment| environment.folder).unwrap_or_default())
+}

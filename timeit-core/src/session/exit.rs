@@ -1,0 +1,95 @@
+//! The report at exit. `exit` can be called from anywhere, and must still end the program with its code.
+
+use std::hint::black_box;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::files;
+use super::messages::{NO_MEMORY, say};
+use super::settings::Settings;
+use super::state::SESSION;
+use super::streams::Stream;
+use crate::record::{self, internal, os};
+use crate::report::Reader;
+use crate::snapshot::{has_room_to_report, profile_of};
+
+/// How long to wait for something that may be stuck on a lock of the exiting thread.
+const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_SAVE: Duration = Duration::from_secs(60);
+
+pub(super) extern "C" fn at_exit() {
+    let has_interrupted_recorder = record::is_holding_a_lock() || record::is_internal();
+    let may_be_in_handler = os::may_be_in_signal_handler();
+    let _ = std::panic::catch_unwind(|| {
+        internal(|| os::defer_handlers(|| report_safely(has_interrupted_recorder, may_be_in_handler)));
+    });
+}
+
+fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
+    let (settings, process) = (Settings::get(), std::process::id());
+    // A forked child that has run no probe has not yet said that no thread of its own is saving.
+    if !record::start() || settings.outputs().next().is_none() && !SESSION.prints_at_exit() {
+        return;
+    }
+    record::release_reserve();
+    let is_doubtful = has_interrupted_recorder || may_be_in_handler;
+    if !is_doubtful && !allocator_answers() {
+        return say("there is no report, since the program's allocator was locked at exit");
+    }
+    SESSION.make_final(if is_doubtful { PATIENCE } else { LONGEST_SAVE });
+    // A handler may have interrupted `malloc` or the recorder, halfway through changing something.
+    let report = || _ = std::panic::catch_unwind(|| report(&settings, process));
+    match is_doubtful.then(|| os::in_a_copy_of_the_process(is_usable, &report)).flatten() {
+        Some(true) => {}
+        None if !has_interrupted_recorder => report(),
+        _ => say("there is no report, since exit was called from a signal handler that had interrupted the \
+             allocator or the profiler; TIMEIT_EVERY saves files before then"),
+    }
+}
+
+/// It hangs if the allocator is locked.
+fn is_usable() -> bool {
+    try_allocator();
+    !record::is_any_lock_held()
+}
+
+/// Small blocks may come from a cache that needs no lock.
+fn try_allocator() {
+    for size in [16, 4 << 10] {
+        let mut block = Vec::<u8>::new();
+        let _ = block.try_reserve_exact(size);
+        black_box(block);
+    }
+}
+
+/// A program's own allocator may call `exit` with its lock held, so another thread tries it first.
+fn allocator_answers() -> bool {
+    static HAS_ANSWERED: AtomicBool = AtomicBool::new(false);
+    let is_ours = cfg!(all(feature = "allocator", not(timeit_no_allocator)));
+    let ask = || internal(|| (try_allocator(), HAS_ANSWERED.store(true, Ordering::Release)).1);
+    if is_ours || !cfg!(unix) || !os::spawn(ask) {
+        return true;
+    }
+    let start = Instant::now();
+    while !HAS_ANSWERED.load(Ordering::Acquire) && start.elapsed() < 3 * PATIENCE {
+        std::thread::sleep(Duration::from_micros(100));
+    }
+    HAS_ANSWERED.load(Ordering::Acquire)
+}
+
+fn report(settings: &Settings, process: u32) {
+    let profile = profile_of(record::read(None), None);
+    if profile.is_empty() && profile.header.out_of_memory || !has_room_to_report(&profile) {
+        return say(NO_MEMORY);
+    }
+    let failures = files::save(settings, &profile, process);
+    failures.iter().for_each(say);
+    let is_asked_for = SESSION.prints_at_exit() && settings.outputs().all(|(_, format)| format.is_none());
+    if !failures.is_empty() || is_asked_for && !profile.is_empty() {
+        // A table that stands in for a file must be as whole as the file.
+        let table = files::table(settings, &profile).brief(failures.is_empty());
+        os::write_stderr(&table.read_by(Reader::AtExit).on(Stream::Stderr).text());
+    } else if profile.header.out_of_memory {
+        say("memory ran out, so the profile lacks some rows or figures");
+    }
+}

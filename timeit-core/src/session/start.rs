@@ -1,0 +1,52 @@
+//! Hands the recorder its settings when the program is loaded, and begins the session at the first probe.
+
+use super::messages::say;
+use super::settings::Settings;
+use super::state::SESSION;
+use super::{environment, exit, periodic};
+use crate::profile::Profile;
+use crate::record::{self, Setup, os};
+use crate::snapshot::profile_of;
+
+os::at_load!(load);
+
+/// Does nothing after the first call.
+pub(crate) fn load() {
+    record::load(|| {
+        environment::capture();
+        let Settings { is_off, is_exact, drops, .. } = Settings::get();
+        Setup { is_off, is_exact, drop_limit: drops, on_start: begin }
+    });
+}
+
+/// Begins recording if this is the first use, and tells whether anything is recorded.
+pub(crate) fn start() -> bool {
+    load();
+    record::start()
+}
+
+/// It runs in a probe, so it must not allocate. It runs again in a forked child.
+fn begin() {
+    if SESSION.begin() {
+        let complain =
+            &mut |name: &str, problem: &dyn std::fmt::Display| say(format_args!("{name}: {problem}"));
+        let settings = Settings::read(complain);
+        settings.check_outputs(complain);
+        os::at_exit(exit::at_exit);
+        if settings.every.is_some() && settings.outputs().next().is_some() {
+            periodic::spawn();
+        }
+    }
+}
+
+/// What the timer of this name has recorded, or else the default timer.
+pub(crate) fn snapshot(timer: Option<&str>) -> Profile {
+    if start() { profile_of(record::read(timer), timer) } else { Profile::default() }
+}
+
+/// Sets how many of the largest single drops are kept from now on, in place of `TIMEIT_DROPS` or 100.
+pub fn keep_drops(count: usize) {
+    if start() {
+        record::set_drop_limit(count);
+    }
+}

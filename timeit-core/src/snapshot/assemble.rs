@@ -1,0 +1,120 @@
+//! Turns a reading in ticks into a profile in nanoseconds.
+
+use std::time::SystemTime;
+
+use super::events::Histories;
+use super::figures::{Conversion, measured};
+use super::shape::{Layouts, Shape, Wanted};
+use crate::profile::{Builder, Figures, Kind, Metric, NodeId, Profile};
+use crate::record::{self, Part, Reading, Usage};
+
+/// `timer` is the index of the timer whose extremes to read: 0 for the default one.
+pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
+    let mut layouts = Layouts::default();
+    let held = reading.held.as_deref().filter(|_| record::is_counting());
+    let timed =
+        reading.parts.iter().flat_map(|part| part.tally.iter()).map(|(id, entry)| (id, entry.calls() > 0));
+    let holding = held.into_iter().flatten().map(|held| (held.0, false));
+    let Shape { mut builder, nodes, .. } = Wanted::new(reading.top, timed.chain(holding)).shape(&mut layouts);
+
+    let mut in_drop: Vec<bool> = Vec::with_capacity(builder.len());
+    for node in builder.nodes() {
+        in_drop.push(
+            node.place.kind == Kind::Drop || node.parent.is_some_and(|parent| in_drop[parent as usize]),
+        );
+    }
+    let conversion = Conversion::new(reading, timer);
+    for (part, thread) in reading.parts.iter().zip(0..) {
+        for (id, entry) in part.tally.iter() {
+            let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else {
+                continue;
+            };
+            let usage = path.site.usage();
+            let mut figures = conversion.figures(entry, part.tally.whole_calls(id, timer), usage);
+            figures.costs[Metric::DropTime] =
+                if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
+            builder.node(node).flags.sampled |= entry.is_sampled;
+            if usage != Some(Usage::Future) {
+                share_wait(&mut builder, node, thread, figures.wait_ns);
+            }
+            let is_sharing =
+                |&index: &usize| layout.rows[index].slot == slot && !(path.is_overlay && index == 0);
+            let sharing = layout.upward(slot).take_while(is_sharing).count();
+            let outermost = add_shared(&mut builder, node, sharing, thread, figures);
+            builder.node(outermost).flags.recursive |= entry.is_recursive;
+        }
+    }
+    mark_mostly_sampled(&mut builder);
+    for &(id, live, peak) in held.into_iter().flatten() {
+        let costs = match nodes.get(&id) {
+            Some(&node) => &mut builder.node(node).own.costs,
+            None => &mut builder.header.untimed,
+        };
+        costs[Metric::LiveBytes] += live;
+        costs[Metric::PeakBytes] += peak;
+    }
+    let header = &mut builder.header;
+    header.wall_ns = reading.scale.nanos(reading.end.saturating_sub(reading.start));
+    header.start_unix_ns = unix_nanos().and_then(|now| now.checked_sub(header.wall_ns));
+    header.measured = measured().with(if held.is_some() { &Metric::ORIGINS } else { &[] });
+    header.out_of_memory = record::has_run_out();
+    header.threads = reading.parts.iter().map(thread_name).collect();
+    Histories { reading, layouts: &mut layouts }.fill(header);
+    header.files = layouts.files();
+    builder.finish()
+}
+
+fn thread_name(part: &Part) -> String {
+    if part.name.is_empty() { "(unnamed)".into() } else { String::from_utf8_lossy(&part.name).into() }
+}
+
+fn unix_nanos() -> Option<u64> {
+    SystemTime::UNIX_EPOCH.elapsed().ok()?.as_nanos().try_into().ok()
+}
+
+/// Adds a slot's figures to its innermost node. The `sharing` nodes from that one upward all get its
+/// calls, and the outermost, which is returned, gets the durations of whole calls.
+fn add_shared(
+    builder: &mut Builder,
+    mut node: NodeId,
+    sharing: usize,
+    thread: u32,
+    mut figures: Figures,
+) -> NodeId {
+    let (latency, spread) = (figures.latency.take(), figures.spread.take());
+    for _ in 1..sharing {
+        let Some(parent) = builder.node(node).parent else { break };
+        builder.add(node, thread, &figures);
+        (node, figures) =
+            (parent, Figures { calls: figures.calls, first_ns: figures.first_ns, ..Figures::default() });
+    }
+    let has_calls = matches!(builder.node(node).place.kind, Kind::Function | Kind::Section);
+    builder.add(node, thread, &Figures { latency: latency.filter(|_| has_calls), spread, ..figures });
+    node
+}
+
+/// Adds a row's wait to those above it in the same async body.
+fn share_wait(builder: &mut Builder, mut node: NodeId, thread: u32, wait_ns: u64) {
+    while wait_ns > 0
+        && !matches!(builder.node(node).place.kind, Kind::Function | Kind::Async | Kind::Closure)
+        && let Some(parent) = builder.node(node).parent
+    {
+        builder.add(parent, thread, &Figures { wait_ns, ..Figures::default() });
+        node = parent;
+    }
+}
+
+/// A total that is mostly sampled time is marked too, though its own row was timed exactly.
+fn mark_mostly_sampled(builder: &mut Builder) {
+    // Sampled time less exact time, below each node.
+    let mut leads = vec![0i128; builder.len()];
+    for id in (0..builder.len()).rev() {
+        let node = builder.node(id as NodeId);
+        let own = i128::from(node.own.costs[Metric::Time]);
+        let lead = leads[id] + if node.flags.sampled { own } else { -own };
+        node.flags.sampled |= lead > 0;
+        if let Some(parent) = node.parent {
+            leads[parent as usize] += lead;
+        }
+    }
+}

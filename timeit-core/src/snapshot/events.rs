@@ -1,0 +1,84 @@
+//! The largest drops and stalls of a reading, with their call paths.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::shape::Layouts;
+use crate::profile::{DropEvent, Freed, Header, Place, Stall, keep_largest};
+use crate::record::{Event, EventKind, Reading};
+
+/// A drop that frees nothing is kept if it takes this long.
+const NOTABLE_DROP_NANOS: u64 = 10_000;
+
+pub(super) struct Histories<'a> {
+    pub reading: &'a Reading,
+    pub layouts: &'a mut Layouts,
+}
+
+impl<'a> Histories<'a> {
+    /// The header has its threads already.
+    pub fn fill(mut self, header: &mut Header) {
+        let Reading { scale, start, drop_limit, .. } = *self.reading;
+        (header.drop_limit, header.stall_limit) = (drop_limit, EventKind::Stall.limit(drop_limit));
+        for (thread, event, path) in self.largest(EventKind::Drop) {
+            header.drops.push(DropEvent {
+                at_ns: scale.nanos(event.began - start),
+                thread: header.threads[thread as usize].clone(),
+                thread_index: Some(thread),
+                path,
+                time_ns: scale.nanos(event.sizes[0]),
+                freed_bytes: event.sizes[1],
+                frees: event.sizes[2],
+                origins: freed_by_line(self.layouts, event),
+            });
+        }
+        for (thread, event, path) in self.largest(EventKind::Stall) {
+            let time_ns = scale.nanos(event.sizes[0]);
+            header.stalls.push(Stall {
+                at_ns: scale.nanos(event.began - start),
+                thread: header.threads[thread as usize].clone(),
+                thread_index: Some(thread),
+                path,
+                time_ns,
+                blocked_ns: event.blocked_nanos.map(|blocked| blocked.min(time_ns)),
+                held_worker: event.sizes[1] > 0,
+            });
+        }
+        header.stalls.sort_by_key(|stall| std::cmp::Reverse(stall.time_ns));
+    }
+
+    /// In the order in which they began, each with the index of its thread.
+    fn largest(&mut self, kind: EventKind) -> Vec<(u32, &'a Event, Vec<Arc<Place>>)> {
+        let Reading { parts, scale, start, top, drop_limit, .. } = self.reading;
+        let is_notable =
+            |event: &Event| event.sizes[2] > 0 || scale.nanos(event.sizes[0]) >= NOTABLE_DROP_NANOS;
+        let all = parts
+            .iter()
+            .zip(0..)
+            .flat_map(|(part, thread)| part.events.iter().map(move |event| (thread, event)));
+        let mut events: Vec<_> = all
+            .filter(|(_, event)| event.kind == kind && event.began >= *start && is_notable(event))
+            .collect();
+        let (kept, _) = keep_largest(&mut events, kind.limit(*drop_limit), |(_, event)| event.sizes);
+        events.truncate(kept);
+        events.sort_by_key(|(_, event)| event.began);
+        let placed = events
+            .into_iter()
+            .map(|(thread, event)| (thread, event, self.layouts.call_path(event.row, *top)));
+        placed.filter(|(.., path)| !path.is_empty()).collect()
+    }
+}
+
+fn freed_by_line(layouts: &mut Layouts, event: &Event) -> Vec<Freed> {
+    let mut lines: HashMap<_, (u64, u64)> = HashMap::new();
+    for &(origin, (frees, bytes)) in event.origins.iter() {
+        let sums = lines.entry(layouts.place(origin)).or_default();
+        *sums = (sums.0 + frees, sums.1 + bytes);
+    }
+    let mut freed: Vec<_> =
+        lines.into_iter().map(|(place, (frees, freed_bytes))| Freed { place, frees, freed_bytes }).collect();
+    freed.sort_by_key(|freed| {
+        (std::cmp::Reverse(freed.freed_bytes), freed.place.as_ref().map(|place| place.line))
+    });
+    freed
+}

@@ -1,0 +1,81 @@
+//! Turns one row's counters into its figures.
+
+use crate::profile::{Figures, Histogram, Measured, Metric, Spread};
+use crate::record::os::CpuClock;
+use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale, Usage};
+
+/// What every profile of this process measures.
+pub(super) fn measured() -> Measured {
+    let is_met = |need| match need {
+        Need::Allocator => record::is_counting(),
+        Need::CpuClock => CpuClock::EXISTS,
+        Need::Clock | Need::Nothing => true,
+    };
+    let counted = Count::ALL.into_iter().filter(|count| is_met(count.need())).filter_map(Count::metric);
+    counted
+        .chain([Metric::DropTime, Metric::ProbeTime])
+        .fold(Measured::default(), |set, metric| set.with(&[metric]))
+}
+
+pub(super) struct Conversion {
+    clock: Scale,
+    start: u64,
+    timer: usize,
+    probes: ProbeCosts,
+}
+
+impl Conversion {
+    pub fn new(reading: &Reading, timer: usize) -> Self {
+        Self { clock: reading.scale, start: reading.start, timer, probes: record::probe_costs() }
+    }
+
+    pub fn figures(&self, entry: &Entry, calls: Option<&Calls>, usage: Option<Usage>) -> Figures {
+        let is_measurement = usage == Some(Usage::Measurement);
+        let scale = if is_measurement { Scale::NANOS } else { self.clock };
+        let value = |count: Count| match count.need() {
+            Need::Clock => scale.nanos(entry.get(count)),
+            _ => entry.get(count),
+        };
+        let mut figures = Figures {
+            calls: entry.calls(),
+            first_ns: entry.first(self.timer).map(|first| self.clock.nanos(first.saturating_sub(self.start))),
+            wait_ns: value(Count::Wait),
+            longest_ns: entry.longest(self.timer).map(|ticks| scale.nanos(ticks).min(value(Count::Ticks))),
+            spread: calls.filter(|_| usage.is_some()).map(|calls| spread(calls, scale).into()),
+            latency: calls.map(|calls| histogram(entry, calls, scale).into()),
+            ..Figures::default()
+        };
+        let costs = &mut figures.costs;
+        for count in Count::ALL {
+            count.metric().inspect(|&metric| costs[metric] = value(count));
+        }
+        let probe_ticks =
+            entry.calls() as f64 * self.probes.call + entry.get(Count::Readings) as f64 * self.probes.reading;
+        costs[Metric::ProbeTime] = if is_measurement { 0 } else { scale.nanos(probe_ticks as u64) };
+        // These are parts of the time, but are measured in other ways.
+        for part in [Metric::ProbeTime, Metric::Blocked] {
+            costs[part] = costs[part].min(costs[Metric::Time]);
+        }
+        figures
+    }
+}
+
+fn spread(calls: &Calls, scale: Scale) -> Spread {
+    let (Spread { count, min, max, mean, squares }, factor) = (calls.spread(), scale.factor());
+    Spread {
+        count,
+        min: scale.nanos(min),
+        max: scale.nanos(max),
+        mean: mean * factor,
+        squares: squares * factor * factor,
+    }
+}
+
+fn histogram(entry: &Entry, calls: &Calls, scale: Scale) -> Histogram {
+    let untimed =
+        if entry.has_untimed_calls { entry.calls().saturating_sub(calls.spread().count) } else { 0 };
+    let mut histogram = Histogram::of_untimed(untimed);
+    calls.bars().for_each(|(ticks, count)| histogram.add(scale.nanos(ticks), count));
+    histogram.max_ns = scale.nanos(calls.spread().max);
+    histogram
+}

@@ -1,0 +1,15 @@
+//! Turns what the recorder has read into a profile. Unlike the recorder, it uses the program's allocator.
+
+#![forbid(unsafe_code)]
+
+mod assemble;
+mod events;
+mod figures;
+mod layout;
+mod names;
+mod room;
+mod shape;
+mod take;
+
+pub(crate) use room::has_room_to_report;
+pub(crate) use take::{profile_of, unavailable};
