@@ -91,7 +91,8 @@ impl<'a> Body<'a> {
         let mut drops =
             Drops { row: None, names: Vec::new(), unguarded: std::mem::take(&mut scope.variables), brace };
         let (mut is_reachable, mut follows_generated) = (true, false);
-        let last = block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_)));
+        let value = flow::first_possible_value(&block.stmts);
+        let last = value.or(block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_))));
         for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             if let (Stmt::Item(nested), false) = (&mut statement, self.is_outline()) {
                 item::time_nested(nested, self.arguments(), self.findings);
@@ -109,7 +110,7 @@ impl<'a> Body<'a> {
                 matches!(&statement, Stmt::Expr(inner, _) if matches!(ungrouped(inner), Expr::Block(_)));
             let is_generated = follows_generated && is_bare_block || label::is_generated(tokens.clone());
             let is_skipped = self.is_skipped(&attributes);
-            if !expects_warning && (drops.is_guard_due() || Some(index) == last) {
+            if !expects_warning && (drops.is_guard_due() && Some(index) < last || Some(index) == last) {
                 block.stmts.extend(self.guard(&mut drops, allows.clone()));
             }
             let (mut row, mut levels) = (self.row, self.levels);
@@ -148,7 +149,7 @@ impl<'a> Body<'a> {
             block.stmts.iter().rfind(|last| !matches!(last, Stmt::Item(_))),
             None | Some(Stmt::Local(_))
         );
-        if is_reachable && can_append {
+        if is_reachable && can_append && value.is_none() {
             block.stmts.extend(self.guard(&mut drops, TokenStream::new()));
         }
         if let Some(row) = drops.row {

@@ -1,9 +1,10 @@
 //! What syntax alone shows about an expression: whether it diverges, and whether it does any work.
 
+use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Block, Expr, Macro, Stmt};
 
-use crate::attributes::ungrouped;
+use crate::attributes::{conditions, split_off, ungrouped};
 
 /// Whether the code after this statement is plainly unreachable. A probe there would take the warning.
 pub fn diverges(statement: &Stmt) -> bool {
@@ -13,6 +14,21 @@ pub fn diverges(statement: &Stmt) -> bool {
         Stmt::Local(local) => local.init.as_ref().is_some_and(|init| never_ends(&init.expr)),
         Stmt::Item(_) => false,
     }
+}
+
+/// The first statement that is the block's value if `cfg` removes all that follows it. Whatever is
+/// inserted after it must be removed along with them.
+pub fn first_possible_value(statements: &[Stmt]) -> Option<usize> {
+    let is_conditional = |statement: &Stmt| match statement {
+        // Other attributes remove items too, as `test` does.
+        Stmt::Item(_) => true,
+        _ => !conditions(&split_off(statement.to_token_stream()).0).is_empty(),
+    };
+    let has_value = |statement: &Stmt| {
+        matches!(statement, Stmt::Expr(_, None) | Stmt::Macro(syn::StmtMacro { semi_token: None, .. }))
+    };
+    let first = statements.iter().rposition(|statement| !is_conditional(statement)).unwrap_or(0);
+    (first..statements.len()).find(|&index| has_value(&statements[index]))
 }
 
 fn never_ends(expression: &Expr) -> bool {

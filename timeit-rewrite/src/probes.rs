@@ -11,9 +11,11 @@ pub struct Probes<'a> {
     pub is_async: bool,
 }
 
-/// Generated locals are hygienic, and a lint about one points at the user's code beside it.
+/// Generated locals are hygienic, and a lint about one points at the start of the user's code beside it.
+/// If they covered that code, an editor would take them for it, and show or go to the wrong thing.
 pub fn hygienic(beside: Span) -> Span {
-    Span::mixed_site().located_at(beside)
+    let start = if proc_macro::is_available() { beside.unwrap().start().into() } else { beside };
+    Span::mixed_site().located_at(start)
 }
 
 pub fn statement(tokens: TokenStream) -> Stmt {
