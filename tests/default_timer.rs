@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use timeit_core::{disable, enable, measure, reset, snapshot, timeit_all};
+use timeit_core::{Profile, disable, enable, keep_drops, measure, reset, snapshot, timeit_all};
 
 #[timeit_all]
 fn step(early: bool) {
@@ -11,6 +11,11 @@ fn step(early: bool) {
     } else {
         black_box(vec![0u8; 100]);
     }
+}
+
+#[timeit_all]
+fn hold(bytes: usize) {
+    let _held = black_box(vec![0u8; bytes]);
 }
 
 fn calls_and_bytes() -> (u64, u64) {
@@ -40,4 +45,17 @@ fn the_default_timer_resets_and_pauses_on_all_threads() {
     step(true);
     assert_eq!(calls_and_bytes(), (3, 102));
     assert_eq!(measured.find("step").next().unwrap().alloc_bytes(), Some(100));
+
+    keep_drops(1);
+    hold(70);
+    disable();
+    (1..50).for_each(|size| hold(size * 1000));
+    let ((), measured) = measure(|| hold(80));
+    enable();
+    let freed = |profile: Profile| profile.drops().filter_map(|drop| drop.freed_bytes()).collect::<Vec<_>>();
+    assert_eq!(
+        [snapshot(), measured].map(freed),
+        [[70], [80]],
+        "drops made while disabled crowd out no others"
+    );
 }

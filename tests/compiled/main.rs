@@ -5,6 +5,8 @@ mod errors;
 mod exits;
 mod first_example;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod hazards;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod linking;
 mod off;
 mod origins;

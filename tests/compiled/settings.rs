@@ -17,7 +17,7 @@ fn one_attribute_is_enough_for_a_table() {
     {
         assert!(run.stderr.contains(part), "{part}\n{}", run.stderr);
     }
-    assert!(!run.stderr.contains(['\u{1b}', '…']), "a pipe gets no colour and no cropping");
+    assert!(!run.stderr.contains('\u{1b}'), "a pipe gets no colour");
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn each_view_can_be_asked_for() {
         ("flat", "%self"),
         ("callers", "main.rs:10"),
         ("threads", "Thread main"),
-        ("allocs", "net"),
+        ("allocs", "temporaries"),
         ("drops", "on thread main"),
     ] {
         let table = HOST.run(&[("TIMEIT_VIEW", view)]).stderr;
@@ -86,7 +86,7 @@ fn files_replace_stderr_and_stay_where_the_program_started() {
 #[test]
 fn a_bad_value_gets_one_line_and_loses_nothing() {
     for (name, value, help) in [
-        ("TIMEIT", "no", "off"),
+        ("TIMEIT", "never", "off"),
         ("TIMEIT_SORT", "fast\n", "firstexec"),
         ("TIMEIT_VIEW", "\u{1b}[2J", "callers"),
         ("TIMEIT_CLOCK", "atomic", "exact"),
@@ -97,7 +97,7 @@ fn a_bad_value_gets_one_line_and_loses_nothing() {
         ("TIMEIT_OUTPUT", "profile.xml", ".folded"),
         ("TIMEIT_OUTPUT", "main.rs/profile.json", "cannot write"),
     ] {
-        let run = HOST.run(&[(name, value), ("THEN", "silence")]);
+        let run = HOST.run(&[(name, value)]);
         let [complaint, header] = std::array::from_fn(|index| run.stderr.lines().nth(index).unwrap());
         assert!(
             complaint.contains(help) && (complaint.contains(name) || complaint.contains(value)),
@@ -106,6 +106,49 @@ fn a_bad_value_gets_one_line_and_loses_nothing() {
         assert!(header.contains("wall time") && run.stderr.contains("fn work()"), "{run:?}");
         assert!(run.code == Some(0) && !run.stderr.contains('\u{1b}'), "{run:?}");
     }
+}
+
+#[test]
+fn a_bad_value_costs_no_more_than_its_line() {
+    let source = r#"fn main() { (0..3000).for_each(|n| drop(timeit_core::section(format!("batch {n}")))) }"#;
+    let host = DEFAULT.compile(source);
+    let lines = |settings: &[(&str, &str)]| host.run(settings).stderr.lines().count();
+    assert!(lines(&[("TIMEIT_SORT", "bogus")]) <= 61 && lines(&[("TIMEIT_OUTPUT", "all.jsno")]) <= 61);
+    assert_eq!(Profile::load(host.path("all.jsno.json")).unwrap().rows().len(), 3000);
+    assert_eq!(lines(&[("TIMEIT_SORT", "bogus"), ("TIMEIT_OUTPUT", "all.json")]), 1);
+    assert!(lines(&[("TIMEIT_OUTPUT", "main.rs/all.json")]) > 3000, "the table stands in for the file");
+}
+
+#[test]
+fn on_and_off_are_spelled_as_for_other_tools() {
+    let host = DEFAULT.compile(r#"fn main() { timeit_core::timeit!("work", ()) }"#);
+    for word in ["0", "false", "No", "OFF", " off\r"] {
+        assert_eq!(host.run(&[("TIMEIT", word), ("TIMEIT_MEMORY", "origins")]).stderr, "", "{word}");
+    }
+    for word in ["1", "TRUE", "yes", "On", ""] {
+        let table = host.run(&[("TIMEIT", word)]).stderr;
+        assert!(table.contains("work") && !table.contains("unknown"), "{word}\n{table}");
+    }
+}
+
+#[test]
+fn settings_and_paths_mean_what_they_did_at_the_start() {
+    let source = r#"fn main() {
+        std::env::set_current_dir("..").unwrap();
+        std::env::remove_var("TIMEIT_OUTPUT");
+        std::env::set_var("TIMEIT", "off");
+        timeit_core::timeit!("work", ());
+    }"#;
+    let host = DEFAULT.compile(source);
+    assert_eq!(host.run(&[("TIMEIT_OUTPUT", "here.json")]).stderr, "");
+    assert_eq!(calls(&Profile::load(host.path("here.json")).unwrap(), "work"), 1);
+}
+
+#[test]
+fn colour_is_forced_or_refused_as_for_other_tools() {
+    let has_colour = |settings: &[(&str, &str)]| HOST.run(settings).stderr.contains('\u{1b}');
+    assert!(has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "")]));
+    assert!(!has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Builds the library once in each configuration, and compiles single files against it.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::sync::{LazyLock, Mutex};
 
 use serde_json::Value;
@@ -10,9 +10,16 @@ use timeit_core::Profile;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// With bitcode, so that programs can be linked with LTO.
+const RELEASE: [&str; 2] = ["--release", "--config=build.rustflags=\"-Cembed-bitcode=yes\""];
+
 pub static DEFAULT: LazyLock<Library> = LazyLock::new(|| Library::build(&[]));
 pub static WITHOUT_ALLOCATOR: LazyLock<Library> =
     LazyLock::new(|| Library::build(&["--no-default-features", "--features=enabled"]));
+pub static OPTIMISED: LazyLock<Library> = LazyLock::new(|| Library::build(&RELEASE));
+pub static OPTIMISED_WITHOUT_ALLOCATOR: LazyLock<Library> = LazyLock::new(|| {
+    Library::build(&[&RELEASE[..], &["--no-default-features", "--features=enabled"]].concat())
+});
 pub static DISABLED: LazyLock<Library> = LazyLock::new(|| Library::build(&["--no-default-features"]));
 
 pub struct Library {
@@ -119,9 +126,7 @@ impl Program {
     }
 
     pub fn run(&self, settings: &[(&str, &str)]) -> Run {
-        let output = self.command(settings).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-        Run { code: output.status.code(), stdout, stderr }
+        self.command(settings).output().unwrap().into()
     }
 
     /// Runs with `TIMEIT_OUTPUT` set, and reads the file.
@@ -139,6 +144,13 @@ pub struct Run {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        Self { code: output.status.code(), stdout, stderr }
+    }
 }
 
 /// The calls of the rows with this text, over all call paths.

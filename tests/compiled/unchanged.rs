@@ -5,7 +5,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use timeit_core::Kind;
 
-use crate::toolchain::{DEFAULT, DISABLED, Program, ROOT, WITHOUT_ALLOCATOR, calls, fixture, plain};
+use crate::toolchain::{
+    DEFAULT, DISABLED, OPTIMISED, OPTIMISED_WITHOUT_ALLOCATOR, Program, ROOT, WITHOUT_ALLOCATOR, calls,
+    fixture, plain,
+};
 
 fn programs() -> Vec<(String, String)> {
     let files = std::fs::read_dir(Path::new(ROOT).join("tests/fixtures/programs")).unwrap();
@@ -32,6 +35,16 @@ fn programs_warn_and_behave_the_same() {
         assert_eq!((run.code, &run.stdout), (expected.code, &expected.stdout), "{name}");
         assert!(profile.rows().any(|row| row.kind() != Kind::Function && row.calls() > 0), "{name}");
         assert_eq!(timed.run(&[("TIMEIT", "off")]).stdout, expected.stdout, "{name}, switched off");
+
+        let optimised =
+            if source.contains("#[global_allocator]") { &OPTIMISED_WITHOUT_ALLOCATOR } else { &OPTIMISED };
+        let (run, profile) =
+            optimised.compile_with("rustc", source, &["-O", "-Cdebug-assertions"]).profile(&[]);
+        assert_eq!((run.code, &run.stdout), (expected.code, &expected.stdout), "{name}, optimised");
+        assert!(
+            profile.rows().any(|row| row.kind() != Kind::Function && row.calls() > 0),
+            "{name}, optimised"
+        );
 
         let disabled = DISABLED.compile_with("rustc", source, &["--emit=metadata"]);
         assert_eq!(disabled.findings(), plain.findings(), "{name}, without `enabled`");
@@ -87,4 +100,16 @@ fn a_block_with_thousands_of_variables_compiles_and_drops_at_its_brace() {
     let (_, profile) = DEFAULT.compile_with("rustc", &source, &["-g"]).profile(&[]);
     let brace = profile.rows().find(|row| row.kind() == Kind::Drop).unwrap();
     assert_eq!(brace.net_bytes(), Some(-2001));
+}
+
+#[test]
+fn generated_tokens_cover_none_of_the_users() {
+    let source = "#[timeit_core::timeit_all(crate = std)]\nfn main() {\n    if true { drop(1); drop(2) }\n}";
+    let program = DEFAULT.compile(source);
+    let spans = program.diagnostics.iter().filter_map(|error| error["spans"].as_array()).flatten();
+    let in_body: Vec<_> = spans.filter(|span| span["line_start"].as_u64() > Some(1)).collect();
+    assert!(
+        in_body.len() > 1 && in_body.iter().all(|span| span["byte_start"] == span["byte_end"]),
+        "{in_body:#?}"
+    );
 }

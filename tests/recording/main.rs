@@ -1,6 +1,9 @@
 //! What the recorder sees. These tests share a process, so each uses `measure` or names of its own.
 
+mod causes;
 mod clock;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod coroutines;
 mod items;
 mod memory;
 mod rows;
@@ -43,6 +46,13 @@ fn only<'a>(profile: &'a Profile, text: &str) -> Row<'a> {
 
 fn sleep(millis: u64) {
     std::thread::sleep(Duration::from_millis(millis));
+}
+
+/// Repeats the work until the row with this text is sampled. A busy machine can delay that.
+#[track_caller]
+fn sampled_profile_of(text: &str, work: fn()) -> Profile {
+    let mut profiles = (0..50).map(|_| profile_of(work));
+    profiles.find(|profile| only(profile, text).is_sampled()).expect("the row turns sampled")
 }
 
 /// A generous lower bound, since the clock is calibrated over a short run.

@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 
 use timeit_core::{Kind, Metric, Row, View, measure, timeit_all};
 
-use crate::{assert_about_or_over, only, profile_of, sleep};
+use crate::{assert_about_or_over, only, profile_of, sampled_profile_of, sleep};
 
 fn counts(row: Row<'_>) -> [u64; 4] {
     [Metric::Allocs, Metric::AllocBytes, Metric::Frees, Metric::FreedBytes]
@@ -44,7 +44,8 @@ fn counts_stay_exact_once_a_row_is_sampled() {
             black_box(Box::new([*boxed; 2]));
         }
     }
-    let profile = profile_of(churn);
+    let profile = sampled_profile_of("black_box(Box::new([*boxed; 2]));", churn);
+    assert!(only(&profile, "} drop boxed").is_sampled());
     assert_eq!(counts(only(&profile, "let boxed = black_box(Box::new(turn));")), [20_000, 160_000, 0, 0]);
     assert_eq!(
         counts(only(&profile, "black_box(Box::new([*boxed; 2]));")),

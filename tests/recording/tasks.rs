@@ -193,3 +193,38 @@ async fn it_works_on_either_side_of_async_trait() {
     assert_eq!(service.below_async_trait("four").await, 4);
     ["above_async_trait", "below_async_trait"].into_iter().for_each(assert_timed_once);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_timed_future_does_not_borrow_its_label() {
+    let (timer, name) = (Timer::new("borrowed labels"), String::from("spawned"));
+    let tasks = (tokio::spawn(timed(&name, async { 1 })), tokio::spawn(timer.timed(&name, async { 2 })));
+    drop(name);
+    assert_eq!((tasks.0.await.unwrap(), tasks.1.await.unwrap()), (1, 2));
+    assert_eq!(outline(&timer.snapshot()), "spawned ×1\n");
+}
+
+#[test]
+fn thousands_of_tasks_may_hold_guards_across_an_await() {
+    async fn plain() {
+        let _open = timeit_core::section("plain");
+        yield_now().await;
+    }
+    #[timeit_all]
+    async fn annotated() {
+        let _open = timeit_core::section("annotated");
+        yield_now().await;
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let profile = crate::profile_of(|| {
+        let tasks = tokio::task::LocalSet::new();
+        (0..3000).for_each(|_| _ = (tasks.spawn_local(plain()), tasks.spawn_local(annotated())));
+        runtime.block_on(tasks);
+        timeit_core::timeit!("after", ());
+    });
+    let sections = |label| profile.find(label).filter(|row| row.kind() == timeit_core::Kind::Section);
+    assert_eq!(
+        ["plain", "annotated"].map(|label| sections(label).map(|row| row.calls()).sum::<u64>()),
+        [3000; 2]
+    );
+    assert_eq!(only(&profile, "after").depth(), 0, "every guard has closed its section");
+}

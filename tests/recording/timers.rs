@@ -66,3 +66,25 @@ fn a_disabled_timer_misses_what_happens_meanwhile() {
     assert_eq!(outline(&profile), "fn step() ×2\nlabel ×2\n");
     assert_eq!(only(&profile, "step").alloc_bytes(), Some(20));
 }
+
+#[test]
+fn a_disabled_timer_keeps_no_drop_or_stall_from_meanwhile() {
+    static QUIET: Timer = Timer::new("quiet");
+    #[timeit_all(timer = QUIET)]
+    fn hold(bytes: usize, millis: u64) {
+        let _held = black_box(vec![0u8; bytes]);
+        sleep(millis);
+    }
+    QUIET.disable();
+    hold(9000, 300);
+    QUIET.enable();
+    let start = Instant::now();
+    hold(70, 1);
+    let profile = QUIET.snapshot();
+    assert_eq!(profile.drops().map(|drop| drop.freed_bytes()).collect::<Vec<_>>(), [Some(70)]);
+    assert!(only(&profile, "sleep(millis);").longest() <= Some(start.elapsed() * 11 / 10));
+    assert_eq!(
+        profile.table().view(timeit_core::View::Stalls).to_string().matches("sleep(millis);").count(),
+        1
+    );
+}
