@@ -144,3 +144,19 @@ fn any_profile_fits_in_any_view_and_order() {
         );
     }
 }
+
+#[test]
+fn a_deep_tree_gives_its_rows_to_functions_and_costly_lines() {
+    let names: Vec<_> = (0..12).map(|level| format!("fn level_{level}()")).collect();
+    let mut rows = Vec::new();
+    for name in &names {
+        for text in [name, "loop", "if ready", "then", "descend();"] {
+            rows.push((rows.len(), text, 1, 0, 0));
+        }
+    }
+    rows.push((rows.len(), "work();", 1, 99, 0));
+    let report = crate::sketch(&rows).table().brief(true).to_string();
+    let tree = report.split_once("Section").unwrap().1;
+    assert!(tree.contains("fn level_11()") && tree.contains("work();"), "{report}");
+    assert!(tree.matches("descend();").count() == 1 && tree.contains("Folded: 44 cold rows"), "{report}");
+}

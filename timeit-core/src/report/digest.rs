@@ -28,7 +28,7 @@ pub(super) struct Digest<'a> {
     /// The lines on which idle threads spend so much time that a brief table would show little else.
     pub left_out: Vec<&'a Ranked<'a>>,
     pub findings: Vec<Finding>,
-    /// What the callers and threads views show, kept while a brief table is tried at several lengths.
+    /// The profiles that a view makes, kept while a brief table is tried at several lengths.
     pub parts: OnceCell<Vec<Profile>>,
     inside: HashMap<LineKey<'a>, String>,
 }

@@ -61,11 +61,9 @@ fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> O
     let (place, share) = (line.place, units::percent(fraction(cost(line), whole)));
     let inside = digest.inside(place, &line.own.costs).filter(|_| metric == Metric::Time);
     let inside = inside.map(|name| format!(", in {name}")).unwrap_or_default();
-    Some(format!(
-        "{title}: {} ({share} of the {what}{inside})  {}",
-        place.location(),
-        units::excerpt(&place.title(), 70)
-    ))
+    let start = format!("{title}: {} ({share} of the {what}{inside})  ", place.location());
+    let room = digest.table.fitted_width().unwrap_or(0).saturating_sub(start.chars().count() + 1);
+    Some(start + &units::excerpt(&place.title(), room.max(24)))
 }
 
 /// Says how far to trust the times, if probes took a large part of them.

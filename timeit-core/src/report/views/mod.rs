@@ -17,10 +17,16 @@ use crate::profile::Row;
 pub(super) fn sheets(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
     match digest.table.view {
         View::Tree => {
-            let tree = tree::sheet(digest, digest.tree(), rows);
-            let is_cut = digest.table.is_brief && tree.folded > 0;
-            let worst = is_cut.then(|| ranking::worst(digest, rows));
-            worst.into_iter().flatten().chain([tree]).collect()
+            let mut tree = tree::sheet(digest, digest.tree(), rows);
+            if !digest.table.is_brief || tree.folded == 0 {
+                return vec![tree];
+            }
+            if let [outline] = &digest.parts.get_or_init(|| Vec::from_iter(tree::outline(digest)))[..] {
+                let all_rows = tree.folded + tree::rows_shown(&tree);
+                tree = tree::sheet(digest, outline, rows);
+                tree.folded = all_rows.saturating_sub(tree::rows_shown(&tree));
+            }
+            ranking::worst(digest, rows).into_iter().chain([tree]).collect()
         }
         View::Source => listing::sheets(digest, rows),
         View::Hot => ranking::hot(digest, rows),

@@ -65,6 +65,9 @@ const ALLOCS: &[Column] = &[
     Peak,
 ];
 
+const MOST_MEMORY: &[Column] =
+    &[Calls, AllocCount, Reallocs, Temporaries, Alloc, AllocShare, Bar, Live, Peak];
+
 /// How one list is made.
 #[derive(Clone, Copy)]
 struct Ranking<'a> {
@@ -151,7 +154,7 @@ pub(super) fn flat(digest: &Digest<'_>, rows: usize) -> Sheet {
 }
 
 pub(super) fn allocs(digest: &Digest<'_>, rows: usize) -> Sheet {
-    let sheet = allocating(Ranking::of_lines(digest, rows));
+    let sheet = allocating(Ranking { columns: ALLOCS, ..Ranking::of_lines(digest, rows) });
     let is_clean = sheet.lines.is_empty() && digest.profile.total(Metric::Allocs) == Some(0);
     Sheet { caption: is_clean.then(|| "No line allocates.".into()), ..sheet }
 }
@@ -163,7 +166,7 @@ fn allocating(lines: Ranking<'_>) -> Sheet {
             .any(|&metric| line.own.costs[metric] > 0)
     };
     let allocating: Vec<_> = lines.digest.lines.iter().filter(allocates).cloned().collect();
-    Ranking { columns: ALLOCS, usual_sort: SortBy::Alloc, ..lines }.sheet(&allocating, located)
+    Ranking { usual_sort: SortBy::Alloc, ..lines }.sheet(&allocating, located)
 }
 
 /// The short lists that lead a folded tree of `rows` rows: the worst lines for time, and for memory.
@@ -178,8 +181,13 @@ pub(super) fn worst(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         sort: sort.filter(|sort| !is_by_memory(sort)),
         ..lines
     };
-    let memory =
-        Ranking { subject: "Most memory", sort: sort.filter(is_by_memory), most_rows: most(2, 4), ..lines };
+    let memory = Ranking {
+        subject: "Most memory",
+        columns: MOST_MEMORY,
+        sort: sort.filter(is_by_memory),
+        most_rows: most(2, 4),
+        ..lines
+    };
     let sheets = [time.lines(), allocating(memory)].into_iter().filter(|sheet| !sheet.lines.is_empty());
     sheets.map(|sheet| Sheet { folded: 0, ..sheet }).collect()
 }

@@ -86,6 +86,31 @@ pub(super) fn sheet(digest: &Digest<'_>, profile: &Profile, most_rows: usize) ->
     Sheet { folded, ..Sheet::new("Section", digest.columns(profile, COLUMNS), lines) }
 }
 
+/// The tree without the cheap lines that only lead to calls, if it is so deep that a screen would have
+/// little else.
+pub(super) fn outline(digest: &Digest<'_>) -> Option<Profile> {
+    const DEEP: usize = 10;
+    let (table, profile, metric) = (digest.table, digest.tree(), digest.table.metric());
+    let is_deep =
+        profile.rows().any(|row| row.depth() > DEEP && row.node().total[metric] > profile.total[metric] / 10);
+    let mut leads_to_call = vec![false; profile.nodes.len()];
+    for (row, parent) in profile.rows().rev().filter_map(|row| Some((row, row.parent()?))) {
+        leads_to_call[parent.index()] |= row.kind().is_called() || leads_to_call[row.index()];
+    }
+    let is_passed = |row: Row<'_>| {
+        let is_cheap = row.node().own.costs[metric] <= profile.total[metric] / 50;
+        leads_to_call[row.index()]
+            && is_cheap
+            && row.depth() > 0
+            && !matches!(row.kind(), Kind::Function | Kind::Section)
+    };
+    (is_deep && table.max_depth == usize::MAX).then(|| profile.hide(is_passed))
+}
+
+pub(super) fn rows_shown(sheet: &Sheet) -> usize {
+    sheet.lines.iter().filter(|line| line.cells.as_ref().is_some_and(|cells| !cells.is_sum)).count()
+}
+
 impl<'a> Tree<'a> {
     fn new(digest: &'a Digest<'a>, profile: &'a Profile, most_rows: usize) -> Self {
         let (table, metric) = (digest.table, digest.table.metric());
@@ -199,8 +224,9 @@ impl<'a> Tree<'a> {
     fn line(&self, row: Row<'_>) -> Line {
         let (table, place, parent) = (self.digest.table, row.place(), row.parent());
         let mut line = self.digest.line(&Ranked::from(row.node()), &self.whole(parent));
-        // A whole tree has the native rows themselves.
-        line.inside.take_if(|_| !table.is_brief || table.view == View::Callers);
+        // A whole tree has the native rows themselves, and a function may stand for many lines.
+        line.inside
+            .take_if(|_| !table.is_brief || table.view == View::Callers || place.kind == Kind::Function);
         let is_in_parent =
             parent.is_some_and(|parent| parent.place().file == place.file) && table.view != View::Callers;
         if is_in_parent && !matches!(place.kind, Kind::Function | Kind::Section | Kind::Native) {
