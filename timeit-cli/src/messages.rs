@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::process::ExitCode;
 
 use itertools::Itertools;
 use timeit_core::__private::printable;
@@ -16,6 +17,13 @@ pub fn say(label: &str, message: impl Display) {
 pub fn causes(error: &anyhow::Error) -> String {
     // The library's errors name their own causes.
     error.chain().take_while_inclusive(|cause| !cause.is::<timeit_core::Error>()).join(": ")
+}
+
+/// Says what went wrong, and gives the exit code of an error of ours, as of a usage error.
+/// 1 is a failed `--fail-on`.
+pub fn fail(error: anyhow::Error) -> ExitCode {
+    say("error", causes(&error));
+    2.into()
 }
 
 pub fn progress(message: impl Display) {

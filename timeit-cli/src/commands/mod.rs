@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::project::Action;
-use crate::{messages, saved};
+use crate::saved;
 
 /// Shows which lines of a Rust project take the time and allocate the memory.
 #[derive(Parser)]
@@ -59,11 +59,4 @@ pub fn execute(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Command::Merge(merge) => merge.execute(),
         Command::Diff(diff) => diff.execute(),
     }
-}
-
-/// Says what went wrong, and gives the exit code of an error of ours, as of a usage error.
-/// 1 is a failed `--fail-on`.
-pub fn fail(error: anyhow::Error) -> ExitCode {
-    messages::say("error", messages::causes(&error));
-    2.into()
 }

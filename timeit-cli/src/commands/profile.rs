@@ -42,7 +42,7 @@ impl Run {
             false => job.run_with_probes(&job.selection)?,
         };
         let status = outcome.status;
-        match conclude(outcome, &job.project, &report).map_err(super::fail) {
+        match conclude(outcome, &job.project, &report).map_err(messages::fail) {
             Err(code) if status.success() => Ok(code),
             _ => Ok(launch::end_like(status)),
         }
