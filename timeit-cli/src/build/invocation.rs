@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 
 use super::library::Library;
 use super::mirror::Mirror;
-use crate::project::normalized;
-use crate::source::CRATE;
+use crate::source::{CRATE, resolved};
 
 #[derive(Clone)]
 pub struct Invocation {
@@ -70,6 +69,11 @@ impl Invocation {
         self.values("--crate-type").any(|made| made == kind)
     }
 
+    /// Whether other crates can only link it dynamically.
+    pub fn is_rust_dylib(&self) -> bool {
+        self.makes("dylib") && !self.makes("lib") && !self.makes("rlib")
+    }
+
     /// The same call, making only this type of crate.
     pub fn making_only(&self, kind: &str) -> Self {
         let mut call = self.clone();
@@ -112,7 +116,10 @@ impl Invocation {
 
     /// Which argument names this file.
     pub fn position_of(&self, root: &Path, current: &Path) -> Option<usize> {
-        self.arguments.iter().position(|word| normalized(&current.join(word)) == root)
+        // Cargo may have reached the workspace through a link.
+        let root = resolved(root)?;
+        let is_root = |word: &String| resolved(&current.join(word)).is_some_and(|file| file == root);
+        self.arguments.iter().position(is_root)
     }
 
     /// Compiles the mirror, under the names that the originals would have had.
@@ -159,8 +166,12 @@ impl Invocation {
         !names.is_empty()
     }
 
+    pub fn add_crate(&mut self, name: &str, file: &Path) {
+        self.arguments.push(format!("--extern={name}={}", file.display()));
+    }
+
     pub fn link(&mut self, library: &Library, name: &str) {
-        self.arguments.extend(library.own_files().map(|file| format!("--extern={name}={}", file.display())));
+        library.own_files().for_each(|file| self.add_crate(name, &file));
         self.arguments.push(format!("-Ldependency={}", library.folder.display()));
     }
 }

@@ -10,6 +10,7 @@ mod invocation;
 mod library;
 mod mirror;
 mod plan;
+mod sharing;
 mod wrapper;
 
 use std::fs::File;

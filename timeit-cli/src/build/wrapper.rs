@@ -1,7 +1,6 @@
 //! Stands between Cargo and the compiler.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
@@ -9,9 +8,10 @@ use anyhow::{Context, Result};
 use super::compiler::{self, Attempt};
 use super::freshness::Inputs;
 use super::invocation::Invocation;
-use super::library::{Library, digest};
+use super::library::digest;
 use super::mirror::Mirror;
 use super::plan::{self, Plan};
+use super::sharing;
 use crate::messages;
 use crate::project::cannot_run;
 use crate::source::{self, CRATE, Source, Splice};
@@ -51,15 +51,22 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
     // The same place each time keeps incremental compilation going.
     let copies = plan.folder.join("mirrors").join(digest((call.out_folder(), call.unit())));
     let mirror = Mirror::new(copies, found.map_or(&current, |(owner, _)| &owner.root));
-    let is_changed =
-        call.is_executable() || call.makes("cdylib") || sources.iter().any(|(_, splice)| !splice.is_empty());
+    let is_changed = call.is_executable()
+        || call.makes("cdylib")
+        || call.is_rust_dylib()
+        || sources.iter().any(|(_, splice)| !splice.is_empty());
 
     let status = match library.zip(found).filter(|_| is_changed) {
         Some((library, (_, root))) => {
             let mut timed = call.clone();
             timed.redirect(root, &mirror, &current);
             timed.link(library, CRATE);
-            Timed { plan, sources: &sources, mirror: &mirror }.compile(&timed, &call)?
+            let mut ending = String::new();
+            if call.is_rust_dylib() {
+                timed.add_crate(sharing::DYLIB, &sharing::dylib(&call, library, plan)?);
+                ending = format!("extern crate {} as _;", sharing::DYLIB);
+            }
+            Timed { plan, sources: &sources, mirror: &mirror, ending }.compile(&timed, &call)?
         }
         None => Attempt::of(&call, plan)?.accept()?,
     };
@@ -69,33 +76,18 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
         let inputs = Inputs { sources: &sources, mirror: &mirror, links_library };
         inputs.add_to(&dep_info, plan).with_context(|| format!("cannot rewrite {}", dep_info.display()))?;
         if let Some(library) = library.filter(|_| links_library && !call.is_executable()) {
-            share(library, call.out_folder())?;
+            sharing::link_into(call.out_folder(), library)?;
         }
     }
     Ok(status)
-}
-
-/// Whatever uses a timed crate needs the library too, rustdoc included, and looks for it beside that crate.
-fn share(library: &Library, folder: &Path) -> Result<()> {
-    let attempt = || {
-        for name in &library.files {
-            let (file, link) = (library.folder.join(name), folder.join(name));
-            if !link.read_link().is_ok_and(|former| former == file) {
-                // Other crates are being compiled, so the link is never missing.
-                let draft =
-                    tempfile::Builder::new().make_in(folder, |draft| super::mirror::link(&file, draft))?;
-                draft.persist(link)?;
-            }
-        }
-        anyhow::Ok(())
-    };
-    attempt().with_context(|| format!("cannot link the library into {}", folder.display()))
 }
 
 struct Timed<'a> {
     plan: &'a Plan,
     sources: &'a [(Source<'a>, Splice)],
     mirror: &'a Mirror,
+    /// Items for the end of the crate's root.
+    ending: String,
 }
 
 impl Timed<'_> {
@@ -125,8 +117,8 @@ impl Timed<'_> {
     }
 
     fn attempt(&self, call: &Invocation, adds_allocator: bool) -> Result<Attempt> {
-        let files =
-            self.sources.iter().map(|(source, splice)| (source, splice.apply(source, adds_allocator)));
+        let ending = self.ending.clone() + &adds_allocator.then(source::system_allocator).unwrap_or_default();
+        let files = self.sources.iter().map(|(source, splice)| (source, splice.apply(source, &ending)));
         let filled = self.mirror.fill(files, &self.plan.root);
         filled.with_context(|| format!("cannot write to {}", self.mirror.copies.display()))?;
         Attempt::of(call, self.plan)

@@ -32,8 +32,8 @@ impl Splice {
         self.0.is_empty()
     }
 
-    /// `adds_allocator` gives the crate the counting system allocator.
-    pub fn apply(&self, source: &Source<'_>, adds_allocator: bool) -> Vec<u8> {
+    /// `ending` is added if the file is its crate's root.
+    pub fn apply(&self, source: &Source<'_>, ending: &str) -> Vec<u8> {
         let (bytes, mut spliced, mut copied) = (&source.file.bytes, Vec::new(), 0);
         for (range, text) in &self.0 {
             spliced.extend(bytes[copied..range.start].iter().chain(text.as_bytes()));
@@ -45,12 +45,7 @@ impl Splice {
             if source.owner.is_2015 && !is_declared {
                 spliced.extend(format!("\n#[allow(unused_extern_crates)] extern crate {CRATE};").bytes());
             }
-            if adds_allocator {
-                let counting = format!("::{CRATE}::Counting");
-                let item =
-                    format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
-                spliced.extend(format!("\nconst _: () = {{ #[global_allocator] {item} }};").bytes());
-            }
+            spliced.extend(format!("\n{ending}").bytes());
         }
         spliced
     }
@@ -69,6 +64,13 @@ fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item 
         };
         Some((function.place, format!("#[::{CRATE}::timeit_all{arguments}]")))
     })
+}
+
+/// An item that gives a crate the counting system allocator.
+pub fn system_allocator() -> String {
+    let counting = format!("::{CRATE}::Counting");
+    let item = format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
+    format!("const _: () = {{ #[global_allocator] {item} }};")
 }
 
 /// The user's static keeps its name and type, since the program may call it.

@@ -28,12 +28,7 @@ fn rust_dylibs_share_one_recorder() {
     let needs = "[workspace]\n[dependencies]\nleft.path = 'left'\nright.path = 'right'";
     project.package(".", needs, "main.rs", "fn main() { left::work(); right::work() }");
     for name in ["left", "right"] {
-        project.package(
-            name,
-            if name == "left" { "[lib]\ncrate-type = ['dylib']" } else { "" },
-            "lib.rs",
-            WORK,
-        );
+        project.package(name, "[lib]\ncrate-type = ['dylib']", "lib.rs", WORK);
     }
     let (outcome, profile) = project.profile(RUN);
     outcome.never_says("warning");
