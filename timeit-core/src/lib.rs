@@ -65,6 +65,6 @@ pub mod __private {
     pub use crate::record::{Body, CodeSite, Ending, Exit, Output, Rows, Scope, Site, TaskRows, enter, task};
     pub use crate::report::units::excerpt;
     pub use crate::report::{fold_natives, markdown_text, source_hash};
-    pub use crate::session::{cli_text, setting_problems};
+    pub use crate::session::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE, RunSettings, cli_text, run_settings};
     pub use crate::timing::{code_site, label_site, open_expression};
 }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use cargo_metadata::Message;
 use etcetera::BaseStrategy;
 use itertools::Itertools;
@@ -39,6 +39,8 @@ overflow-checks = false
 incremental = false
 lto = false
 panic = "unwind"
+# An unusual number gives the macro another file name than Cargo's own build of it has in a project.
+build-override.codegen-units = 255
 "#;
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -149,9 +151,17 @@ struct Job<'a> {
 impl Job<'_> {
     /// `folder` appears only once it is whole.
     fn build(&self, manifest: &Path, folder: &Path) -> Result<()> {
+        let mut rustc = Command::new(self.config.rustc());
+        let libraries = output_of(rustc.args(["--print=target-libdir", "--target", self.platform]))?;
+        let advice = format!("try `rustup target add {}`", self.platform);
+        ensure!(
+            Path::new(libraries.trim_end()).exists(),
+            "the target's standard library is not installed; {advice}"
+        );
+
         let mut cargo = self.fetch(manifest)?("build");
         cargo.args(["--offline", "--quiet", "--profile=timeit", "--message-format=json-render-diagnostics"]);
-        cargo.arg("--target-dir").arg(self.toolchain.join("build"));
+        cargo.env("__TIMEIT_FOR_RUNS", "1").arg("--target-dir").arg(self.toolchain.join("build"));
         // The metadata keeps its crates apart from the project's own copies of them. LTO needs the bitcode.
         let flags =
             ["-Cmetadata=timeit", "-Cembed-bitcode=yes", "--cap-lints=allow"].iter().chain(self.flags);

@@ -119,7 +119,7 @@ impl Job {
         sampler: Option<u32>,
     ) -> Result<ExitStatus> {
         let (action, folder) = (self.action, build.folder().to_owned());
-        let mut variables = recording.variables(&self.settings)?;
+        let mut variables = recording.variables(&self.settings, &folder)?;
         if action != Action::Run {
             // Criterion's results under the profiler must not become the baseline of a plain run.
             variables.push(("CRITERION_HOME".into(), folder.join("criterion").into()));

@@ -2,8 +2,10 @@
 
 use std::str::FromStr;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Error, Result, anyhow};
+use timeit_core::__private::{RunSettings, run_settings};
 
+use crate::messages;
 use crate::saved::Report;
 
 /// How often programs save, unless the user says.
@@ -27,12 +29,15 @@ pub fn apply_to(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// The settings that bear on recording.
+/// The settings that bear on recording. A bad one is an error.
 pub fn for_programs() -> Result<Vec<(String, String)>> {
+    let RunSettings { is_off, is_exact } = run_settings().map_err(Error::msg)?;
+    if is_off {
+        messages::warn("TIMEIT is set to off, so probes will record nothing");
+    }
     let given =
         |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
-    let mut settings: Vec<_> =
-        ["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).collect();
-    settings.push(given("TIMEIT_EVERY").unwrap_or(("TIMEIT_EVERY".into(), PERIOD.into())));
-    Ok(settings)
+    // Saving takes a thread, and the exact clock is how a program does without one.
+    let every = given("TIMEIT_EVERY").or((!is_exact).then(|| ("TIMEIT_EVERY".into(), PERIOD.into())));
+    Ok(["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).chain(every).collect())
 }

@@ -68,7 +68,7 @@ pub fn latest(project: &Project) -> Result<Profile> {
 /// Saves the runs whose `cargo timeit` was killed, and returns those that are going on.
 pub fn rescue(project: &Project) -> Vec<Recording> {
     let (going, abandoned): (Vec<_>, Vec<_>) =
-        Recording::all(project).into_iter().partition(Recording::is_elsewhere);
+        Recording::all(project).into_iter().partition(Recording::is_going);
     for recording in abandoned {
         let attempt = || {
             let profile = recording.profile()?;

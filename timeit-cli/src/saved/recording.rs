@@ -1,7 +1,5 @@
 //! A run in progress: the folder in which each of its processes saves.
-//!
-//! A process, or each copy of the library in it, saves `PID-TIME.json`. From its first probe until
-//! its last save it also has `PID-TIME.open`, which holds its command line.
+//! The library's `session::run` describes their files.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -10,14 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use timeit_core::__private::{counted, merge_side_by_side};
+use timeit_core::__private::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE, counted, merge_side_by_side};
 use timeit_core::{Metric, Profile};
 
 use crate::messages;
 use crate::project::Project;
 
-/// Names the folder to the library.
-const VARIABLE: &str = "__TIMEIT_RUN";
 /// Locked for as long as the run's `cargo timeit` lives.
 const LOCK: &str = "lock";
 
@@ -51,28 +47,37 @@ impl Recording {
             let lock = File::open(folder.join(LOCK)).ok()?;
             Some(Self { folder, lock: lock.try_lock().is_ok().then_some(lock) })
         };
-        entries(&project.home().join("running")).into_iter().filter_map(open).collect()
+        let parent = dunce::canonicalize(project.home().join("running"));
+        parent.iter().flat_map(|parent| entries(parent)).filter_map(open).collect()
     }
 
-    /// Whether another `cargo timeit` is still at it.
-    pub fn is_elsewhere(&self) -> bool {
-        self.lock.is_none()
+    /// Whether another `cargo timeit` is still at it, or a program has outlived that one and goes on saving.
+    pub fn is_going(&self) -> bool {
+        self.lock.is_none() || self.markers().any(|(id, _)| self.includes(id))
     }
 
-    /// What the programs need in their environment. `settings` are also left for those that lose it.
-    pub fn variables(&self, settings: &[(String, String)]) -> Result<Vec<(String, OsString)>> {
-        let (file, lines) =
-            (self.folder.join("settings"), settings.iter().map(|(name, value)| format!("{name}={value}\n")));
-        fs::write(&file, lines.collect::<String>())
-            .with_context(|| format!("cannot write {}", file.display()))?;
+    /// What the programs need in their environment. Those that lose it find it from `build`, where they are.
+    pub fn variables(&self, settings: &[(String, String)], build: &Path) -> Result<Vec<(String, OsString)>> {
+        let write = |file: PathBuf, bytes: &[u8]| {
+            fs::write(&file, bytes).with_context(|| format!("cannot write {}", file.display()))
+        };
+        let lines = settings.iter().map(|(name, value)| format!("{name}={value}\n")).join("");
+        write(self.folder.join(RUN_SETTINGS), lines.as_bytes())?;
+        write(build.join(LATEST_RUN), self.folder.as_os_str().as_encoded_bytes())?;
         let settings = settings.iter().map(|(name, value)| (name.clone(), value.into()));
-        Ok(settings.chain([(VARIABLE.into(), self.folder.clone().into())]).collect())
+        Ok(settings.chain([(RUN_VARIABLE.to_string_lossy().into(), self.folder.clone().into())]).collect())
     }
 
     fn files(&self, extension: &str) -> impl Iterator<Item = PathBuf> {
         entries(&self.folder)
             .into_iter()
             .filter(move |file| file.extension().is_some_and(|its| its == extension))
+    }
+
+    /// Each with the id of its process.
+    fn markers(&self) -> impl Iterator<Item = (u32, PathBuf)> {
+        self.files("open")
+            .filter_map(|file| Some((file.file_name()?.to_str()?.split('-').next()?.parse().ok()?, file)))
     }
 
     /// The sum of what has been saved. It holds one file in memory at a time.
@@ -96,9 +101,7 @@ impl Recording {
         // A process that ends meanwhile has its rows, and loses its marker, before they are looked at.
         let mut unheard = self.survivors(build);
         let mut gaps: BTreeMap<_, Vec<String>> = BTreeMap::new();
-        for marker in self.files("open") {
-            let name = marker.file_name().unwrap_or_default().to_string_lossy();
-            let Some(id) = name.split('-').next().and_then(|id| id.parse().ok()) else { continue };
+        for (id, marker) in self.markers() {
             let Ok(command) = fs::read(&marker) else { continue };
             let state = (is_running(id), marker.with_extension("json").exists());
             gaps.entry(state).or_default().push(described(id, &command));
@@ -126,14 +129,19 @@ impl Recording {
     /// The command lines of the run's programs that live on, which may not have reached a probe
     /// yet. Only Linux tells.
     fn survivors(&self, build: &Path) -> BTreeMap<u32, Vec<u8>> {
-        let mark = [VARIABLE.as_bytes(), b"=", self.folder.as_os_str().as_encoded_bytes()].concat();
         let survivor = |process: PathBuf| {
             let id = process.file_name()?.to_str()?.parse().ok()?;
-            process.join("exe").read_link().ok().filter(|program| program.starts_with(build))?;
-            fs::read(process.join("environ")).ok()?.split(|&byte| byte == 0).find(|entry| *entry == mark)?;
-            Some((id, fs::read(process.join("cmdline")).ok()?))
+            let is_ours = process.join("exe").read_link().ok()?.starts_with(build) && self.includes(id);
+            is_ours.then(|| Some((id, fs::read(process.join("cmdline")).ok()?)))?
         };
         entries("/proc".as_ref()).into_iter().filter_map(survivor).collect()
+    }
+
+    /// Whether a living process was started for this run. Only Linux tells.
+    fn includes(&self, id: u32) -> bool {
+        let mark = [RUN_VARIABLE.to_bytes(), b"=", self.folder.as_os_str().as_encoded_bytes()].concat();
+        fs::read(format!("/proc/{id}/environ"))
+            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|entry| entry == mark))
     }
 
     pub fn remove(self) {

@@ -74,3 +74,21 @@ fn without_a_network_or_a_cache_the_error_says_what_to_do() {
     command.env("XDG_CACHE_HOME", project.path("cache")).env("CARGO_HOME", project.path("home"));
     Outcome::of(&mut command).ended_with(2).says("Run `cargo timeit` once without --offline");
 }
+
+#[test]
+fn a_target_that_cannot_be_built_for_is_named() {
+    let project = Sandbox::of("plain");
+    project.timeit("run --target nonsense").ended_with(2).says("nonsense").never_says("downloaded");
+    project.timeit("run --target sparc64-unknown-netbsd").ended_with(2).says("rustup target add sparc64");
+}
+
+#[test]
+fn the_project_may_be_reached_through_a_link() {
+    let project = Sandbox::building();
+    project.package("real", "", "main.rs", "fn main() {}");
+    std::os::unix::fs::symlink("real", project.path("link")).unwrap();
+    assert_eq!(
+        functions(&project.profile(&format!("{RUN} --manifest-path link/Cargo.toml")).1),
+        ["real::main"]
+    );
+}

@@ -6,9 +6,11 @@ mod dependencies;
 mod diff;
 mod exports;
 mod linking;
+mod processes;
 mod programs;
 mod projects;
 mod rebuilding;
+mod runs;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod sampling;
 mod saved;

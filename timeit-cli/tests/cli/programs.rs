@@ -37,38 +37,6 @@ fn panics_and_compiler_errors_have_the_original_places() {
 }
 
 #[test]
-fn child_processes_are_merged() {
-    let (_, profile) = Sandbox::of("process").profile("run --profile dev -- parent");
-    assert_eq!(calls(&profile, "main"), 3);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_stopped_program_is_still_reported() {
-    use std::io::{BufRead, BufReader};
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-    use std::process::Stdio;
-
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-
-    let project = Sandbox::of("process");
-    for (signal, is_for_group) in [(Signal::INT, true), (Signal::TERM, false)] {
-        let mut command = project.command("run --profile dev -- serve");
-        let mut child =
-            command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
-        assert_eq!(first_line.unwrap().unwrap(), "ready");
-        // A running program keeps no other run waiting.
-        project.profile("run --profile dev -- child");
-        let id = Pid::from_child(&child);
-        if is_for_group { kill_process_group(id, signal) } else { kill_process(id, signal) }.unwrap();
-        let output = child.wait_with_output().unwrap();
-        assert_eq!(output.status.signal(), Some(signal.as_raw()));
-        assert_eq!(calls(&Outcome::from(output).says("fn main()").saved(&project), "main"), 1);
-    }
-}
-
-#[test]
 fn test_binaries_are_merged_and_doctests_pass() {
     let project = Sandbox::of("harnesses");
     let (outcome, profile) = project.profile("test");

@@ -5,6 +5,7 @@ use std::ffi::{CStr, OsStr};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::run;
 use crate::record::os;
 
 const NAMES: [&CStr; 13] = [
@@ -32,7 +33,17 @@ struct Environment {
 static AT_START: OnceLock<Environment> = OnceLock::new();
 
 pub(super) fn capture() {
-    let _ = AT_START.set(Environment { values: NAMES.map(os::variable), folder: os::current_folder() });
+    run::find();
+    let value = |name: &CStr| match (os::variable(name), run::current()) {
+        // `cargo timeit` names a file in its run's folder for the first release, which knows no runs.
+        (Some(files), Some(run))
+            if name == c"TIMEIT_OUTPUT" && Path::new(files).starts_with(run.folder()) =>
+        {
+            None
+        }
+        (given, run) => given.or_else(|| run?.setting(name.to_str().ok()?).map(OsStr::new)),
+    };
+    let _ = AT_START.set(Environment { values: NAMES.map(value), folder: os::current_folder() });
 }
 
 /// One of `NAMES`. An empty variable counts as unset.

@@ -4,11 +4,11 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::files;
 use super::messages::{NO_MEMORY, say};
 use super::settings::Settings;
 use super::state::SESSION;
 use super::streams::Stream;
+use super::{files, run};
 use crate::record::{self, internal, os};
 use crate::report::Reader;
 use crate::snapshot::{has_room_to_report, profile_of};
@@ -27,8 +27,9 @@ pub(super) extern "C" fn at_exit() {
 
 fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
     let (settings, process) = (Settings::get(), std::process::id());
+    SESSION.note_exit();
     // A forked child that has run no probe has not yet said that no thread of its own is saving.
-    if !record::start() || settings.outputs().next().is_none() && !SESSION.prints_at_exit() {
+    if !record::start() || !settings.saves() && !SESSION.prints_at_exit() {
         return;
     }
     record::release_reserve();
@@ -84,7 +85,12 @@ fn report(settings: &Settings, process: u32) {
     }
     let failures = files::save(settings, &profile, process);
     failures.iter().for_each(say);
-    let is_asked_for = SESSION.prints_at_exit() && settings.outputs().all(|(_, format)| format.is_none());
+    if let Some(run) = run::current() {
+        run.leave(process);
+    }
+    let is_asked_for = SESSION.prints_at_exit()
+        && run::current().is_none()
+        && settings.outputs().all(|(_, format)| format.is_none());
     if !failures.is_empty() || is_asked_for && !profile.is_empty() {
         // A table that stands in for a file must be as whole as the file.
         let table = files::table(settings, &profile).brief(failures.is_empty());

@@ -1,9 +1,9 @@
-//! The files of `TIMEIT_OUTPUT`.
+//! The files of `TIMEIT_OUTPUT`, and that of a run.
 
 use std::path::PathBuf;
 
-use super::environment;
 use super::settings::Settings;
+use super::{copies, environment, run};
 use crate::error::Error;
 use crate::profile::Profile;
 use crate::record;
@@ -17,15 +17,22 @@ pub(super) fn table<'a>(settings: &Settings, profile: &'a Profile) -> Table<'a> 
 /// Writes each file for the process with this id, and returns what went wrong.
 pub(super) fn save(settings: &Settings, profile: &Profile, process: u32) -> Vec<Error> {
     let table = table(settings, profile);
-    settings.outputs().filter_map(|(name, format)| table.save(path(name, format, process)).err()).collect()
+    let own = settings.outputs().map(|(name, format)| table.save(path(name, format, process)));
+    run::current()
+        .map(|run| run.save(profile, process))
+        .into_iter()
+        .chain(own)
+        .filter_map(Result::err)
+        .collect()
 }
 
-/// A forked child never overwrites its parent's file.
+/// Neither a forked child nor a second copy of the library overwrites the first one's file.
 fn path(name: &str, format: Option<Format>, process: u32) -> PathBuf {
     let ending = if format.is_some() { "" } else { ".json" };
     let mut path = environment::folder().join(name.replace("%p", &process.to_string()) + ending);
-    if record::is_forked_child() && !name.contains("%p") {
-        path.set_extension(format!("{process}.{}", path.extension().unwrap_or_default().to_string_lossy()));
+    let child = (record::is_forked_child() && !name.contains("%p")).then(|| process.to_string());
+    for part in child.into_iter().chain(copies::distinction()) {
+        path.set_extension(format!("{part}.{}", path.extension().unwrap_or_default().to_string_lossy()));
     }
     path
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Duration;
 
-use super::environment;
+use super::{environment, run};
 use crate::choice::Unknown;
 use crate::record::OFF_WORDS;
 use crate::report::{Format, SortBy, View};
@@ -59,23 +59,37 @@ impl Settings {
             .map(move |name| (name, format(name)))
     }
 
+    /// Whether there is any file to write.
+    pub fn saves(&self) -> bool {
+        self.outputs().next().is_some() || run::current().is_some()
+    }
+
     pub fn check_outputs(&self, complain: Complain<'_>) {
         let extensions = fmt::from_fn(|f| Format::ALL.iter().try_for_each(|format| write!(f, " .{format}")));
         for (name, _) in self.outputs().filter(|(_, format)| format.is_none()) {
             let problem = format_args!("{name:?} does not end in one of{extensions}, so it gets .json added");
             complain("TIMEIT_OUTPUT", &problem);
         }
-        if self.every.is_some() && self.outputs().next().is_none() {
+        if self.every.is_some() && !self.saves() {
             complain("TIMEIT_EVERY", &"it rewrites the files of TIMEIT_OUTPUT, which is not set");
         }
     }
 }
 
-/// For `cargo timeit`: a line for each bad setting, apart from the files to write.
-pub fn setting_problems() -> Vec<String> {
-    let mut problems = Vec::new();
-    Settings::read(&mut |name, problem| problems.push(format!("{name}: {problem}")));
-    problems
+/// What `cargo timeit` has to know of the settings that its programs will get.
+pub struct RunSettings {
+    /// `TIMEIT=off`.
+    pub is_off: bool,
+    /// `TIMEIT_CLOCK=exact`.
+    pub is_exact: bool,
+}
+
+/// The error is the first bad setting, apart from the files to write.
+pub fn run_settings() -> Result<RunSettings, String> {
+    let mut first = None;
+    let Settings { is_off, is_exact, .. } =
+        Settings::read(&mut |name, problem| _ = first.get_or_insert_with(|| format!("{name}: {problem}")));
+    first.map_or(Ok(RunSettings { is_off, is_exact }), Err)
 }
 
 struct Reader<'a>(Complain<'a>);

@@ -3,7 +3,7 @@
 use super::messages::say;
 use super::settings::Settings;
 use super::state::SESSION;
-use super::{environment, exit, periodic};
+use super::{copies, environment, exit, periodic, run};
 use crate::profile::Profile;
 use crate::record::{self, Setup, os};
 use crate::snapshot::profile_of;
@@ -27,15 +27,22 @@ pub(crate) fn start() -> bool {
 
 /// It runs in a probe, so it must not allocate. It runs again in a forked child.
 fn begin() {
+    let settings = Settings::get();
     if SESSION.begin() {
         let complain =
             &mut |name: &str, problem: &dyn std::fmt::Display| say(format_args!("{name}: {problem}"));
-        let settings = Settings::read(complain);
-        settings.check_outputs(complain);
+        Settings::read(complain).check_outputs(complain);
         os::at_exit(exit::at_exit);
-        if settings.every.is_some() && settings.outputs().next().is_some() {
-            periodic::spawn();
+        if settings.outputs().next().is_some() {
+            copies::count_in();
         }
+    }
+    if let Some(run) = run::current() {
+        run.join();
+    }
+    // A forked child that has run no probe begins only to report.
+    if settings.every.is_some() && settings.saves() && !SESSION.is_exiting() {
+        periodic::spawn();
     }
 }
 

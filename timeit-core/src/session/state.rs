@@ -1,6 +1,6 @@
 //! What the program's calls, the periodic saves and the report at exit tell each other.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 const IDLE: u8 = 0;
@@ -10,12 +10,15 @@ const FINAL: u8 = 2;
 pub(super) struct Session {
     prints_at_exit: AtomicBool,
     has_begun: AtomicBool,
+    /// The id of the process that has called `exit`.
+    exiting: AtomicU32,
     files: AtomicU8,
 }
 
 pub(super) static SESSION: Session = Session {
     prints_at_exit: AtomicBool::new(true),
     has_begun: AtomicBool::new(false),
+    exiting: AtomicU32::new(0),
     files: AtomicU8::new(IDLE),
 };
 
@@ -34,6 +37,14 @@ impl Session {
     pub fn begin(&self) -> bool {
         self.files.store(IDLE, Ordering::Release);
         !self.has_begun.swap(true, Ordering::Relaxed)
+    }
+
+    pub fn note_exit(&self) {
+        self.exiting.store(std::process::id(), Ordering::Relaxed);
+    }
+
+    pub fn is_exiting(&self) -> bool {
+        self.exiting.load(Ordering::Relaxed) == std::process::id()
     }
 
     fn change(&self, from: u8, to: u8) -> bool {

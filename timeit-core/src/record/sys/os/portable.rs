@@ -123,6 +123,15 @@ pub fn current_folder() -> Option<&'static OsStr> {
     Some(std::env::current_dir().ok()?.into_os_string().leak())
 }
 
+/// The program, even if this copy of the recorder is in a library.
+pub fn own_file() -> Option<&'static OsStr> {
+    Some(std::env::current_exe().ok()?.into_os_string().leak())
+}
+
+pub fn add_named_mapping(_: &CStr) -> bool {
+    false
+}
+
 /// Writes through a second handle, since a thread may hold the lock of `std` at exit.
 pub fn write_stderr(text: &str) {
     use std::io::Write;

@@ -9,7 +9,9 @@ mod threads;
 
 #[cfg(target_os = "linux")]
 pub use isolation::in_a_copy_of_the_process;
-pub use process::{at_exit, at_fork, current_folder, keep_loaded, variable, with_variable};
+pub use process::{
+    add_named_mapping, at_exit, at_fork, current_folder, keep_loaded, own_file, variable, with_variable,
+};
 pub use signals::{defer_handlers, may_be_in_signal_handler};
 pub use streams::{terminal_width, write_stderr};
 pub use threads::{CpuClock, ThreadEnd, spawn, with_thread_name};

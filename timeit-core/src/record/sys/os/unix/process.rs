@@ -48,16 +48,18 @@ unsafe fn leaked(text: *const c_char) -> Option<&'static OsStr> {
     (!text.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
 }
 
+#[cfg(not(any(target_feature = "crt-static", miri)))]
+fn object_at(address: *const c_void) -> Option<libc::Dl_info> {
+    // SAFETY: the record is plain data, which this call only fills in.
+    unsafe {
+        let mut object: libc::Dl_info = std::mem::zeroed();
+        (libc::dladdr(address, &mut object) != 0 && !object.dli_fname.is_null()).then_some(object)
+    }
+}
+
 /// Makes `dlclose` leave the library that holds this address in place. False if it is in no library.
 #[cfg(not(any(target_feature = "crt-static", miri)))]
 pub fn keep_loaded(address: *const c_void) -> bool {
-    let object_at = |address| {
-        // SAFETY: the record is plain data, which this call only fills in.
-        unsafe {
-            let mut object: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(address, &mut object) != 0 && !object.dli_fname.is_null()).then_some(object)
-        }
-    };
     let Some(object) = object_at(address) else { return false };
     #[cfg(target_os = "linux")]
     // SAFETY: it only reads what the kernel passed to the program.
@@ -72,5 +74,30 @@ pub fn keep_loaded(address: *const c_void) -> bool {
 
 #[cfg(any(target_feature = "crt-static", miri))]
 pub fn keep_loaded(_: *const c_void) -> bool {
+    false
+}
+
+/// The program or library that holds this copy of the recorder, as the loader names it.
+pub fn own_file() -> Option<&'static OsStr> {
+    #[cfg(not(any(target_feature = "crt-static", miri)))]
+    // SAFETY: the name is the loader's own, and lasts as long as this code does.
+    return unsafe { leaked(object_at(own_file as *const c_void)?.dli_fname) };
+    #[cfg(any(target_feature = "crt-static", miri))]
+    None
+}
+
+/// Adds a line with this name to `/proc/self/maps` for good, and keeps no descriptor open.
+pub fn add_named_mapping(_name: &CStr) -> bool {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    // SAFETY: the name is a C string, the descriptor is ours alone, and the mapping is new and never touched.
+    return unsafe {
+        let file = libc::syscall(libc::SYS_memfd_create, _name.as_ptr(), libc::MFD_CLOEXEC) as libc::c_int;
+        file >= 0 && {
+            let mapping = libc::mmap(std::ptr::null_mut(), 1, libc::PROT_NONE, libc::MAP_PRIVATE, file, 0);
+            libc::close(file);
+            mapping != libc::MAP_FAILED
+        }
+    };
+    #[cfg(not(all(target_os = "linux", not(miri))))]
     false
 }
