@@ -1,5 +1,7 @@
 // Times the page on profiles of 100,000 rows: `npm run measure`. It is no test, since machines differ.
+// `npm run measure -- RENDER` also opens the pages that another build of `programs/src/bin/render.rs` writes.
 
+import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { launch } from "./support/browser.js";
@@ -15,9 +17,27 @@ function random() {
   return seed / 2147483647;
 }
 
+const ALSO = { also: ["blocked_ns", "reallocs", "temporaries"] };
+
 function costs() {
-  const allocs = Math.floor(random() * 100);
-  return { ns: Math.ceil(1e7 * random() ** 8), calls: Math.ceil(random() * 1e6), allocs, bytes: allocs * 64 };
+  const [allocs, ns] = [Math.floor(random() * 100), Math.ceil(1e7 * random() ** 8)];
+  const causes = {
+    blocked_ns: ns >> 4,
+    longest_ns: ns >> 2,
+    reallocs: allocs >> 3,
+    temporaries: allocs >> 1,
+  };
+  return { ns, calls: Math.ceil(random() * 1e6), allocs, bytes: allocs * 64, ...causes };
+}
+
+/** Calls of eight lengths, as a function or label has them. */
+function latency() {
+  const shortest = Math.ceil(1e5 * random());
+  const buckets = Array.from({ length: 8 }, (_, index) => [
+    shortest * (index + 1),
+    Math.ceil(random() * 999),
+  ]);
+  return { histogram: { max_ns: shortest * 8, untimed: 0, buckets } };
 }
 
 /** 1,000 functions of 9 statements in 50 files, which call each other at random. */
@@ -35,7 +55,15 @@ function callTree() {
     });
     const children = Array.from({ length: 9 }, statement);
     statements.push(...children);
-    return { kind: "function", function: `app::f${id}`, file, line: start, text: `fn f${id}()`, children };
+    return {
+      kind: "function",
+      function: `app::f${id}`,
+      file,
+      line: start,
+      text: `fn f${id}()`,
+      children,
+      ...latency(),
+    };
   };
   const root = call(0);
   for (let rows = 10; rows < ROWS; rows += 10) {
@@ -46,14 +74,20 @@ function callTree() {
   const sources = Object.fromEntries(
     Array.from({ length: FILES }, (_, id) => [`src/module_${id}.rs`, source]),
   );
-  return { sources, sections: sections([root]) };
+  return { sources, sections: sections([root], ALSO) };
 }
 
 /** Every row a label of its own, side by side. */
 function labels() {
-  const label = (_, index) => ({ kind: "section", line: index + 2, text: `input step ${index}`, ...costs() });
+  const label = (_, index) => ({
+    kind: "section",
+    line: index + 2,
+    text: `input step ${index}`,
+    ...costs(),
+    ...latency(),
+  });
   const children = Array.from({ length: ROWS - 1 }, label);
-  return { sections: sections([{ kind: "function", line: 1, text: "fn main()", children }]) };
+  return { sections: sections([{ kind: "function", line: 1, text: "fn main()", children }], ALSO) };
 }
 
 const click = (text) => (page) => page.locator("button:visible", { hasText: text }).first().click();
@@ -64,7 +98,7 @@ const STEPS = {
   "hot spots by total": click("Total"),
   "open the tree": key("3"),
   "expand all": click("Expand all"),
-  "sort by first": click("first"),
+  "sort by calls": click("calls"),
   "sort by name": click("section"),
   "focus the tree": key("v"),
   "go to the end": key("End"),
@@ -73,7 +107,7 @@ const STEPS = {
   "previous frame": key("ArrowLeft"),
   zoom: key("Enter"),
   reverse: key("r"),
-  "weigh by bytes": key("w"),
+  "next weight": key("w"),
   "focus the search": key("/"),
   "search for most rows": key("p"),
   "next match": key("Enter"),
@@ -85,14 +119,14 @@ const painted = (page) =>
     () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
   );
 
-async function round(browser, report) {
+async function round(browser, html, steps) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   page.on("pageerror", (error) => {
     throw error;
   });
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable");
-  await page.goto(pathToFileURL(report.html).href);
+  await page.goto(pathToFileURL(html).href);
   await page.waitForSelector("#hot .rows .row");
   const times = { open: await painted(page) };
   // Unlike the others, this figure hardly depends on what else the machine is doing.
@@ -102,7 +136,7 @@ async function round(browser, report) {
     for (const type of ["keydown", "mousedown"])
       addEventListener(type, (event) => (window.inputAt = event.timeStamp), true);
   });
-  for (const [name, step] of Object.entries(STEPS)) {
+  for (const [name, step] of Object.entries(steps)) {
     await step(page);
     times[name] = (await painted(page)) - (await page.evaluate(() => window.inputAt));
   }
@@ -115,14 +149,22 @@ const table = {};
 for (const shape of [callTree, labels]) {
   const profile = shape();
   const report = rendered(profile);
-  console.log(
-    `${shape.name}: ${profile.sections.length} rows, ${(statSync(report.html).size / 1e6).toFixed(1)} MB`,
-  );
-  const rounds = [];
-  while (rounds.length < ROUNDS) rounds.push(await round(browser, report));
-  for (const step of Object.keys(rounds[0])) {
-    const sorted = rounds.map((times) => times[step]).sort((a, b) => a - b);
-    (table[step] ??= {})[shape.name] = Math.round(sorted[Math.floor(ROUNDS / 2)]);
+  const pages = [{ name: shape.name, html: report.html, steps: STEPS, rounds: [] }];
+  for (const render of process.argv.slice(2)) {
+    const html = `${report.html}.${pages.length}.html`;
+    execFileSync(render, [report.json, html]);
+    pages.push({ name: `${shape.name}, other ${pages.length}`, html, steps: {}, rounds: [] });
+  }
+  // In turn, so that all meet the same load.
+  for (let count = 0; count < ROUNDS; count++) {
+    for (const { html, steps, rounds } of pages) rounds.push(await round(browser, html, steps));
+  }
+  for (const { name, html, rounds } of pages) {
+    console.log(`${name}: ${profile.sections.length} rows, ${(statSync(html).size / 1e6).toFixed(1)} MB`);
+    for (const step of Object.keys(rounds[0])) {
+      const sorted = rounds.map((times) => times[step]).sort((a, b) => a - b);
+      (table[step] ??= {})[name] = Math.round(sorted[Math.floor(ROUNDS / 2)]);
+    }
   }
 }
 console.log(

@@ -1,18 +1,23 @@
 // A made-up profile with round figures, so that tests know every order and width in advance.
 
-const MS = 1_000_000;
+export const MS = 1_000_000;
 
-/** Turns nested rows, whose costs are their own, into the `sections` of a saved profile. */
-export function sections(roots, { hasMemory = true } = {}) {
+/**
+ * Turns nested rows, whose costs are their own, into the `sections` of a saved profile. `also` names further
+ * costs, which are 0 where a row has none.
+ */
+export function sections(roots, { hasMemory = true, hasCalls = true, also = [] } = {}) {
   const flat = [];
   const add = ({ children = [], ms = 0, ns = ms * MS, allocs = 0, bytes = 0, ...fields }, parent) => {
     const { file, function: name } = flat[parent] ?? { file: "src/main.rs", function: "app::main" };
     const place = { kind: "statement", function: name, file, column: 1 };
-    const row = { parent, ...place, calls: 1, first_ns: flat.length, self_ns: ns, time_ns: ns, ...fields };
+    const usual = { ...Object.fromEntries(also.map((cost) => [cost, 0])), ...(hasCalls && { calls: 1 }) };
+    const row = { parent, ...place, ...usual, first_ns: flat.length, self_ns: ns, time_ns: ns, ...fields };
     if (hasMemory) Object.assign(row, { allocs, alloc_bytes: bytes, frees: row.frees ?? 0, freed_bytes: 0 });
     const index = flat.push(row) - 1;
     for (const child of children.map((child) => add(child, index))) {
-      for (const cost of ["time_ns", "allocs", "alloc_bytes"]) if (cost in row) row[cost] += child[cost];
+      for (const cost of ["time_ns", "allocs", "alloc_bytes", ...also])
+        if (cost in row) row[cost] += child[cost];
     }
     return row;
   };

@@ -12,12 +12,12 @@ after(() => browser.close());
 const tab = await browser.newPage();
 const seen = [];
 tab.on("console", (message) => seen.push(message.text()));
-tab.on("pageerror", (error) => seen.push(error.stack));
+tab.on("pageerror", (error) => seen.push(error.stack || error.message));
 tab.on("dialog", (dialog) => {
   seen.push(dialog.message());
   dialog.dismiss();
 });
-tab.on("request", (request) => seen.push(request.url()));
+tab.on("request", (request) => seen.push(request.url().split("#")[0]));
 
 /** A test that gets the report's page. */
 export function pageTest(name, report, body, { width = 1400, colorScheme = "light" } = {}) {
@@ -27,12 +27,20 @@ export function pageTest(name, report, body, { width = 1400, colorScheme = "ligh
     await tab.emulateMedia({ colorScheme });
     try {
       await tab.goto(url);
-      await body(tab);
+      // A script that failed to start would leave the test to time out.
+      if (seen.length === 1) await body(tab);
       await tab.evaluate(() => new Promise(requestAnimationFrame));
     } finally {
-      assert.deepEqual(seen.splice(0), [url]);
+      assert.deepEqual([...new Set(seen.splice(0))], [url]);
     }
   });
+}
+
+/** Opens the page anew, as a colleague would from a link. */
+export async function follow(page, fragment) {
+  const url = page.url().split("#")[0];
+  await page.goto("about:blank");
+  await page.goto(url + fragment);
 }
 
 export const openTab = (page, name) => page.getByRole("tab", { name }).click();
@@ -41,6 +49,40 @@ export const choose = (page, label, option) => page.getByLabel(label).selectOpti
 export const search = (page, pattern) => page.getByRole("searchbox").fill(pattern);
 export const sortBy = (page, grid, key) => page.click(`#${grid} .head [data-column="${key}"] button`);
 export const rowWith = (page, grid, text) => page.locator(`#${grid} .rows .row`, { hasText: text });
+
+export const currentTab = (page) => page.getByRole("tab", { selected: true }).textContent();
+export const columnsOf = (page, grid) =>
+  page
+    .locator(`#${grid} .head .figures > *`)
+    .evaluateAll((cells) => cells.map((cell) => cell.dataset.column));
+
+/** The texts of each link in a list of the selected line's panel. */
+export const linksOf = (page, list) =>
+  page
+    .locator(`#${list} .link`)
+    .evaluateAll((links) =>
+      links.map((link) =>
+        [...link.querySelectorAll(".title, .amount, .about > *")]
+          .map((part) => part.textContent)
+          .filter(Boolean),
+      ),
+    );
+
+/** The selected row's figures, by name. */
+export const detailsOf = (page) =>
+  page
+    .locator("#selected dl > div")
+    .evaluateAll((items) =>
+      Object.fromEntries(items.map((item) => [item.firstChild.textContent, item.lastChild.textContent])),
+    );
+
+/** The length of each piece of a bar in percent, by its classes. */
+export const piecesOf = (bar) =>
+  bar.evaluate((bar) =>
+    Object.fromEntries(
+      [...bar.children].map((piece) => [piece.className, Math.round(parseFloat(piece.style.width))]),
+    ),
+  );
 
 export async function keys(page, ...names) {
   for (const name of names) await page.keyboard.press(name);
@@ -86,7 +128,7 @@ export async function selectedIn(page, grid) {
   return (await row.locator("code").textContent()).trim();
 }
 
-const FRAME_HEIGHT = 18;
+export const FRAME_HEIGHT = 18;
 
 /** The point of the flame graph at a level, and at a share of the width. */
 export async function flamePoint(page, level, share) {
@@ -100,8 +142,8 @@ export async function frameAt(page, level, share) {
   return page.locator("#tooltip:visible > div").allTextContents();
 }
 
-/** The colour there, above the frame's text. */
-export function colorAt(page, level, share) {
+/** The colour there, by default above the frame's text. */
+export function colorAt(page, level, share, down = 2) {
   return page.locator("#flame canvas").evaluate(
     (canvas, [y, share]) => {
       // Reading a copy spares the page Chromium's warning about reading a canvas back.
@@ -109,6 +151,39 @@ export function colorAt(page, level, share) {
       copy.drawImage(canvas, 0, 0);
       return copy.getImageData(canvas.width * share, y, 1, 1).data.join();
     },
-    [level * FRAME_HEIGHT + 2, share],
+    [level * FRAME_HEIGHT + down, share],
   );
+}
+
+/** Each text in the flame graph, with its colour and the one under it. */
+export function flameLabels(page) {
+  return page.evaluate(async () => {
+    const { prototype } = CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    const drawn = new Map();
+    prototype.fillText = function (text, x, y) {
+      drawn.set(`${x} ${y}`, {
+        text,
+        color: this.fillStyle,
+        point: this.getTransform().transformPoint({ x, y }),
+      });
+    };
+    const graph = document.querySelector("#flame");
+    graph.dispatchEvent(new Event("scroll"));
+    const canvas = graph.querySelector("canvas");
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d", {
+      willReadFrequently: true,
+    });
+    copy.fillStyle = getComputedStyle(document.documentElement).backgroundColor;
+    copy.fillRect(0, 0, canvas.width, canvas.height);
+    copy.drawImage(canvas, 0, 0);
+    prototype.fillText = fillText;
+    graph.dispatchEvent(new Event("scroll"));
+    const inView = [...drawn.values()].filter(({ point }) => point.y > 0 && point.y < canvas.height);
+    return inView.map(({ text, color, point }) => ({
+      text,
+      color: color.match(/\w\w/g).map((hex) => parseInt(hex, 16)),
+      ground: [...copy.getImageData(point.x, point.y, 1, 1).data.slice(0, 3)],
+    }));
+  });
 }

@@ -11,9 +11,9 @@ export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "timeit-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
-function run(program, args, env = {}) {
-  const cargo = ["run", "--quiet", "--package", "timeit-browser-tests", "--bin", program, "--", ...args];
-  execFileSync("cargo", cargo, { cwd: REPOSITORY, env: { ...process.env, ...env } });
+function run(program, args, env = {}, owner = "timeit-browser-tests") {
+  const cargo = ["run", "--quiet", "--package", owner, "--bin", program, "--", ...args];
+  execFileSync("cargo", cargo, { cwd: REPOSITORY, env: { ...process.env, ...env }, stdio: "pipe" });
 }
 
 class Report {
@@ -25,7 +25,7 @@ class Report {
     return JSON.parse(readFileSync(this.json, "utf8"));
   }
 
-  /** A text view's first line and tables. A table is a list of rows, each by heading. */
+  /** A text view's first line, findings and tables. A table is a list of rows, each by heading. */
   text(view) {
     const path = join(this.folder, `${view}.md`);
     run("render", [this.json, path]);
@@ -45,7 +45,8 @@ class Report {
         const keys = headings.map((key, index) => (headings.indexOf(key) < index ? `alloc ${key}` : key));
         return rows.map((cells) => Object.fromEntries(keys.map((key, index) => [key, cells[index]])));
       });
-    return { header, tables };
+    const findings = blocks.flatMap((block) => block.split("\n")).filter((line) => line.startsWith("- "));
+    return { header, findings: findings.map((line) => unescape(line.slice(2))), tables };
   }
 }
 
@@ -77,5 +78,12 @@ export function rendered({ sources = {}, edits = {}, ...fields }) {
   const header = { format: "timeit-profile", version: 1, wall_ns: 2e9, threads: [{ name: "main" }], files };
   writeFileSync(report.json, JSON.stringify({ ...header, ...fields }));
   run("render", [report.json, report.html]);
+  return report;
+}
+
+/** The page that `cargo timeit diff` writes of two reports. */
+export function compared(old, now, ...flags) {
+  const report = new Report();
+  run("cargo-timeit", ["diff", old.json, now.json, "-o", report.html, ...flags], {}, "timeit-cli");
   return report;
 }

@@ -7,6 +7,9 @@ import { recorded, rendered } from "../support/reports.js";
 
 const sample = recorded({ TIMEIT_MEMORY: "origins" });
 
+/** Has room for every column. */
+const WIDE = { width: 2400 };
+
 /** The tree's columns, with their fields in a saved profile. */
 const FIELDS = {
   calls: "calls",
@@ -57,7 +60,7 @@ function assertSameTable(rows, table, headings) {
 }
 
 const same = (...names) => Object.fromEntries(names.map((name) => [name, name]));
-const COMMON = { ...same("calls", "time", "wait", "allocs", "alloc"), share: "%tot" };
+const COMMON = { ...same("calls", "time", "wait", "allocs", "alloc"), "time-share": "%tot" };
 
 pageTest("every figure of the tree equals the JSON's", sample, async (page) => {
   await wholeTree(page);
@@ -94,24 +97,39 @@ pageTest("the totals and the tree read as in the text report", sample, async (pa
   });
 });
 
-pageTest("hot lines and functions read as in the text report", sample, async (page) => {
-  const [lines, functions] = sample.text("hot").tables;
-  const own = { "self-time": "self", "self-share": "%self", "self-allocs": "allocs", "self-alloc": "alloc" };
-  const headings = { ...same("calls", "time", "wait"), ...own };
-  assertSameTable(await rowsOf(page, "hot"), lines, headings);
-  await press(page, "Functions");
-  assertSameTable(await rowsOf(page, "hot"), functions, headings);
-});
+pageTest(
+  "hot lines and functions read as in the text report",
+  sample,
+  async (page) => {
+    const [lines, functions] = sample.text("hot").tables;
+    const own = {
+      "self-time": "self",
+      "self-time-share": "%self",
+      "self-allocs": "allocs",
+      "self-alloc": "alloc",
+    };
+    const headings = { ...same("calls", "time", "wait"), ...own };
+    assertSameTable(await rowsOf(page, "hot"), lines, headings);
+    await press(page, "Functions");
+    assertSameTable(await rowsOf(page, "hot"), functions, headings);
+  },
+  WIDE,
+);
 
-pageTest("the source reads as in the text report", sample, async (page) => {
-  const [table] = sample.text("source").tables;
-  const rows = await rowsOf(page, "source");
-  assertSameTable(rows, table, COMMON);
-  assert.deepEqual(
-    rows.map((row) => row.text),
-    table.map((row) => row.Source.replace(/^ *\d+ │ ?/, "")),
-  );
-});
+pageTest(
+  "the source reads as in the text report",
+  sample,
+  async (page) => {
+    const [table] = sample.text("source").tables;
+    const rows = await rowsOf(page, "source");
+    assertSameTable(rows, table, COMMON);
+    assert.deepEqual(
+      rows.map((row) => row.text),
+      table.map((row) => row.Source.replace(/^ *\d+ │ ?/, "")),
+    );
+  },
+  WIDE,
+);
 
 const then = {
   kind: "branch",

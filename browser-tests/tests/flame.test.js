@@ -3,8 +3,10 @@
 import assert from "node:assert/strict";
 import { madeUp, sections } from "../support/made-up.js";
 import {
+  FRAME_HEIGHT,
   choose,
   colorAt,
+  flameLabels,
   flamePoint,
   frameAt,
   keys,
@@ -126,36 +128,82 @@ flameTest("a search highlights its matches and gives their share", async (page) 
   assert.equal(large, small);
   assert.notEqual(large, other);
   assert.notEqual(large, before);
-  assert.equal(await page.textContent("#found"), "40% of the time in 1 line");
+  assert.equal(await page.textContent("#found"), "1 line, 40% of the time");
   await choose(page, "Weigh by", "bytes");
-  assert.equal(await page.textContent("#found"), "80% of the bytes in 1 line");
+  assert.equal(await page.textContent("#found"), "1 line, 80% of the bytes");
 });
 
-flameTest("a match inside another counts once, and a search takes a path or a place", async (page) => {
-  const results = {
-    parse: "63% of the time in 3 lines",
-    "app::parse": "63% of the time in 1 line",
-    "main.rs:7": "30% of the time in 1 line",
-    "ain.rs:7": "No match",
-    "(.*": "No match",
-    "": "",
-  };
-  for (const [pattern, result] of Object.entries(results)) {
-    await search(page, pattern);
-    assert.equal(await page.textContent("#found"), result);
-  }
+flameTest("reversed, a selection whose time is all below it says so", async (page) => {
+  await page.mouse.click(...(await flamePoint(page, 2, 0.9)));
+  await press(page, "Reversed");
+  assert.equal(
+    await page.textContent("#flame-status"),
+    `150ms, 15% of the time, all in the rows below: ${SMALL}`,
+  );
+  await choose(page, "Weigh by", "wait");
+  assert.equal(await page.textContent("#flame-status"), `No wait on this call path: ${SMALL}`);
 });
 
-const crowd = Array.from({ length: 2000 }, (_, line) => ({ line, text: `step ${line}`, ns: 1000 }));
+const chain = (depth) => ({
+  kind: "section",
+  text: `level ${depth}`,
+  ms: 1,
+  children: depth < 60 ? [chain(depth + 1)] : [],
+});
 
 flameTest(
-  "frames too narrow to see share one box, and can still be reached",
+  "zooming into the lowest frame in view brings its children into view",
   async (page) => {
-    assert.deepEqual(await frameAt(page, 1, 0.5), ["2,000 narrow frames", "2.00ms, 100% of the time"]);
-    await search(page, "step 1999");
+    const last = Math.floor((await page.locator("#flame").boundingBox()).height / FRAME_HEIGHT) - 1;
+    await page.mouse.dblclick(...(await flamePoint(page, last, 0.1)));
+    assert.deepEqual(await titles(page, 1, 0.99), [`level ${last}`]);
+    assert.deepEqual(await titles(page, last, 0.01), [`level ${2 * last - 1}`]);
+  },
+  rendered({ sections: sections([chain(1)]) }),
+);
+
+const named = [
+  {
+    kind: "function",
+    function: "app::StreamingTokenizer::skip",
+    text: "fn skip<T: Into<u8>>(&mut self, byte: T)",
+  },
+  { text: "let mut remaining_words: Vec<String> = dedup(words);" },
+  { text: "self.state.borrow.entries.sort();" },
+  { text: "total += Ok(std::fs::read(path)?.len());" },
+  { text: "if a == b { return; }" },
+  { kind: "native", function: "", file: "", text: "<alloc::vec::Vec<T, A> as core::clone::Clone>::clone" },
+].map((row, index) => ({ line: index + 1, ms: 8, ...row }));
+
+flameTest(
+  "a name that does not fit keeps its most telling part",
+  async (page) => {
+    const labels = (await flameLabels(page)).map(({ text }) => text);
+    const expected = ["skip", "dedup(words);", "sort();", "read(path)?.le…", "if a == b { re…", "Vec::clone"];
+    assert.deepEqual(
+      labels.slice(2).map((label) => label.slice(0, 9)),
+      expected.map((label) => label.slice(0, 9)),
+    );
+  },
+  rendered({ sections: sections([{ line: 9, text: "rest", ms: 52 }, ...named]) }),
+);
+
+const crowd = Array.from({ length: 20_000 }, (_, line) => ({ line, text: `step ${line}`, ns: 1000 }));
+
+flameTest(
+  "frames too narrow to see are grouped, and a double-click spreads a group out",
+  async (page) => {
+    const [group, , first] = await frameAt(page, 1, 0.5);
+    assert.match(group, /^9\d\d narrow frames$/);
+    await page.mouse.dblclick(...(await flamePoint(page, 1, 0.5)));
+    assert.deepEqual((await frameAt(page, 1, 0.001))[2], first);
+    await page.mouse.dblclick(...(await flamePoint(page, 1, 0.001)));
+    await page.reload();
+    assert.deepEqual(await titles(page, 1, 0.001), [first.replace(/^\d+: /, "")]);
+    await search(page, "step 19999");
     await keys(page, "Enter");
     await press(page, "Zoom in");
-    assert.deepEqual(await titles(page, 1, 0.5), ["step 1999"]);
+    assert.deepEqual(await titles(page, 1, 0.5), ["step 19999"]);
   },
   rendered({ sections: sections(crowd) }),
 );

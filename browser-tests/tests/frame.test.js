@@ -2,7 +2,17 @@
 
 import assert from "node:assert/strict";
 import { madeUp } from "../support/made-up.js";
-import { colorAt, keys, openTab, pageTest, selectedIn } from "../support/page.js";
+import {
+  colorAt,
+  columnsOf,
+  currentTab,
+  keys,
+  openTab,
+  pageTest,
+  press,
+  selectedIn,
+  sortBy,
+} from "../support/page.js";
 import { rendered } from "../support/reports.js";
 
 const report = rendered(madeUp());
@@ -25,7 +35,7 @@ for (const colorScheme of ["light", "dark"]) {
 pageTest("the keyboard reaches the tabs, the weight, a heading and the help", report, async (page) => {
   await page.getByRole("tab", { name: "Hot spots" }).focus();
   await keys(page, "ArrowLeft", "ArrowLeft");
-  assert.equal(await page.getByRole("tab", { selected: true }).textContent(), "Tree");
+  assert.equal(await currentTab(page), "Tree");
   await keys(page, "w");
   assert.equal(await page.getByLabel("Weigh by").inputValue(), "wait");
   await keys(page, "v", "Tab", "Enter", "Enter");
@@ -63,3 +73,50 @@ pageTest(
   },
   { width: 420 },
 );
+
+pageTest("keys go on working after a control is clicked", report, async (page) => {
+  const controls = {
+    "a tab": () => openTab(page, "Tree"),
+    "a button": () => press(page, "Expand all"),
+    "a heading": () => sortBy(page, "tree", "calls"),
+    "the theme": () => press(page, "Theme"),
+    "the help": () => press(page, "Keys").then(() => press(page, "Close")),
+    "a list": async () => {
+      await page.getByLabel("Weigh by").dispatchEvent("pointerdown");
+      await page.getByLabel("Weigh by").focus();
+      await page.getByLabel("Weigh by").selectOption("bytes");
+    },
+    "the totals": () => page.click("#totals"),
+  };
+  for (const [name, use] of Object.entries(controls)) {
+    await use();
+    await keys(page, "Home", "ArrowRight");
+    assert.notEqual(await selectedIn(page, "tree"), "fn main()", name);
+    await keys(page, "Home");
+    assert.equal(await selectedIn(page, "tree"), "fn main()", name);
+    await keys(page, "End");
+  }
+  await page.getByLabel("Weigh by").focus();
+  await keys(page, "4");
+  assert.equal(await currentTab(page), "Flame graph");
+});
+
+pageTest("code keeps half the width, and the columns that are sorted by stay", report, async (page) => {
+  const share = (grid) =>
+    page.locator(`#${grid}`).evaluate((grid) => {
+      const { right, width } = grid.getBoundingClientRect();
+      return (right - grid.querySelector(".rows code").getBoundingClientRect().left) / width;
+    });
+  await page.setViewportSize({ width: 2400, height: 900 });
+  await keys(page, "w", "w");
+  const all = await columnsOf(page, "source");
+  for (const width of [1600, 1200, 900]) {
+    await page.setViewportSize({ width, height: 900 });
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    for (const grid of ["source", "hot"]) assert.ok((await share(grid)) >= 0.5, `${grid} at ${width}`);
+    assert.ok((await columnsOf(page, "source")).includes("alloc"));
+    assert.ok((await columnsOf(page, "hot")).includes("self-alloc"));
+  }
+  assert.equal((await page.locator("#source").boundingBox()).width, 900);
+  assert.ok((await columnsOf(page, "source")).length < all.length);
+});

@@ -21,7 +21,7 @@ const BUFFER = "black_box(vec![1; size])";
 pageTest("the drops and their origins equal the JSON's", sample, async (page) => {
   await openTab(page, "Drops");
   await sortBy(page, "drops", "at");
-  const events = sample.saved.drops.sort((a, b) => a.at_ns - b.at_ns);
+  const events = sample.saved.drops.filter(({ frees }) => frees > 0).sort((a, b) => a.at_ns - b.at_ns);
   const expected = events
     .flatMap((event) => [{ ...event, text: event.path.at(-1).text }, ...(event.origins ?? [])])
     .map((part) => [part.text, part.at_ns, part.time_ns, part.frees, part.freed_bytes]);
@@ -66,7 +66,8 @@ pageTest("the thread filter applies to the drops, the totals and the selection",
   await openTab(page, "Drops");
   assert.deepEqual(await textsOf(page, "drops"), ["} drop scratch", BUFFER]);
   await openTab(page, "Origins");
-  assert.match(await page.textContent("#origins"), /not kept by thread/);
+  assert.equal((await textsOf(page, "origins"))[0], BUFFER);
+  assert.ok(await page.getByText("origins are not kept by thread").isVisible());
 });
 
 pageTest("without origins, the drops say how to get them", recorded(), async (page) => {
@@ -106,3 +107,93 @@ pageTest(
     assert.deepEqual(await textsOf(page, "drops"), ["line 9"]);
   },
 );
+
+const outside = { kind: "section", function: "", line: 9, text: "load", peak_bytes: 100 };
+const holding = rendered({
+  untimed_peak_bytes: 600,
+  untimed_live_bytes: 30,
+  sections: sections([{ ...place(1), peak_bytes: 300, live_bytes: 10 }, outside], {
+    also: ["live_bytes", "peak_bytes"],
+  }),
+});
+
+pageTest("origins list all that held memory, as shares of all memory", holding, async (page) => {
+  await openTab(page, "Origins");
+  const shares = async () =>
+    (await rowsOf(page, "origins")).map(({ text, shown }) => [
+      text,
+      shown["self-peak-share"],
+      shown["self-live-share"],
+    ]);
+  assert.deepEqual(await shares(), [
+    ["line 1", "30%", "25%"],
+    ["load", "10%", "0.0%"],
+  ]);
+  assert.ok(
+    await page.getByText("Untimed code held 600B (60%) at the peak, and 30B (75%) at the end.").isVisible(),
+  );
+  // A label outside annotated code is in no function.
+  await press(page, "Functions");
+  assert.deepEqual(await textsOf(page, "origins"), ["app::main", "load"]);
+  await choose(page, "Weigh by", "peak bytes");
+  await openTab(page, "Flame graph");
+  assert.equal(await page.textContent("#flame-status"), "300B, 30% of the peak bytes: line 1");
+});
+
+const drop = (line, time_ns, frees, freed_bytes) => ({
+  at_ns: line,
+  thread: "main",
+  time_ns,
+  frees,
+  freed_bytes,
+  path: [place(line)],
+});
+const varied = rendered({
+  sections: sections([{ ...place(1), allocs: 1, bytes: 1 }]),
+  drops: [drop(1, 9000, 0, 0), drop(2, 800, 1, 10), drop(3, 70, 2, 5000), drop(4, 6, 90, 100)],
+});
+
+pageTest(
+  "drops follow the weight, and those that freed nothing wait behind a button",
+  varied,
+  async (page) => {
+    await openTab(page, "Drops");
+    for (const [weight, lines] of Object.entries({
+      bytes: [3, 4, 2],
+      allocations: [4, 3, 2],
+      time: [2, 3, 4],
+    })) {
+      await choose(page, "Weigh by", weight);
+      assert.deepEqual(
+        await textsOf(page, "drops"),
+        lines.map((line) => `line ${line}`),
+      );
+    }
+    await press(page, "With the 1 that freed nothing");
+    assert.equal((await textsOf(page, "drops"))[0], "line 1");
+  },
+);
+
+const ran = (ms) => ({ calls: 1, time_ns: ms * 1e6 });
+const namesakes = rendered({
+  threads: [{ name: "worker" }, { name: "worker" }],
+  sections: sections([{ ...place(1), ms: 3, by_thread: { 0: ran(1), 1: ran(2) } }]),
+  drops: [
+    { ...drop(1, 9, 1, 1), thread: "worker", thread_index: 0 },
+    { ...drop(2, 8, 1, 1), thread: "worker", thread_index: 1 },
+    { ...drop(3, 7, 1, 1), thread: "worker" },
+  ],
+});
+
+pageTest("threads of one name are told apart", namesakes, async (page) => {
+  const options = await page.getByLabel("Thread").locator("option").allTextContents();
+  assert.deepEqual(options, ["all", "worker #2 (2.00ms)", "worker #1 (1.00ms)"]);
+  await choose(page, "Thread", "1");
+  await openTab(page, "Drops");
+  await page.reload();
+  assert.match(await page.textContent("#totals"), /^2.00ms/);
+  const [own, unknown, ...others] = await rowsOf(page, "drops");
+  assert.match(own.whole, /^line 2.*on thread worker #2/);
+  assert.match(unknown.whole, /^line 3.*on one of 2 threads named worker/);
+  assert.deepEqual(others, []);
+});

@@ -1,14 +1,17 @@
 // What the page opens on, and how one selection moves through all views.
 
 import assert from "node:assert/strict";
-import { madeUp } from "../support/made-up.js";
+import { MS, madeUp, sections } from "../support/made-up.js";
 import {
   choose,
+  detailsOf,
   flamePoint,
   frameAt,
   keys,
+  linksOf,
   openTab,
   pageTest,
+  piecesOf,
   press,
   rowWith,
   rowsOf,
@@ -28,11 +31,6 @@ async function assertSelectedEverywhere(page, text) {
   await openTab(page, "Flame graph");
   assert.ok((await page.textContent("#flame-status")).endsWith(`: ${text}`));
 }
-
-const links = (page, list) =>
-  page
-    .locator(`#${list} .link`)
-    .evaluateAll((links) => links.map((link) => [...link.children].map((part) => part.textContent)));
 
 pageTest("it opens on the totals, the hottest line and its source", report, async (page) => {
   const totals = "1.00s measured in 2.00s of wall time (50%), 10.0KiB in 125 allocations";
@@ -79,18 +77,18 @@ pageTest("a source line is selected in the other views, even outside the zoom", 
 });
 
 pageTest("a line leads to its callers and callees", report, async (page) => {
-  assert.deepEqual(await links(page, "callers"), [
-    ["let large = parse(name);", "300ms", "main.rs:4", "9 calls"],
-    ['let small = parse("a");', "100ms", "main.rs:2", "1 call"],
+  assert.deepEqual(await linksOf(page, "callers"), [
+    ["let large = parse(name);", "300ms", "main.rs:4", "9 calls to parse, 9 runs of this line"],
+    ['let small = parse("a");', "100ms", "main.rs:2", "1 call to parse, 1 run of this line"],
   ]);
   await page.locator("#callers .link").last().click();
   assert.equal(await selectedIn(page, "source"), 'let small = parse("a");');
-  assert.deepEqual(await links(page, "callees"), [
+  assert.deepEqual(await linksOf(page, "callees"), [
     ["fn parse(text: &str) -> Tree", "150ms", "parse.rs:3", "1 call"],
   ]);
   await rowWith(page, "source", "fn main()").click();
-  assert.deepEqual(await links(page, "callers"), []);
-  assert.deepEqual(await links(page, "callees"), [
+  assert.deepEqual(await linksOf(page, "callers"), []);
+  assert.deepEqual(await linksOf(page, "callees"), [
     ["fn parse(text: &str) -> Tree", "630ms", "parse.rs:3", "10 calls"],
   ]);
   await keys(page, "]");
@@ -106,13 +104,17 @@ pageTest("files are listed hottest first, and open at their hottest line", repor
   assert.equal(await selectedIn(page, "source"), "solve();");
 });
 
-pageTest("bars are in proportion, with the line's own part marked", report, async (page) => {
-  await rowWith(page, "files", "main.rs").click();
-  const bars = await rowWith(page, "source", "for name in")
-    .locator(".bar")
-    .evaluateAll((bars) => bars.map((bar) => getComputedStyle(bar).backgroundSize));
-  assert.deepEqual(bars, ["2% 100%, 50% 100%", "0% 100%, 30% 100%"]);
-});
+pageTest(
+  "bars are in proportion, with the line's own part marked",
+  report,
+  async (page) => {
+    await rowWith(page, "files", "main.rs").click();
+    const bars = rowWith(page, "source", "for name in").locator(".bar");
+    assert.deepEqual(await piecesOf(bars.first()), { own: 2, below: 48 });
+    assert.deepEqual(await piecesOf(bars.last()), { below: 30 });
+  },
+  { width: 2000 },
+);
 
 pageTest("the arrow keys skip source lines that have no figures", report, async (page) => {
   await rowWith(page, "files", "main.rs").click();
@@ -122,23 +124,47 @@ pageTest("the arrow keys skip source lines that have no figures", report, async 
   assert.equal(await selectedIn(page, "source"), "solve();");
 });
 
-pageTest(
-  "Enter goes through the matches from the heaviest down, and Esc ends the search",
-  report,
-  async (page) => {
-    await keys(page, "/");
-    await page.keyboard.type("let ");
-    const seen = [];
-    for (const key of ["Enter", "Enter", "Shift+Enter"]) {
-      await keys(page, key);
-      seen.push(await selectedIn(page, "source"));
-    }
-    assert.deepEqual(seen, [
-      'let small = parse("a");',
-      "let large = parse(name);",
-      'let small = parse("a");',
-    ]);
-    await keys(page, "Escape", "Home");
-    assert.equal(await selectedIn(page, "hot"), SCAN);
-  },
-);
+const inner = { line: 12, text: "step();", calls: 500, ms: 9 };
+const walk = {
+  kind: "function",
+  function: "app::walk",
+  line: 10,
+  text: "fn walk()",
+  calls: 2,
+  children: [inner],
+};
+const looping = rendered({ sections: sections([{ line: 2, text: "walk();", calls: 7, children: [walk] }]) });
+
+pageTest("a caller's card tells its calls of the function from the line's runs", looping, async (page) => {
+  const card = ["walk();", "9.00ms", "main.rs:2"];
+  assert.deepEqual(await linksOf(page, "callers"), [[...card, "2 calls to walk, 500 runs of this line"]]);
+  await rowWith(page, "source", "fn walk").click();
+  assert.deepEqual(await linksOf(page, "callers"), [[...card, "2 calls to walk"]]);
+});
+
+const sleeping = { line: 8, text: "sleep().await;", wait_ns: 70 * MS };
+const reply = { kind: "function", function: "app::reply", line: 7, text: "fn reply()", wait_ns: 70 * MS };
+const awaiting = {
+  line: 2,
+  column: 15,
+  text: "reply().await",
+  wait_ns: 70 * MS,
+  children: [{ ...reply, children: [sleeping] }],
+};
+const block = { kind: "async", line: 2, column: 7, text: "async", wait_ns: 70 * MS, children: [awaiting] };
+const spawning = rendered({
+  sections: sections([
+    { line: 2, text: "spawn(async { reply().await });", wait_ns: 0, ms: 1, children: [block] },
+  ]),
+});
+
+pageTest("a line that awaits a timed function in a block has that wait, once", spawning, async (page) => {
+  for (const grid of ["hot", "source"]) assert.equal((await rowsOf(page, grid))[0].shown.wait, "70.0ms");
+  assert.equal((await detailsOf(page)).wait, "70.0ms");
+  assert.equal(spawning.text("source").tables[0][0].wait, "70.0ms");
+  await openTab(page, "Tree");
+  await rowWith(page, "tree", "reply().await").last().click();
+  await choose(page, "Weigh by", "wait");
+  await keys(page, "4", "r");
+  assert.match(await page.textContent("#flame-status"), /^70.0ms, 100% of the wait/);
+});

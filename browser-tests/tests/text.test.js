@@ -22,6 +22,7 @@ const markup = rendered({
   sources: { [file]: `${MARKUP}\nlet s = "${MARKUP}";\n\tlet reordered = '\u202e';\n` },
   threads: [{ name: MARKUP }, { name: "other" }],
   sections: sections([{ ...markupPlace, children: [child] }]),
+  stalls: [{ at_ns: 1, thread: MARKUP, time_ns: 5e8, held_worker: true, path: [markupPlace] }],
   drops: [{ at_ns: 1, thread: MARKUP, time_ns: 1, path: [markupPlace], origins: [markupPlace] }],
 });
 
@@ -42,8 +43,11 @@ pageTest("markup in source, labels, paths and thread names stays text", markup, 
   assert.equal((await frameAt(page, 1, 0.5))[0], MARKUP);
   await openTab(page, "Drops");
   assert.ok((await rowsOf(page, "drops"))[0].whole.includes(`on thread ${MARKUP}`));
+  await openTab(page, "Stalls");
+  assert.ok((await rowsOf(page, "stalls"))[0].whole.includes(`on thread ${MARKUP}`));
   await search(page, MARKUP);
-  assert.equal(await page.textContent("#found"), "100% of the time in 2 lines");
+  await page.reload();
+  assert.equal(await page.textContent("#found"), "2 lines, 100% of the time");
   assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 2]);
 });
 

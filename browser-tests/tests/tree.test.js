@@ -10,7 +10,6 @@ import {
   press,
   rowWith,
   rowsOf,
-  search,
   selectedIn,
   sortBy,
   textsOf,
@@ -29,27 +28,32 @@ const [SCAN, BUILD] = ["let tokens = scan(text);", "build(tokens)"];
 const statements = async (page) =>
   (await rowsOf(page, "tree")).filter((row) => row.depth === 1).map((row) => row.text);
 
-pageTest("each column sorts the tree, and a second press reverses it", report, async (page) => {
-  await openTab(page, "Tree");
-  assert.deepEqual(await statements(page), [LOOP, SOLVE, SMALL, FETCH]);
-  const orders = {
-    first: [SMALL, LOOP, FETCH, SOLVE],
-    calls: [SOLVE, SMALL, LOOP, FETCH],
-    "self-time": [SOLVE, FETCH, LOOP, SMALL],
-    wait: [FETCH, SMALL, LOOP, SOLVE],
-    allocs: [LOOP, SOLVE, SMALL, FETCH],
-    name: [FETCH, LOOP, SMALL, SOLVE],
-    line: [SMALL, LOOP, FETCH, SOLVE],
-    alloc: [SMALL, LOOP, SOLVE, FETCH],
-  };
-  for (const [key, order] of Object.entries(orders)) {
-    await sortBy(page, "tree", key);
-    assert.deepEqual(await statements(page), order, key);
-  }
-  await sortBy(page, "tree", "alloc");
-  assert.deepEqual(await statements(page), orders.alloc.toReversed());
-  assert.equal(await page.textContent('#tree [aria-sort="ascending"]'), "alloc");
-});
+pageTest(
+  "each column sorts the tree, and a second press reverses it",
+  report,
+  async (page) => {
+    await openTab(page, "Tree");
+    assert.deepEqual(await statements(page), [LOOP, SOLVE, SMALL, FETCH]);
+    const orders = {
+      first: [SMALL, LOOP, FETCH, SOLVE],
+      calls: [SOLVE, SMALL, LOOP, FETCH],
+      "self-time": [SOLVE, FETCH, LOOP, SMALL],
+      wait: [FETCH, SMALL, LOOP, SOLVE],
+      allocs: [LOOP, SOLVE, SMALL, FETCH],
+      name: [FETCH, LOOP, SMALL, SOLVE],
+      line: [SMALL, LOOP, FETCH, SOLVE],
+      alloc: [SMALL, LOOP, SOLVE, FETCH],
+    };
+    for (const [key, order] of Object.entries(orders)) {
+      await sortBy(page, "tree", key);
+      assert.deepEqual(await statements(page), order, key);
+    }
+    await sortBy(page, "tree", "alloc");
+    assert.deepEqual(await statements(page), orders.alloc.toReversed());
+    assert.equal(await page.textContent('#tree [aria-sort="ascending"]'), "alloc");
+  },
+  { width: 2000 },
+);
 
 pageTest("the mouse folds rows", report, async (page) => {
   await openTab(page, "Tree");
@@ -101,16 +105,6 @@ pageTest("hot spots rank by self or total cost, over all call paths", report, as
   ]);
 });
 
-pageTest("a search filters the hot spots and marks the tree and the source", report, async (page) => {
-  await search(page, "TOKENS");
-  assert.deepEqual(await textsOf(page, "hot"), [SCAN, BUILD]);
-  await openTab(page, "Tree");
-  const matches = async (grid) =>
-    (await rowsOf(page, grid)).filter((row) => row.isMatch).map((row) => row.text.trim());
-  assert.deepEqual(await matches("tree"), [SCAN, BUILD, SCAN, BUILD]);
-  assert.deepEqual(await matches("source"), [SCAN, BUILD]);
-});
-
 const labels = Array.from({ length: 5000 }, (_, index) => ({
   kind: "section",
   line: 1,
@@ -129,6 +123,28 @@ pageTest(
     assert.ok((await page.locator("#tree .row").count()) < 100);
     await sortBy(page, "tree", "first");
     assert.equal(await selectedIn(page, "tree"), "job 1");
+  },
+);
+
+const tail = {
+  kind: "section",
+  text: "deep",
+  children: [{ kind: "section", line: 2, text: "worst", ms: 5 }],
+};
+const jobs = labels.map((label, index) => ({
+  ...label,
+  line: index + 3,
+  children: [{ kind: "section", line: index + 6000, text: "part", ms: 3 }],
+  ms: 3,
+  ns: undefined,
+}));
+
+pageTest(
+  "a large tree opens on the hottest line",
+  rendered({ sections: sections([...jobs, tail]) }),
+  async (page) => {
+    await openTab(page, "Tree");
+    assert.equal(await selectedIn(page, "tree"), "worst");
   },
 );
 

@@ -7,6 +7,7 @@ pub use std::alloc::System;
 pub use crate::record::Borrowed;
 pub use crate::report::files::replace;
 pub use crate::report::units::{bytes, count, counted, percent, time};
+pub use crate::report::{Comparison, write_html_comparison};
 pub use crate::text::printable;
 use crate::{Kind, Profile};
 

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use crate::profile::{Costs, Figures, Flags, Metric, Profile, Ranked};
 
 /// Fewer than this leave a sampled time uncertain by a third or more.
-pub(super) const FEW_SAMPLES: u64 = 10;
+const FEW_SAMPLES: u64 = 10;
 /// With probes, so long a time from few heartbeats is a stall, which is measured well.
-pub(super) const WELL_MEASURED_NANOS: u64 = 5_000_000;
+const WELL_MEASURED_NANOS: u64 = 5_000_000;
 
 /// The figure by which rows count as hot or cold.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +66,17 @@ pub(super) enum Mark {
     PartlyFused,
 }
 
+/// One condition of a mark. They are data, so that the HTML page applies the same ones to its own sums.
+pub(super) enum Test {
+    Sampled,
+    Fused,
+    Under(Metric, u64),
+    /// Of the time.
+    OverHalf(Metric),
+    Has(Mark),
+    Not(&'static Test),
+}
+
 impl Mark {
     pub const ALL: [Self; 5] =
         [Self::Sampled, Self::FewSamples, Self::MostlyProbe, Self::PartlyFused, Self::Fused];
@@ -81,6 +92,28 @@ impl Mark {
             }
             Self::Fused => ("fused", "= its time is on the loop above (TIMEIT_CLOCK=exact times each line)"),
         }
+    }
+
+    /// All must hold.
+    pub fn tests(self, is_sampling: bool) -> &'static [Test] {
+        use Metric::{Blocked, ProbeTime, Samples, Time};
+        use Test::*;
+        match self {
+            Self::Sampled => &[Sampled, Not(&Has(Self::Fused))],
+            // The length of a sleep is known from few samples.
+            Self::FewSamples if is_sampling => &[Under(Samples, FEW_SAMPLES), Not(&OverHalf(Blocked))],
+            Self::FewSamples => {
+                &[Sampled, Not(&Fused), Under(Samples, FEW_SAMPLES), Under(Time, WELL_MEASURED_NANOS)]
+            }
+            Self::MostlyProbe => &[OverHalf(ProbeTime), Not(&Fused), Not(&Has(Self::FewSamples))],
+            Self::Fused => &[Fused, Under(Time, 1)],
+            Self::PartlyFused => &[Fused, Not(&Under(Time, 1))],
+        }
+    }
+
+    /// Whether an own time is judged by own costs. Otherwise the totals decide for both times.
+    pub fn reads_own(self, is_sampling: bool) -> bool {
+        is_sampling && self == Self::FewSamples
     }
 }
 
@@ -101,27 +134,20 @@ impl Cells {
 
     /// Whether the mark is on the own or the total time.
     pub fn has(&self, mark: Mark, time: Weight) -> bool {
-        let (total, is_zero) = (&self.total, self.total[Metric::Time] == 0);
-        match mark {
-            Mark::Sampled => self.flags.sampled && !self.has(Mark::Fused, time),
-            Mark::FewSamples if self.whole.is_sampling => {
-                let costs = if let Weight::Own(_) = time { &self.own.costs } else { total };
-                // The length of a sleep is known from few samples.
-                costs[Metric::Samples] < FEW_SAMPLES && costs[Metric::Blocked] <= costs[Metric::Time] / 2
-            }
-            Mark::FewSamples => {
-                self.flags.sampled
-                    && !self.flags.fused
-                    && total[Metric::Samples] < FEW_SAMPLES
-                    && total[Metric::Time] < WELL_MEASURED_NANOS
-            }
-            Mark::MostlyProbe => {
-                total[Metric::ProbeTime] > total[Metric::Time] / 2
-                    && !self.flags.fused
-                    && !self.has(Mark::FewSamples, time)
-            }
-            Mark::Fused => self.flags.fused && is_zero,
-            Mark::PartlyFused => self.flags.fused && !is_zero,
+        let is_sampling = self.whole.is_sampling;
+        let is_own = matches!(time, Weight::Own(_)) && mark.reads_own(is_sampling);
+        let costs = if is_own { &self.own.costs } else { &self.total };
+        mark.tests(is_sampling).iter().all(|test| self.passes(test, costs, time))
+    }
+
+    fn passes(&self, test: &Test, costs: &Costs, time: Weight) -> bool {
+        match *test {
+            Test::Sampled => self.flags.sampled,
+            Test::Fused => self.flags.fused,
+            Test::Under(metric, limit) => costs[metric] < limit,
+            Test::OverHalf(metric) => costs[metric] > costs[Metric::Time] / 2,
+            Test::Has(mark) => self.has(mark, time),
+            Test::Not(test) => !self.passes(test, costs, time),
         }
     }
 }

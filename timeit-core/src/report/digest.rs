@@ -47,7 +47,7 @@ impl Digest<'_> {
             profile: busy.as_ref().unwrap_or(&folded),
             lines: &lines,
             left_out,
-            findings: findings::of_lines(&folded, &all_lines),
+            findings: findings::of(&folded, &all_lines),
             parts: OnceCell::new(),
             inside: natives::heaviest(table.profile),
         })

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::column::Column;
-use super::{natives, units, waits};
+use super::{units, waits};
 use crate::profile::{Kind, LineKey, Metric, Place, Profile, Ranked, fraction};
 
 const MOST_FINDINGS: usize = 5;
@@ -36,13 +36,8 @@ struct Run<'a> {
 type Verdict = Option<(u64, String, &'static [Column])>;
 type Rule = fn(&Run<'_>, &Ranked<'_>) -> Verdict;
 
-pub(super) fn of(profile: &Profile) -> Vec<Finding> {
-    let folded = natives::folded(profile);
-    of_lines(&folded, &folded.by_line())
-}
-
 /// Of a profile whose native rows are folded, and its `by_line`. Each rule's worst comes before any second.
-pub(super) fn of_lines(profile: &Profile, lines: &[Ranked<'_>]) -> Vec<Finding> {
+pub(super) fn of(profile: &Profile, lines: &[Ranked<'_>]) -> Vec<Finding> {
     let run = Run::new(profile, lines);
     let rules: [(Rule, usize); 6] =
         [(held_worker, 3), (blocked, 3), (slow_tail, 1), (holds_memory, 1), (reallocates, 2), (temporary, 2)];

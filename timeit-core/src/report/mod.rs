@@ -27,6 +27,7 @@ mod waits;
 
 pub use column::Column;
 pub use files::Format;
+pub use html::{Comparison, write_html_comparison};
 pub use markdown::markdown_text;
 pub use natives::folded as fold_natives;
 pub use sort::SortBy;

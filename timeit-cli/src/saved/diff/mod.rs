@@ -8,11 +8,12 @@ mod pairs;
 mod work;
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use timeit_core::__private::{count, fold_natives, replace};
+use timeit_core::__private::{Comparison, count, fold_natives, replace, write_html_comparison};
 use timeit_core::{Format, Metric, Profile};
 
 use super::filter::Filter;
@@ -21,7 +22,7 @@ use crate::messages;
 use gate::Limit;
 use measure::{Measure, relative};
 use page::Block;
-use pairs::Pair;
+use pairs::{Key, Pair};
 
 const SCREEN_WIDTH: usize = 140;
 
@@ -47,7 +48,7 @@ pub struct Diff {
     /// List every row that changed, not only the largest changes
     #[arg(long)]
     all: bool,
-    /// Write this file in place of the table: .md or .txt
+    /// Write this file in place of the table: .html, .md or .txt
     #[arg(long, short, value_name = "FILE", value_parser = output)]
     output: Vec<(PathBuf, Format)>,
     #[command(flatten)]
@@ -56,8 +57,16 @@ pub struct Diff {
 
 fn output(name: &str) -> Result<(PathBuf, Format)> {
     match name.rsplit_once('.').and_then(|(_, extension)| extension.parse().ok()) {
-        Some(format @ (Format::Markdown | Format::Text)) => Ok((name.into(), format)),
-        _ => bail!("cannot tell the format; end it in .md or .txt"),
+        Some(format @ (Format::Html | Format::Markdown | Format::Text)) => Ok((name.into(), format)),
+        _ => bail!("cannot tell the format; end it in .html, .md or .txt"),
+    }
+}
+
+/// Without their folders, since a page is passed around.
+fn names(files: [&Path; 2]) -> [String; 2] {
+    match files.map(|file| file.file_name().unwrap_or_default().to_string_lossy().into_owned()) {
+        [old, new] if old == new => ["old", "new"].map(|side| format!("{side} {new}")),
+        names => names,
     }
 }
 
@@ -90,7 +99,7 @@ impl Diff {
             None => work::difference(&sides, &pairs).filter(|_| !sort.needs_origins()),
         };
         let mut blocks = vec![changes::totals(&whole, &measured, &listed)];
-        blocks.extend(work.map(Block::Sentence));
+        blocks.extend(work.clone().map(Block::Sentence));
         blocks.extend(changes::rows(&pairs, &listed, if self.all { usize::MAX } else { self.top }));
         blocks.extend(changes::legend(&blocks));
 
@@ -99,7 +108,20 @@ impl Diff {
             sides.each_ref().map(Profile::method),
         );
         warning.iter().for_each(messages::warn);
-        self.deliver(blocks, failures.iter().chain(&warning))?;
+        let remarks: Vec<_> = failures.iter().chain(&warning).map(|remark| format!("{remark}.")).collect();
+        let page = |out: &mut dyn Write| {
+            let keys =
+                |side: &Profile| side.rows().filter_map(|row| pairs.get_index_of(&Key::of(row))).collect();
+            let comparison = Comparison {
+                profiles: sides.each_ref(),
+                names: names([&self.old, &self.new]),
+                keys: sides.each_ref().map(keys),
+                per,
+                warnings: remarks.iter().chain(&work).cloned().collect(),
+            };
+            write_html_comparison(&comparison, out)
+        };
+        self.deliver(blocks, &remarks, page)?;
         failures.iter().for_each(|failure| messages::say("error", failure));
         Ok(u8::from(!failures.is_empty()).into())
     }
@@ -149,18 +171,22 @@ impl Diff {
     }
 
     /// A file is read without our messages, so it starts with `remarks`.
-    fn deliver<'a>(&self, mut blocks: Vec<Block>, remarks: impl Iterator<Item = &'a String>) -> Result<()> {
+    fn deliver(
+        &self,
+        mut blocks: Vec<Block>,
+        remarks: &[String],
+        html: impl Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         if self.output.is_empty() {
             return messages::print(&page::text(&blocks, if self.all { usize::MAX } else { SCREEN_WIDTH }));
         }
-        blocks.splice(..0, remarks.map(|remark| Block::Sentence(format!("{remark}."))));
+        blocks.splice(..0, remarks.iter().cloned().map(Block::Sentence));
         for (path, format) in &self.output {
-            let text = if *format == Format::Markdown {
-                page::markdown(&blocks)
-            } else {
-                page::text(&blocks, usize::MAX)
-            };
-            replace(path, |out| out.write_all(text.as_bytes()))?;
+            replace(path, |out| match format {
+                Format::Html => html(out),
+                Format::Markdown => out.write_all(page::markdown(&blocks).as_bytes()),
+                _ => out.write_all(page::text(&blocks, usize::MAX).as_bytes()),
+            })?;
             messages::progress(format_args!("wrote {}", path.display()));
         }
         Ok(())

@@ -1,11 +1,20 @@
 //! A profile as one HTML file that needs nothing else: the data, and the script that shows it.
 
+mod comparison;
 mod data;
+mod events;
+mod json;
+mod latency;
 mod paths;
+mod places;
+mod rows;
+mod rules;
 
 use std::io::{self, Write};
 
 use super::table::Table;
+pub use comparison::Comparison;
+use json::Object;
 
 const PAGE: &str = include_str!("page.html");
 
@@ -14,7 +23,10 @@ const STYLES: &[&str] = &[
     include_str!("style/layout.css"),
     include_str!("style/controls.css"),
     include_str!("style/grid.css"),
+    include_str!("style/bars.css"),
     include_str!("style/source.css"),
+    include_str!("style/details.css"),
+    include_str!("style/stalls.css"),
     include_str!("style/tree.css"),
     include_str!("style/flame.css"),
 ];
@@ -25,37 +37,57 @@ const SCRIPTS: &[&str] = &[
     include_str!("script/dom.js"),
     include_str!("script/units.js"),
     include_str!("script/figures.js"),
+    include_str!("script/marks.js"),
+    include_str!("script/changes.js"),
     include_str!("script/ranking.js"),
     include_str!("script/profile.js"),
-    include_str!("script/search.js"),
-    include_str!("script/store.js"),
+    include_str!("script/weights.js"),
     include_str!("script/highlight.js"),
     include_str!("script/labels.js"),
+    include_str!("script/search.js"),
+    include_str!("script/store.js"),
+    include_str!("script/address.js"),
+    include_str!("script/controls.js"),
+    include_str!("script/keys.js"),
+    include_str!("script/bars.js"),
     include_str!("script/columns.js"),
     include_str!("script/grid.js"),
     include_str!("script/sheet.js"),
     include_str!("script/hot.js"),
     include_str!("script/tree.js"),
     include_str!("script/frames.js"),
+    include_str!("script/flame-layout.js"),
     include_str!("script/flame-canvas.js"),
+    include_str!("script/flame-tooltip.js"),
     include_str!("script/flame.js"),
+    include_str!("script/events.js"),
     include_str!("script/drops.js"),
+    include_str!("script/stalls.js"),
     include_str!("script/files.js"),
+    include_str!("script/details.js"),
     include_str!("script/calls.js"),
     include_str!("script/source.js"),
     include_str!("script/header.js"),
+    include_str!("script/summary.js"),
     include_str!("script/panes.js"),
     include_str!("script/main.js"),
 ];
 
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
+    page(&data::of_profile(table.profile, table.title.as_deref().unwrap_or("timeit")), out)
+}
+
+/// Writes the page that compares two profiles.
+pub fn write_html_comparison(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
+    page(&data::of_comparison(comparison), out)
+}
+
+fn page(data: &Object, out: &mut dyn Write) -> io::Result<()> {
     for line in PAGE.lines() {
         match line.trim() {
             "<!-- styles -->" => writeln!(out, "<style>\n{}</style>", STYLES.concat())?,
             "<!-- data -->" => {
-                write!(out, "<script id=\"data\" type=\"application/json\">")?;
-                data::write(table, out)?;
-                writeln!(out, "</script>")?;
+                writeln!(out, "<script id=\"data\" type=\"application/json\">{data}</script>")?
             }
             "<!-- scripts -->" => {
                 writeln!(out, "<script type=\"module\">")?;

@@ -1,8 +1,15 @@
 // The columns of figures. Each is described here once, for every table.
 
+import { changeBar, costBar } from "./bars.js";
+import { changeOf, divided, formatGrowth, growthOf, prominence, signed } from "./changes.js";
+import { data } from "./data.js";
+import { HAS_CALLS, HAS_MEMORY } from "./figures.js";
+import { TIMELESS_SIGN, markAt } from "./marks.js";
 import { formatBytes, formatCount, formatShare, formatTime, fraction } from "./units.js";
-/** @import { Figures, Metric } from "./figures.js" */
+import { WEIGHTS } from "./weights.js";
+/** @import { Figures, Metric, Part } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
+/** @import { Weight } from "./weights.js" */
 
 /**
  * @typedef {(figures: Figures, entry: number, profile: Profile) => number} Reader
@@ -10,134 +17,262 @@ import { formatBytes, formatCount, formatShare, formatTime, fraction } from "./u
  * @typedef {object} Column
  * @property {string} heading
  * @property {string} help
- * @property {Metric} needs
+ * @property {(profile: Profile) => boolean} isTelling Whether there is anything to show in it.
  * @property {Reader} value NaN leaves the cell blank, and sorts last.
  * @property {(value: number) => string} format
- * @property {boolean} [hasMarks] Whether the figure is a time that can be sampled.
+ * @property {Part} [marked] Which time it is, if it gets the marks of one.
+ * @property {string} [blank] What stands for NaN.
  * @property {boolean} [isAscending] Whether it sorts from the smallest up at first.
- * @property {{style: string, inner?: Reader}} [bar] A bar for the value, with a darker part.
- * @property {(profile: Profile) => boolean} [isTelling] Whether there is anything to show in it.
+ * @property {Reader} [rank] What it sorts by, if not by its value.
+ * @property {(figures: Figures, entry: number) => boolean} [isNoise]
+ * @property {(figures: Figures, entry: number, most: number, profile: Profile) => HTMLElement} [bar]
  */
 
+/** The help of each cost, by its column. */
+const COST_NAMES = /** @type {Record<string, string>} */ ({
+  time: "Time",
+  running: "Time on the processor",
+  blocked: "Time off the processor, in locks, sleep, I/O or preemption",
+  drop: "Time in drops at closing braces",
+  alloc: "Bytes allocated",
+  allocs: "Allocations",
+  reallocs: "Allocations that resized a block",
+  temporaries: "Blocks freed before their thread allocated again",
+  frees: "Blocks freed",
+  freed: "Bytes freed",
+  live: "Bytes that are still live",
+  peak: "Bytes that were live at the program's peak",
+  samples: "Samples",
+});
+
+/** @type {Weight[]} Those that are no weights too. */
+const COSTS = [
+  ...WEIGHTS.filter(({ column }) => column in COST_NAMES),
+  { metric: "drop_ns", word: "drop time", format: formatTime, column: "drop", style: "time" },
+  { metric: "frees", word: "frees", format: formatCount, column: "frees", style: "memory" },
+  { metric: "freed_bytes", word: "freed bytes", format: formatBytes, column: "freed", style: "memory" },
+  { metric: "samples", word: "samples", format: formatCount, column: "samples", style: "time" },
+];
+
+/** These say something even when all are 0. */
+const ALWAYS_TELLING = [
+  "time_ns",
+  "allocs",
+  "alloc_bytes",
+  "frees",
+  "freed_bytes",
+  "live_bytes",
+  "peak_bytes",
+];
+
+/** @type {(metric: Metric) => Column["isTelling"]} */
+const hasSome = (metric) => (profile) =>
+  profile.has(metric) &&
+  (profile.oldProfile?.has(metric) ?? true) &&
+  (ALWAYS_TELLING.includes(metric) || profile.whole[metric] + (profile.oldProfile?.whole[metric] ?? 0) > 0);
+
 /**
- * A metric of the row alone, or with all below it.
- * @param {"own" | "total"} part
- * @param {Metric} metric
- * @param {(value: number) => string} format
- * @param {string} heading
- * @param {string} what
- * @returns {Column}
+ * NaN for the memory of a row that had no probe, and for the time of a fused row.
+ * @param {Weight} cost
+ * @param {Part} part
+ * @returns {Reader}
  */
-function costColumn(part, metric, format, heading, what) {
-  const help = `${what}, ${part === "own" ? "without" : "with"} the rows below`;
-  const value = /** @type {Reader} */ (figures, entry) => figures[part][metric][entry];
-  return { heading, help, needs: metric, value, format, hasMarks: metric === "time_ns" };
+function costReader({ metric, style }, part) {
+  return (figures, entry) => {
+    const value = figures[part][metric][entry];
+    if (value !== 0) return value;
+    return (style === "memory" ? figures.flags[entry] & HAS_MEMORY : !markAt("instead", figures, entry))
+      ? 0
+      : NaN;
+  };
 }
 
 /**
- * @param {"own" | "total"} part
- * @param {Metric} metric
- * @param {string} heading
- * @returns {Column}
+ * The cost, its share and, in a comparison, its change.
+ * @param {Weight} cost
+ * @param {Part} part
+ * @returns {[string, Column][]}
  */
-function shareColumn(part, metric, heading) {
-  /** @type {(part: "own" | "total") => Reader} */
-  const share = (part) => (figures, entry, profile) =>
-    fraction(figures[part][metric][entry], profile.whole[metric]);
-  const [style, what] = metric === "time_ns" ? ["time", "time"] : ["memory", "bytes"];
-  const help = `Share of all ${what}${part === "own" ? "" : ". The bar's strong part is the row's own."}`;
-  return {
-    heading,
-    help,
-    needs: metric,
-    value: share(part),
+function columnsOfCost(cost, part) {
+  const { metric, column, word, format } = cost;
+  const [key, self] = part === "own" ? [`self-${column}`, "self "] : [column, ""];
+  const what = `${COST_NAMES[column]}, ${part === "own" ? "without" : "with"} the rows below`;
+  const [isTelling, value] = [hasSome(metric), costReader(cost, part)];
+  const isTime = metric === "time_ns";
+  const heading = isTime && self ? "self" : self + column;
+  /** @type {Column} */
+  const share = {
+    heading: `% ${isTime ? heading : column === "alloc" ? "bytes" : column}`,
+    help: `${what}, as a share of all`,
+    isTelling,
+    value: (figures, entry, profile) => value(figures, entry, profile) / (profile.whole[metric] || Infinity),
     format: formatShare,
-    bar: { style, inner: share("own") },
+    bar: (figures, entry, most, profile) => costBar(cost, figures, entry, part, most * profile.whole[metric]),
   };
+  /** @type {[string, Column][]} */
+  const columns = [
+    [key, { heading, help: what, isTelling, value, format, marked: isTime ? part : undefined }],
+    [`${key}-share`, share],
+  ];
+  if (!data.comparison) return columns;
+
+  const change = (/** @type {Figures} */ figures, /** @type {number} */ entry) =>
+    changeOf(figures, entry, part, metric);
+  /** @type {(heading: string, help: string, value: Reader, more?: Partial<Column>) => Column} */
+  const compared = (heading, help, value, more) => ({
+    heading,
+    help: `${what}: ${help}`,
+    isTelling,
+    value,
+    format,
+    blank: TIMELESS_SIGN,
+    ...more,
+  });
+  const isNoise = (/** @type {Figures} */ figures, /** @type {number} */ entry) =>
+    change(figures, entry).isNoise;
+  return columns.concat([
+    [`${key}-old`, compared(`old ${heading}`, "before", (figures, entry) => change(figures, entry).old)],
+    [`${key}-new`, compared(`new ${heading}`, "after", (figures, entry) => change(figures, entry).now)],
+    [
+      `${key}-change`,
+      compared(`${self}change`, `the change in ${word}`, (figures, entry) => change(figures, entry).by, {
+        format: (by) => signed(by, format),
+        isNoise,
+        rank: (figures, entry) => prominence(change(figures, entry)),
+        bar: (figures, entry, most) =>
+          changeBar(fraction(change(figures, entry).by, most), isNoise(figures, entry)),
+      }),
+    ],
+    [
+      `${key}-growth`,
+      compared(
+        "%",
+        "the change, as a part of the old figure",
+        (figures, entry) => growthOf(change(figures, entry)),
+        {
+          format: formatGrowth,
+          blank: "",
+          isNoise,
+        },
+      ),
+    ],
+  ]);
 }
 
 /**
  * @param {string} heading
  * @param {string} help
+ * @param {Column["isTelling"]} isTelling
  * @param {Reader} value
  * @returns {Column}
  */
-function timeColumn(heading, help, value) {
-  return { heading, help, needs: "time_ns", value, format: formatTime };
+function timeColumn(heading, help, isTelling, value) {
+  return { heading, help, isTelling, value, format: formatTime };
 }
 
 /**
  * Only rows of the tree have these.
- * @param {"min_ns" | "max_ns" | "std_ns"} name
+ * @param {keyof Profile["spread"]} name
  * @param {string} help
- * @returns {Column}
  */
 function spreadColumn(name, help) {
-  return {
-    ...timeColumn(name.replace("_ns", ""), help, (_, row, profile) => profile.spread[name][row]),
-    isTelling: (profile) => profile.spread.finished.some((count) => count > 1),
-  };
+  /** @type {Column["isTelling"]} */
+  const isTelling = ({ spread, calls }) => spread[name].some((value, row) => value >= 0 && calls[row] > 1);
+  return timeColumn(name.replace("_ns", ""), help, isTelling, (_, row, profile) => profile.spread[name][row]);
 }
 
-/** @type {(metric: Metric) => Reader} */
-const perCall = (metric) => (figures, entry) => figures.total[metric][entry] / (figures.calls[entry] || NaN);
+/** @type {Column["isTelling"]} */
+const hasCalls = (profile) => profile.has("calls") && (profile.oldProfile?.has("calls") ?? true);
+/** @type {(figures: Figures | undefined, entry: number) => number} */
+const callsOf = (figures, entry) =>
+  figures && figures.flags[entry] & HAS_CALLS ? figures.calls[entry] : NaN;
+/** @type {(heading: string, value: Reader) => Column} */
+const callsColumn = (heading, value) => ({
+  heading,
+  help: "How often the row began",
+  isTelling: hasCalls,
+  value,
+  format: formatCount,
+});
+/** @type {(key: string) => Reader} */
+const perCall = (key) => (figures, entry, profile) =>
+  COLUMNS[key].value(figures, entry, profile) / (figures.calls[entry] || NaN);
+/** @type {Reader} */
+const firstOf = (figures, entry) => figures.first[entry];
 
 /** @type {Record<string, Column>} */
 export const COLUMNS = {
-  calls: {
-    heading: "calls",
-    help: "How often the row began",
-    needs: "time_ns",
-    value: (figures, entry) => figures.calls[entry],
-    format: formatCount,
-  },
+  ...Object.fromEntries(
+    COSTS.flatMap((cost) => [...columnsOfCost(cost, "total"), ...columnsOfCost(cost, "own")]),
+  ),
+  calls: callsColumn("calls", callsOf),
+  "calls-old": callsColumn("old calls", (figures, entry) => divided(callsOf(figures.old, entry), 0)[0]),
+  "calls-new": callsColumn("new calls", (figures, entry) => divided(0, callsOf(figures, entry))[1]),
   first: {
-    ...timeColumn("first", "When the row first ran", (figures, entry) => figures.first[entry]),
+    ...timeColumn("first", "When the row first ran", (profile) => profile.has("first_ns"), firstOf),
     isAscending: true,
   },
-  at: {
-    ...timeColumn("at", "When the drop ran", (figures, entry) => figures.first[entry]),
-    isAscending: true,
-  },
-  time: costColumn("total", "time_ns", formatTime, "time", "Time"),
-  share: shareColumn("total", "time_ns", "% time"),
-  "self-time": costColumn("own", "time_ns", formatTime, "self", "Time"),
-  "self-share": shareColumn("own", "time_ns", "% self"),
-  avg: timeColumn("avg", "Time for each call", perCall("time_ns")),
-  wait: {
-    ...timeColumn("wait", "Time suspended at an .await", (figures, entry) => figures.wait[entry]),
-    needs: "waiting",
-  },
-  drop: costColumn("total", "drop_ns", formatTime, "drop", "Time in drops at closing braces"),
+  at: { ...timeColumn("at", "When it began", () => true, firstOf), isAscending: true },
+  avg: timeColumn("avg", "Time for each call", hasCalls, perCall("time")),
+  wait: timeColumn(
+    "wait",
+    "Time suspended at an .await",
+    hasSome("waiting"),
+    (figures, entry) => figures.wait[entry],
+  ),
+  longest: timeColumn(
+    "longest",
+    "The longest unbroken run of the row's own time",
+    (profile) => profile.has("longest_ns"),
+    (figures, entry) => figures.longest[entry],
+  ),
   min: spreadColumn("min_ns", "A labelled section's shortest call"),
-  max: spreadColumn("max_ns", "A labelled section's longest call"),
+  p50: spreadColumn("p50_ns", "The median call of a function or labelled section"),
+  p99: spreadColumn("p99_ns", "The duration that 99% of the calls do not exceed"),
+  max: spreadColumn("max_ns", "The longest call of a function or labelled section"),
   std: spreadColumn("std_ns", "The standard deviation of a labelled section's calls"),
-  allocs: costColumn("total", "allocs", formatCount, "allocs", "Allocations"),
-  alloc: costColumn("total", "alloc_bytes", formatBytes, "alloc", "Bytes allocated"),
-  "alloc-share": shareColumn("total", "alloc_bytes", "% bytes"),
   "alloc-avg": {
     heading: "avg alloc",
     help: "Bytes allocated for each call",
-    needs: "alloc_bytes",
-    value: perCall("alloc_bytes"),
+    isTelling: (profile) => profile.has("alloc_bytes") && hasCalls(profile),
+    value: perCall("alloc"),
     format: formatBytes,
   },
-  "self-allocs": costColumn("own", "allocs", formatCount, "self allocs", "Allocations"),
-  "self-alloc": costColumn("own", "alloc_bytes", formatBytes, "self alloc", "Bytes allocated"),
-  "self-alloc-share": shareColumn("own", "alloc_bytes", "% bytes"),
-  frees: costColumn("total", "frees", formatCount, "frees", "Blocks freed"),
-  freed: costColumn("total", "freed_bytes", formatBytes, "freed", "Bytes freed"),
   net: {
     heading: "net",
     help: "Bytes allocated less bytes freed",
-    needs: "freed_bytes",
-    value: ({ total }, entry) => total.alloc_bytes[entry] - total.freed_bytes[entry],
+    isTelling: (profile) => profile.has("freed_bytes"),
+    value: (figures, entry, profile) =>
+      COLUMNS.alloc.value(figures, entry, profile) - figures.total.freed_bytes[entry],
     format: formatBytes,
   },
-  live: costColumn("total", "live_bytes", formatBytes, "live", "Bytes that are still live"),
-  peak: costColumn("total", "peak_bytes", formatBytes, "peak", "Bytes that were live at the peak"),
-  "self-live": costColumn("own", "live_bytes", formatBytes, "self live", "Bytes that are still live"),
-  "self-live-share": shareColumn("own", "live_bytes", "% live"),
-  "self-peak": costColumn("own", "peak_bytes", formatBytes, "self peak", "Bytes that were live at the peak"),
-  "self-peak-share": shareColumn("own", "peak_bytes", "% peak"),
 };
+
+/**
+ * The columns of a table of lines or rows, with those that the weight needs most.
+ * @param {Weight} weight
+ * @param {Part} part
+ * @param {string[]} extra Other columns of time.
+ * @returns {{keys: string[], leading: string[]}} The first that leads is the one to sort by.
+ */
+export function columnsFor({ column, style }, part, extra = []) {
+  const of = (/** @type {string} */ key) => (part === "own" && key !== "wait" ? `self-${key}` : key);
+  if (data.comparison) {
+    const [old, now, change, growth] = ["old", "new", "change", "growth"].map((what) =>
+      of(`${column}-${what}`),
+    );
+    const other = part === "own" ? `${column}-change` : `self-${column}-change`;
+    return {
+      keys: ["calls-old", "calls-new", old, now, change, growth, other],
+      leading: [change, now, old, growth, other],
+    };
+  }
+  const leading = column === "wait" ? [column] : [of(column), of(`${column}-share`)];
+  const times = [of("time"), of("time-share"), ...extra, of("blocked"), "wait"];
+  // One bar of memory is enough.
+  const memory = ["allocs", "alloc", ...(style === "time" ? ["alloc-share"] : [])].map(of);
+  const group = style === "time" ? times : memory;
+  if (!group.includes(leading[0])) group.push(leading[0]);
+  if (leading[1] && !group.includes(leading[1])) group.splice(group.indexOf(leading[0]) + 1, 0, leading[1]);
+  return { keys: ["calls", ...times, ...memory], leading };
+}

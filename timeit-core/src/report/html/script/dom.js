@@ -33,35 +33,30 @@ export function button(text, press, attributes = {}) {
 }
 
 /**
- * A button that stays pressed.
- * @param {string} text
- * @param {(isOn: boolean) => void} change
+ * The width of a character in the element's font, which has one width.
+ * @param {HTMLElement} element
  */
-export function toggle(text, change) {
-  const press = () => {
-    const isOn = element.ariaPressed !== "true";
-    element.ariaPressed = String(isOn);
-    change(isOn);
-  };
-  const element = button(text, press, { "aria-pressed": "false" });
-  return element;
+export function characterWidth(element) {
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d")
+  );
+  context.font = fontOf(element);
+  return context.measureText("0").width;
+}
+
+/** @param {HTMLElement} element */
+export function fontOf(element) {
+  const { fontSize, fontFamily } = getComputedStyle(element);
+  return `${fontSize} ${fontFamily}`;
 }
 
 /**
- * Buttons of which one is pressed, the first to begin with.
- * @param {string} label
- * @param {string[]} words
- * @param {(index: number) => void} change
+ * @param {HTMLElement} element
+ * @param {Record<string, number>} shares Of its parent, from 0 to 1, by CSS property.
  */
-export function segments(label, words, change) {
-  const buttons = words.map((word, index) => {
-    const press = () => {
-      buttons.forEach((other, position) => (other.ariaPressed = String(position === index)));
-      change(index);
-    };
-    return button(word, press, { "aria-pressed": String(index === 0) });
-  });
-  return el("span", { class: "segments", role: "group", "aria-label": label }, ...buttons);
+export function spanning(element, shares) {
+  for (const [name, share] of Object.entries(shares)) element.style.setProperty(name, `${share * 100}%`);
+  return element;
 }
 
 /**

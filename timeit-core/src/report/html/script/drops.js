@@ -1,19 +1,21 @@
 // The history of the largest single drops, each with the lines that had allocated what it freed.
 
+import { toggle } from "./controls.js";
 import { data, places } from "./data.js";
-import { el, toggle } from "./dom.js";
-import { Figures } from "./figures.js";
+import { el } from "./dom.js";
+import { followSelection, isOnThread, selectEvent, whereabouts } from "./events.js";
+import { Figures, HAS_MEMORY } from "./figures.js";
 import { Grid } from "./grid.js";
 import { located, remark } from "./labels.js";
-import { ALL_THREADS } from "./profile.js";
-import { Sheet } from "./sheet.js";
+import { Sheet, sorter } from "./sheet.js";
 import { watcher } from "./store.js";
-import { counted } from "./units.js";
+import { counted, formatBytes, formatCount } from "./units.js";
 /** @import { DropEvent } from "./data.js" */
-/** @import { Profile } from "./profile.js" */
 /** @import { Sort } from "./sheet.js" */
 /** @import { Store, View } from "./store.js" */
+/** @import { Weight } from "./weights.js" */
 
+const DROP_COLUMNS = ["at", "time", "frees", "freed"];
 /** The origins of one drop that get a line each, until the user asks for all. */
 const SHOWN_ORIGINS = 3;
 
@@ -27,6 +29,7 @@ function dropFigures() {
    * @type {Map<number, string>}
    */
   const unplaced = new Map();
+  figures.flags.fill(HAS_MEMORY);
   let entry = 0;
   for (const event of data.drops) {
     events.set(entry, event);
@@ -51,20 +54,11 @@ function dropFigures() {
 }
 
 /**
- * The row on the event's call path, if the profile still has it.
- * @param {Profile} profile
- * @param {DropEvent} event
+ * The size of a drop that is of the weight's kind.
+ * @param {Weight} weight
  */
-function rowOfDrop(profile, { path }) {
-  let row = -1;
-  for (const step of path) {
-    const child = profile
-      .children(row)
-      .find((child) => profile.placeOf(child).identity === places[step].identity);
-    if (child === undefined) return undefined;
-    row = child;
-  }
-  return row;
+function dropSize({ format }) {
+  return format === formatBytes ? "freed" : format === formatCount ? "frees" : "time";
 }
 
 /**
@@ -75,11 +69,14 @@ export function dropsView(store) {
   const grid = new Grid("drops", "Drops");
   const { figures, events, unplaced } = dropFigures();
   const [contentChanged, selectionChanged] = [watcher(), watcher()];
-  /** @type {Sort} */
-  let sort = { key: "time", isReversed: false };
+  const sortOf = sorter(store, "drops", DROP_COLUMNS);
+  const allOrigins = toggle(store, "all-origins", "All origins");
+  // Most of these were only interrupted, but a drop can also wait for a thread or close a file.
+  const empty = data.drops.filter((event) => event.frees === 0).length;
+  const hidesEmpty = empty > 0 && empty < data.drops.length;
+  const withEmpty = toggle(store, "freed-nothing", `With the ${formatCount(empty)} that freed nothing`);
   /** @type {number[]} */
   let entries = [];
-  let showsAll = false;
   const isOnSelectedLine = (/** @type {number} */ index) =>
     places[figures.place[entries[index]]]?.lineId === store.selection.place.lineId;
 
@@ -91,43 +88,42 @@ export function dropsView(store) {
     const [event, place] = [events.get(entry), figures.place[entry]];
     const text = place < 0 ? [remark(unplaced.get(entry) ?? "")] : located(places[place]);
     const row = event
-      ? sheet.row(entry, ...text, remark(`on thread ${event.thread}, in ${event.call_path}`))
+      ? sheet.row(entry, ...text, whereabouts(event))
       : sheet.row(entry, remark("  allocated by"), ...text);
     row.classList.toggle("untimed", place < 0);
     row.classList.toggle("match", store.search?.isMatch[place] ?? false);
     return row;
   }
 
-  function rebuild() {
-    const { profile } = store;
-    const isOfThread = (/** @type {number} */ entry) =>
-      profile.thread === ALL_THREADS || events.get(entry)?.thread === data.threads[profile.thread];
-    const all = [...events.keys()].filter(isOfThread);
-    const sheet = new Sheet(profile, figures, all, ["at", "time", "frees", "freed"]);
+  /** @param {Sort} sort */
+  function rebuild(sort) {
+    const { profile, weight } = store;
+    const isListed = (/** @type {DropEvent} */ event) =>
+      isOnThread(event, profile.thread) && (event.frees > 0 || !hidesEmpty || withEmpty.isOn());
+    const all = [...events].filter(([, event]) => isListed(event)).map(([entry]) => entry);
+    const sheet = new Sheet(store.merged, figures, all, { keys: DROP_COLUMNS });
     // More are kept than the limit, so that each size has its own largest.
-    const bySize = sheet.comparator({ key: sort.key === "at" ? "time" : sort.key, isReversed: false });
+    const bySize = sheet.comparator({
+      key: sort.key === "at" ? dropSize(weight) : sort.key,
+      isReversed: false,
+    });
     const kept = all.sort(bySize).slice(0, data.drop_limit).sort(sheet.comparator(sort));
     entries = kept.flatMap((entry) => {
       const count = events.get(entry)?.origins.length ?? 0;
       const own = Array.from({ length: count + 1 }, (_, index) => entry + index);
-      return showsAll || count <= SHOWN_ORIGINS
+      return allOrigins.isOn() || count <= SHOWN_ORIGINS
         ? own
         : [...own.slice(0, SHOWN_ORIGINS + 1), entry + count + 1];
     });
-    const change = (/** @type {Sort} */ chosen) => {
-      sort = chosen;
-      update();
-    };
     grid.show({
       count: entries.length,
-      head: sheet.head("drop", { name: "drops", sort, change, byText: false }),
+      head: sheet.head("drop", { name: "drops", sort, byText: false }),
       draw: (index) => draw(sheet, entries[index]),
       canPick: (index) => figures.place[entries[index]] >= 0,
       pick(index) {
         const event = events.get(entries[index]);
-        const row = event && rowOfDrop(profile, event);
-        if (row === undefined) store.selectLine(figures.placeOf(entries[index]));
-        else store.selectRow(row);
+        if (event) selectEvent(store, event);
+        else store.selectLine(figures.placeOf(entries[index]));
       },
       isRelated: isOnSelectedLine,
       emptyText: "No drop on this thread freed memory or took notable time.",
@@ -136,24 +132,23 @@ export function dropsView(store) {
   }
 
   function update() {
-    if (contentChanged(store.profile, store.search, sort, showsAll)) rebuild();
-    grid.setCursor(
-      isOnSelectedLine(grid.cursor) ? grid.cursor : entries.findIndex((_, index) => isOnSelectedLine(index)),
-    );
-    if (selectionChanged(store.selection)) grid.reveal();
+    const { profile, search, weight, selection } = store;
+    const sort = sortOf(dropSize(weight), DROP_COLUMNS);
+    if (contentChanged(profile, search, weight, sort.word, allOrigins.isOn(), withEmpty.isOn()))
+      rebuild(sort);
+    followSelection(grid, entries, isOnSelectedLine);
+    if (selectionChanged(selection) && !selection.isDefault) grid.reveal();
   }
 
-  const allOrigins = toggle("All origins", (isOn) => {
-    showsAll = isOn;
-    update();
-  });
-  const tools = store.merged.has("live_bytes")
-    ? [allOrigins, remark("The largest single drops, each with the lines that had allocated what it freed.")]
-    : [
-        remark(
-          "The largest single drops. TIMEIT_MEMORY=origins adds the lines that had allocated what was freed.",
-        ),
-      ];
+  const hasOrigins = store.merged.has("live_bytes");
+  const hint = hasOrigins
+    ? "The largest single drops, each with the lines that had allocated what it freed."
+    : "The largest single drops. TIMEIT_MEMORY=origins adds the lines that had allocated what was freed.";
+  const tools = [
+    ...(hasOrigins ? [allOrigins.element] : []),
+    ...(hidesEmpty ? [withEmpty.element] : []),
+    remark(hint),
+  ];
   const element = el("section", {}, el("div", { class: "toolbar" }, ...tools), grid.element);
   return { element, update, focus: () => grid.element.focus() };
 }

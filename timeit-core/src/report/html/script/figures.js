@@ -1,14 +1,20 @@
 // The numbers of many entries, in columns. An entry is a row of the tree, or a sum of rows.
 
-import { places } from "./data.js";
-import { formatTime } from "./units.js";
+import { data, places } from "./data.js";
 
-/** The costs that add up the tree. `waiting` is the wait, made to add up so that it can be a weight. */
+/**
+ * The costs that add up the tree. `waiting` is the wait, made to add up so that it can be a weight, and
+ * `running_ns` is the time that was not blocked.
+ */
 export const METRICS = /** @type {const} */ ([
   "time_ns",
   "drop_ns",
+  "blocked_ns",
+  "running_ns",
   "allocs",
   "alloc_bytes",
+  "reallocs",
+  "temporaries",
   "frees",
   "freed_bytes",
   "live_bytes",
@@ -16,11 +22,16 @@ export const METRICS = /** @type {const} */ ([
   "samples",
   "probe_ns",
   "waiting",
+  "variance",
 ]);
 
-/** @typedef {(typeof METRICS)[number]} Metric */
+/**
+ * @typedef {(typeof METRICS)[number]} Metric
+ * @typedef {"own" | "total"} Part An entry alone, or with all below it.
+ */
 
-export const [SAMPLED, RECURSIVE, OVERFLOW] = [1, 2, 4];
+/** The bits of `flags`, as `rules.rs` sets them. The script has no use of its own for the others. */
+export const [RECURSIVE, OVERFLOW, FUSED, TRUNCATED, HAS_CALLS, HAS_MEMORY] = [2, 4, 8, 16, 32, 64];
 
 /**
  * The numbers from 0 up to `count`.
@@ -38,8 +49,23 @@ function costColumns(count) {
   return /** @type {Record<Metric, Float64Array>} */ (Object.fromEntries(columns));
 }
 
+/**
+ * The larger, where NaN is no figure.
+ * @param {number} a
+ * @param {number} b
+ */
+export function largerOf(a, b) {
+  return a >= b || Number.isNaN(b) ? a : b;
+}
+
 /** A figure that an entry lacks is NaN. */
 export class Figures {
+  /**
+   * In a comparison: the same entries, as the old profile measured them.
+   * @type {Figures | undefined}
+   */
+  old;
+
   /** @param {number} count */
   constructor(count) {
     this.count = count;
@@ -47,6 +73,7 @@ export class Figures {
     this.flags = new Uint8Array(count);
     this.calls = new Float64Array(count);
     this.first = new Float64Array(count).fill(NaN);
+    this.longest = new Float64Array(count).fill(NaN);
     this.wait = new Float64Array(count);
     this.own = costColumns(count);
     this.total = costColumns(count);
@@ -66,30 +93,14 @@ export class Figures {
   }
 
   /**
-   * A drop row with nothing to drop, as `views::is_idle_drop` tells it.
+   * A drop row with nothing to drop.
    * @param {number} entry
+   * @returns {boolean}
    */
   isIdleDrop(entry) {
-    const { frees, allocs, time_ns } = this.total;
-    const isNegligible = time_ns[entry] < 10_000 + 200 * this.calls[entry];
-    return this.placeOf(entry).kind === "drop" && frees[entry] === 0 && allocs[entry] === 0 && isNegligible;
-  }
-
-  /** @param {number} entry */
-  isMostlyProbe(entry) {
-    return this.total.probe_ns[entry] > this.total.time_ns[entry] / 2;
-  }
-
-  /**
-   * One of the entry's times, with the marks of the text reports (see `sheet::Cells`).
-   * @param {number} entry
-   * @param {number} nanos
-   */
-  markedTime(entry, nanos) {
-    const { samples, time_ns } = this.total;
-    const isSampled = (this.flags[entry] & SAMPLED) !== 0;
-    const hasFewSamples = isSampled && samples[entry] < 10 && time_ns[entry] < 5_000_000;
-    const mark = hasFewSamples ? "?" : this.isMostlyProbe(entry) ? "*" : "";
-    return `${isSampled ? "~" : ""}${formatTime(nanos)}${mark}`;
+    if (this.placeOf(entry).kind !== "drop") return false;
+    const [{ frees, allocs, time_ns }, { nanos, nanos_each }] = [this.total, data.rules.idle_drop];
+    const isNegligible = time_ns[entry] < nanos + nanos_each * this.calls[entry];
+    return frees[entry] === 0 && allocs[entry] === 0 && isNegligible && (this.old?.isIdleDrop(entry) ?? true);
   }
 }

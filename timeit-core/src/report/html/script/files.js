@@ -1,13 +1,31 @@
 // The list of source files, the hottest first.
 
+import { changeBar, costBar } from "./bars.js";
+import { changeOf, signed } from "./changes.js";
 import { data, shortPaths } from "./data.js";
 import { el } from "./dom.js";
+import { indices } from "./figures.js";
 import { Grid } from "./grid.js";
 import { largest } from "./ranking.js";
-import { barOf } from "./sheet.js";
 import { watcher } from "./store.js";
 import { formatShare, fraction } from "./units.js";
+/** @import { Ranking } from "./ranking.js" */
 /** @import { Store, View } from "./store.js" */
+
+/**
+ * @param {string} role
+ * @param {string} name
+ * @param {(Node | string)[]} figure
+ * @param {string} title
+ */
+function fileRow(role, name, figure, title) {
+  return el(
+    "div",
+    { class: role === "gridcell" ? "row" : "row head", role: "row", title },
+    el("span", { class: "file-name", role }, el("bdi", {}, name)),
+    el("span", { class: "with-bar", role }, ...figure),
+  );
+}
 
 /**
  * @param {Store} store
@@ -16,54 +34,54 @@ import { formatShare, fraction } from "./units.js";
 export function filesView(store) {
   const grid = new Grid("files", "Files");
   const [contentChanged, selectionChanged] = [watcher(), watcher()];
-  /** @type {{file: number, lines: number[], own: number}[]} */
-  let files = [];
+  /** @type {number[]} */
+  let listed = [];
 
   function rebuild() {
-    const { lines, whole } = store.profile;
-    const { metric, word } = store.weight;
-    files = data.files.map((_, file) => ({ file, lines: [], own: 0 }));
-    for (let entry = 0; entry < lines.count; entry++) {
-      const sum = files[lines.placeOf(entry).file];
-      sum.lines.push(entry);
-      sum.own += lines.own[metric][entry];
-    }
-    files = files.filter((sum) => sum.lines.length > 0).sort((a, b) => b.own - a.own);
-    /** @type {(role: string, share: (Node | string)[], name: string, title: string) => HTMLElement} */
-    const row = (role, share, name, title) =>
-      el(
-        "div",
-        { class: "row", role: "row", title },
-        el("span", { class: "file-name", role }, el("bdi", {}, name)),
-        el("span", { class: "with-bar", role }, ...share),
+    const { profile, weight } = store;
+    const { lines, whole, files } = profile;
+    const { metric, word, format } = weight;
+    /** @type {(ranking: Ranking) => Float64Array} */
+    const sizes = (ranking) =>
+      ranking.own[metric].map((own, entry) =>
+        ranking.old ? Math.abs(changeOf(ranking, entry, "own", metric).by) : own,
       );
-    const head = row("columnheader", ["% self"], "file", `The share of the ${word} in each file's own lines`);
-    head.classList.add("head");
+    const size = sizes(files);
+    const entries = indices(files.count).sort((a, b) => size[b] - size[a]);
+    listed = entries.map((entry) => files.placeOf(entry).file);
+    const figure = (/** @type {number} */ entry) => {
+      const most = size[entries[0]];
+      if (!files.old)
+        return [
+          formatShare(fraction(size[entry], whole[metric])),
+          costBar(weight, files, entry, "own", most),
+        ];
+      const { by, isNoise } = changeOf(files, entry, "own", metric);
+      return [signed(by, format), changeBar(fraction(by, most), isNoise)];
+    };
+    const [heading, help] = files.old ? ["change", "change in"] : ["% self", "share of"];
     grid.show({
-      count: files.length,
-      head,
-      draw(index) {
-        const { file, own } = files[index];
-        const { path } = data.files[file];
-        const bar = barOf(
-          word === "time" || word === "wait" ? "time" : "memory",
-          fraction(own, files[0].own),
-        );
-        return row(
+      count: entries.length,
+      head: fileRow("columnheader", "file", [heading], `The ${help} the ${word} of each file's own lines`),
+      draw: (index) =>
+        fileRow(
           "gridcell",
-          [formatShare(fraction(own, whole[metric])), bar],
-          shortPaths[file] || "(no file)",
-          path,
-        );
+          shortPaths[listed[index]] ||
+            (files.placeOf(entries[index]).isNative ? "(native code)" : "(no file)"),
+          figure(entries[index]),
+          data.files[listed[index]].path,
+        ),
+      pick(index) {
+        const own = indices(lines.count).filter((entry) => lines.placeOf(entry).file === listed[index]);
+        store.selectLine(lines.placeOf(largest(own, sizes(lines))));
       },
-      pick: (index) => store.selectLine(lines.placeOf(largest(files[index].lines, lines.own[metric]))),
     });
   }
 
   function update() {
     if (contentChanged(store.profile, store.weight)) rebuild();
-    grid.setCursor(files.findIndex(({ file }) => file === store.selection.place.file));
-    if (selectionChanged(store.selection, files)) grid.reveal();
+    grid.setCursor(listed.indexOf(store.selection.place.file));
+    if (selectionChanged(store.selection, listed)) grid.reveal();
   }
 
   return { element: grid.element, update, focus: () => grid.element.focus() };

@@ -1,54 +1,37 @@
-// Lays out the frames that are wide enough to see, and paints those in view.
+// Paints the flame graph's boxes that are in view.
 
-import { el } from "./dom.js";
-import { counted } from "./units.js";
+import { characterWidth, el, fontOf } from "./dom.js";
+import { layOut } from "./flame-layout.js";
+import { weightOf } from "./frames.js";
+import { cropped, croppedName } from "./labels.js";
+import { counted, formatCount, fraction } from "./units.js";
+/** @import { Change } from "./changes.js" */
+/** @import { Box } from "./flame-layout.js" */
 /** @import { Frame, Frames } from "./frames.js" */
 /** @import { Store } from "./store.js" */
 
 /** In pixels. */
 const FRAME_HEIGHT = 18;
-const LEAST_WIDTH = 2;
-const NUMBERED_WIDTH = 120;
+/** The dashes under the blocked part of a frame. */
+const [DASH_WIDTH, DASH_HEIGHT] = [4, 2];
 /** Levels laid out below the view, which is how far the scroll bar sees. */
 const SPARE_LEVELS = 64;
 const HUES = 5;
+/** A change of more than each of these parts of the larger figure is a shade stronger. */
+const SHADES = [0.02, 0.15, 0.4];
 
 /**
- * @typedef {object} Box
- * @property {Frame} frame
- * @property {number} left
- * @property {number} width
- * @property {Frame[]} [narrow] The siblings, from `frame` on, that share the box for being too narrow.
+ * @typedef {object} Scene
+ * @property {Frames} frames
+ * @property {Frame[]} zoom The siblings that fill the width.
+ * @property {Frame} [cursor]
+ * @property {(frame: Frame) => Change} [changeOf] In a comparison.
  */
 
-/**
- * @param {Frames} frames
- * @param {Frame} zoom The frame that fills the width.
- * @param {number} fullWidth
- * @param {number} lastLevel
- */
-function layOut(frames, zoom, fullWidth, lastLevel) {
-  /** @type {Box[]} */
-  const boxes = [];
-  for (let frame = zoom.parent; frame; frame = frame.parent) boxes.push({ frame, left: 0, width: fullWidth });
-  const scale = fullWidth / zoom.weight;
-  const pending = [zoom];
-  for (let frame; (frame = pending.pop());) {
-    boxes.push({ frame, left: (frame.start - zoom.start) * scale, width: frame.weight * scale });
-    if (frame.depth >= lastLevel) continue;
-    const children = frames.children(frame);
-    let index = 0;
-    while (index < children.length && children[index].weight * scale >= LEAST_WIDTH)
-      pending.push(children[index++]);
-    if (index === children.length) continue;
-    const [first, last] = [children[index], children[children.length - 1]];
-    const [left, width] = [
-      (first.start - zoom.start) * scale,
-      (last.start + last.weight - first.start) * scale,
-    ];
-    boxes.push({ frame: first, left, width, narrow: children.slice(index) });
-  }
-  return boxes;
+/** @param {Change} change */
+function changeColor({ old, now, by, isNoise }) {
+  const shade = SHADES.filter((least) => Math.abs(by) > least * Math.max(old, now)).length;
+  return isNoise || shade === 0 ? "frame" : `${by > 0 ? "grew" : "shrank"}-${shade}`;
 }
 
 export class FlameCanvas {
@@ -79,19 +62,21 @@ export class FlameCanvas {
   }
 
   /**
-   * @param {Frames} frames
-   * @param {Frame} zoom
-   * @param {Frame | undefined} cursor
-   * @param {Frame} [wanted] A frame to scroll to.
+   * @param {Scene} scene
+   * @param {"cursor" | "zoom"} [target] What to scroll to.
    */
-  paint(frames, zoom, cursor, wanted) {
+  paint(scene, target) {
+    const { frames, zoom, cursor } = scene;
+    const [{ depth, start }, wanted] = [zoom[0], target === "zoom" ? zoom[0] : target && cursor];
     const { clientWidth: width, clientHeight: height } = this.element;
     const lastInView = Math.ceil((this.element.scrollTop + height) / FRAME_HEIGHT);
     const lastLevel = Math.max(lastInView, wanted?.depth ?? 0) + SPARE_LEVELS;
-    this.#boxes = zoom.weight > 0 ? layOut(frames, zoom, width, lastLevel) : [];
+    this.#boxes = weightOf(zoom) > 0 ? layOut(frames, zoom, width, lastLevel) : [];
     const levels = this.#boxes.reduce((most, box) => Math.max(most, box.frame.depth), cursor?.depth ?? 0) + 1;
     this.#extent.style.height = `${Math.max(height, levels * FRAME_HEIGHT)}px`;
-    if (wanted) this.#scrollTo(wanted.depth * FRAME_HEIGHT);
+    // What was zoomed into goes to the top, under its parent, which leaves the room to its children.
+    if (target === "zoom") this.element.scrollTop = (depth - 1) * FRAME_HEIGHT;
+    else if (wanted) this.#scrollTo(wanted.depth * FRAME_HEIGHT);
 
     const { scrollTop } = this.element;
     Object.assign(this.#canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -101,28 +86,26 @@ export class FlameCanvas {
     context.translate(0, -scrollTop);
     context.textBaseline = "middle";
     this.#colors.clear();
-    const { fontSize, fontFamily } = getComputedStyle(this.element);
-    context.font = `${fontSize} ${fontFamily}`;
-    this.#characterWidth = context.measureText("0").width;
+    context.font = fontOf(this.element);
+    this.#characterWidth = characterWidth(this.element);
     const inView = this.#boxes.filter(({ frame }) => {
       const top = frame.depth * FRAME_HEIGHT - scrollTop;
       return top > -FRAME_HEIGHT && top < height;
     });
     for (const box of inView) {
-      context.globalAlpha = box.frame.depth < zoom.depth ? 0.6 : 1;
       if (box.narrow) this.#paintNarrow(context, box, box.narrow);
-      else this.#paintFrame(context, box);
+      else this.#paintFrame(context, box, scene);
     }
-    context.globalAlpha = 1;
     context.strokeStyle = this.#color("text");
     const { profile, selection } = this.#store;
     for (const { frame, left, width, narrow } of inView) {
       const isRelated =
         !narrow && frame.row >= 0 && profile.placeOf(frame.row).lineId === selection.place.lineId;
-      if (isRelated || frame === cursor) outline(context, frame, left, width, frame === cursor ? 2 : 1);
+      if (isRelated || (frame === cursor && !narrow))
+        outline(context, frame, left, width, frame === cursor ? 2 : 1);
     }
-    if (cursor && !this.#boxes.some((box) => box.frame === cursor)) {
-      outline(context, cursor, ((cursor.start - zoom.start) * width) / zoom.weight, 0, 2);
+    if (cursor && !this.#boxes.some((box) => box.frame === cursor && !box.narrow)) {
+      outline(context, cursor, ((cursor.start - start) * width) / weightOf(zoom), 0, 2);
     }
   }
 
@@ -152,36 +135,46 @@ export class FlameCanvas {
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {Box} box
+   * @param {Scene} scene
    */
-  #paintFrame(context, box) {
+  #paintFrame(context, box, { frames, zoom, changeOf }) {
     const { frame, left, width } = box;
-    const { profile, search } = this.#store;
+    const { profile, search, weight } = this.#store;
     const place = frame.row < 0 ? undefined : profile.placeOf(frame.row);
     const isMatch = place && search?.matches(frame.row);
-    // A function has one hue, which is stronger in its first frame.
-    const hue = place && !search && `${place.isCalled ? "function" : "line"}-${place.function % HUES}`;
-    const top = frame.depth * FRAME_HEIGHT;
-    context.fillStyle = this.#color(isMatch ? "found" : hue || "frame");
-    context.fillRect(left, top, width - 1, FRAME_HEIGHT - 1);
-    let label = place?.title ?? "all";
-    // `then` and `else` say little without their line, but in a narrow frame it would be all there is.
-    if (place?.kind === "function") label = label.replace(/^fn /, "");
-    else if (place && !place.isCalled && width >= NUMBERED_WIDTH) label = `${place.line}: ${label}`;
-    this.#paintLabel(context, box, label, isMatch ? "found-text" : "text");
+    let color = isMatch ? "found" : "frame";
+    if (place && !search) {
+      // A function has one hue, which is stronger in its first frame.
+      const hue = `${place.isCalled ? "function" : "line"}-${place.function % HUES}`;
+      color = changeOf ? changeColor(changeOf(frame)) : place.isNative ? "native-frame" : hue;
+    }
+    const bottom = (frame.depth + 1) * FRAME_HEIGHT - 1;
+    context.globalAlpha = frame.depth < zoom[0].depth && !isMatch ? 0.5 : 1;
+    context.fillStyle = this.#color(color);
+    context.fillRect(left, bottom, width - 1, 1 - FRAME_HEIGHT);
+    if (weight.metric === "time_ns" && !changeOf) {
+      const blocked = Math.round((width - 1) * fraction(frames.sum(frame, "blocked_ns"), frame.weight));
+      context.fillStyle = this.#color("quiet");
+      for (let x = 0; x < blocked; x += 1.5 * DASH_WIDTH) {
+        context.fillRect(left + width - 1 - x, bottom, -Math.min(DASH_WIDTH, blocked - x), -DASH_HEIGHT);
+      }
+    }
+    context.globalAlpha = 1;
+    const name = (/** @type {number} */ room) => (place ? croppedName(place, room) : "all");
+    this.#paintLabel(context, box, name, isMatch ? "found-text" : "text");
   }
 
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {Box} box
-   * @param {string} label
+   * @param {(room: number) => string} label
    * @param {string} color
    */
   #paintLabel(context, { frame, left, width }, label, color) {
     const room = Math.floor((width - 7) / this.#characterWidth);
     if (room < 3) return;
-    const cropped = label.length > room ? `${label.slice(0, room - 1)}…` : label;
     context.fillStyle = this.#color(color);
-    context.fillText(cropped, left + 3, (frame.depth + 0.5) * FRAME_HEIGHT, width - 6);
+    context.fillText(label(room), left + 3, (frame.depth + 0.5) * FRAME_HEIGHT - 0.5, width - 6);
   }
 
   /**
@@ -196,16 +189,13 @@ export class FlameCanvas {
       context.fillStyle = this.#color(color);
       context.fillRect(left, frame.depth * FRAME_HEIGHT, width, FRAME_HEIGHT - 1);
     };
-    fill("rule", width);
+    fill("narrow", Math.max(1, width - 1));
     const found = search ? weightOf(narrow.filter(({ row }) => search.matches(row))) : 0;
+    const [long, short] = [counted(narrow.length, "frame"), `+${formatCount(narrow.length)}`];
     if (found > 0) fill("found", Math.max(1, (width * found) / weightOf(narrow)));
-    else this.#paintLabel(context, box, counted(narrow.length, "narrow frame"), "quiet");
+    else
+      this.#paintLabel(context, box, (room) => (long.length <= room ? long : cropped(short, room)), "text");
   }
-}
-
-/** @param {Frame[]} frames */
-export function weightOf(frames) {
-  return frames.reduce((sum, frame) => sum + frame.weight, 0);
 }
 
 /**

@@ -15,32 +15,46 @@ import { largest } from "./ranking.js";
  * @property {number[]} sources The rows that its weight comes from, in pre-order.
  * @property {number[]} reached For each source, the row at this frame. Reversed, that is a caller.
  * @property {Frame[]} [children]
+ *
+ * @typedef {object} FrameModes
+ * @property {boolean} isReversed Whether the top level has each row's own weight, with its callers below.
+ * @property {boolean} byFunction Whether a function's lines are left out.
+ * @property {boolean} hasNative Whether native code has frames.
+ * @property {boolean} isOld Whether the widths of a comparison are the old profile's.
  */
 
 export class Frames {
   #profile;
   #isReversed;
+  /** @type {Float64Array} */
   #weights;
+  /**
+   * In a comparison: the other side's, since a frame's change includes the rows that only that side has.
+   * @type {Float64Array | undefined}
+   */
+  #otherWeights;
   /** The row whose frame holds each row's own weight. */
   #holder;
 
   /**
    * @param {Profile} profile
    * @param {Metric} metric
-   * @param {boolean} isReversed Whether the top level has each row's own weight, with its callers below.
-   * @param {boolean} byFunction Whether a function's lines are left out.
+   * @param {FrameModes} modes
    */
-  constructor(profile, metric, isReversed, byFunction) {
+  constructor(profile, metric, { isReversed, byFunction, hasNative, isOld }) {
     this.#profile = profile;
     this.#isReversed = isReversed;
-    this.#weights = (isReversed ? profile.own : profile.total)[metric];
+    const [side = profile, other] = isOld ? [profile.oldProfile, profile] : [profile, profile.oldProfile];
+    const part = isReversed ? "own" : "total";
+    [this.#weights, this.#otherWeights] = [side[part][metric], other?.[part][metric]];
     this.#holder = new Int32Array(profile.count);
     for (const row of profile.rows) {
       const parent = profile.parent[row];
-      const hasFrame = byFunction ? profile.placeOf(row).isCalled : profile.isShown(row);
+      const isWanted = byFunction ? profile.placeOf(row).isCalled : profile.isShown(row);
+      const hasFrame = isWanted && (hasNative || profile.host[row] === row);
       this.#holder[row] = hasFrame || parent < 0 ? row : this.#holder[parent];
     }
-    const weight = profile.whole[metric];
+    const weight = side.timed[metric];
     /** @type {Frame} */
     this.root = { parent: undefined, depth: 0, start: 0, weight, row: -1, sources: [-1], reached: [-1] };
   }
@@ -72,6 +86,30 @@ export class Frames {
     return frame;
   }
 
+  /**
+   * The frame at this depth that has the weight of the row.
+   * @param {number} source
+   * @param {number} depth
+   */
+  holding(source, depth) {
+    if (!this.#isReversed) return this.#profile.isPresent[source] ? this.find(source) : undefined;
+    /** @type {Frame | undefined} */
+    let frame = this.root;
+    while (frame && frame.depth < depth)
+      frame = this.children(frame).find((child) => child.sources.includes(source));
+    return frame;
+  }
+
+  /**
+   * The sum of a cost over the rows that the frame's weight comes from.
+   * @param {Frame} frame
+   * @param {Metric} metric
+   */
+  sum({ sources }, metric) {
+    const costs = this.#profile[this.#isReversed ? "own" : "total"][metric];
+    return sources.reduce((sum, row) => sum + (row < 0 ? this.#profile.timed[metric] : costs[row]), 0);
+  }
+
   /** @param {Frame} parent */
   #split(parent) {
     const depth = parent.depth + 1;
@@ -79,7 +117,7 @@ export class Frames {
     const frames = new Map();
     this.#forEachBelow(parent, (source, row) => {
       const weight = this.#weights[source];
-      if (weight === 0) return;
+      if (weight === 0 && !this.#otherWeights?.[source]) return;
       const { identity } = this.#profile.placeOf(row);
       const frame = frames.get(identity);
       if (frame) {
@@ -90,7 +128,9 @@ export class Frames {
         frames.set(identity, { parent, depth, start: 0, weight, row, sources: [source], reached: [row] });
       }
     });
-    const children = [...frames.values()].sort((a, b) => b.weight - a.weight);
+    const children = [...frames.values()]
+      .filter(({ weight }) => weight > 0)
+      .sort((a, b) => b.weight - a.weight);
     let { start } = parent;
     for (const child of children) {
       const { sources, reached } = child;
@@ -123,4 +163,9 @@ export class Frames {
       );
     }
   }
+}
+
+/** @param {Frame[]} frames */
+export function weightOf(frames) {
+  return frames.reduce((sum, frame) => sum + frame.weight, 0);
 }

@@ -1,11 +1,13 @@
 // A list of any length that draws only the rows in view, with a cursor for the mouse and the keyboard.
 
-import { el, handleKey } from "./dom.js";
+import { characterWidth, el, handleKey } from "./dom.js";
 
 /** In pixels. */
 const ROW_HEIGHT = 20;
 /** Rows drawn beyond each edge, so that scrolling shows no gap. */
 const SPARE_ROWS = 12;
+/** What the scroll bar and the padding take, in characters. */
+const GRID_MARGINS = 5;
 
 /**
  * @typedef {object} Content
@@ -25,6 +27,8 @@ export class Grid {
   #drawn = new Map();
   #body = el("div", { class: "rows", role: "rowgroup" });
   #name;
+  /** @type {number | undefined} */
+  #characterWidth;
   /** The selected row, or -1. */
   cursor = -1;
 
@@ -56,13 +60,20 @@ export class Grid {
     this.#body.style.height = `${content.count * ROW_HEIGHT}px`;
     this.cursor = -1;
     const table = el("div", { class: "table" }, content.head, this.#body);
-    const nothing = content.count === 0 ? [el("p", { class: "nothing" }, content.emptyText ?? "")] : [];
+    const note = el("p", { class: "nothing", role: "gridcell" }, content.emptyText ?? "");
+    const nothing = content.count === 0 ? [el("div", { role: "row" }, note)] : [];
     this.element.replaceChildren(table, ...nothing);
     this.element.ariaRowCount = String(content.count + 1);
     this.element.scrollTop = scrollTop;
     this.#paint();
     this.element.scrollLeft = scrollLeft;
     if (focused) document.getElementById(focused)?.focus();
+  }
+
+  /** How many characters may stand before a row's code, which keeps half of the width. */
+  room() {
+    this.#characterWidth ??= characterWidth(this.element);
+    return this.element.offsetWidth / 2 / this.#characterWidth - GRID_MARGINS;
   }
 
   /** @param {number} index */
@@ -77,7 +88,7 @@ export class Grid {
    */
   reveal(part) {
     if (this.cursor < 0) return;
-    const [top, room, { scrollTop }] = [this.cursor * ROW_HEIGHT, this.#room(), this.element];
+    const [top, room, { scrollTop }] = [this.cursor * ROW_HEIGHT, this.#height(), this.element];
     const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - room));
     if (Math.abs(nearest - scrollTop) <= ROW_HEIGHT) this.element.scrollTop = nearest;
     else this.center();
@@ -92,7 +103,7 @@ export class Grid {
   }
 
   center() {
-    this.element.scrollTop = (this.cursor - Math.floor(this.#room() / 2 / ROW_HEIGHT)) * ROW_HEIGHT;
+    this.element.scrollTop = (this.cursor - Math.floor(this.#height() / 2 / ROW_HEIGHT)) * ROW_HEIGHT;
     this.#paint();
   }
 
@@ -107,7 +118,7 @@ export class Grid {
     return [...this.#drawn].find(([, row]) => path.includes(row))?.[0] ?? -1;
   }
 
-  #room() {
+  #height() {
     return this.element.clientHeight - this.#content.head.offsetHeight;
   }
 
@@ -143,7 +154,9 @@ export class Grid {
       row.classList.toggle("related", isRelated?.(index) ?? false);
     }
     this.#body.style.paddingTop = `${first * ROW_HEIGHT}px`;
-    this.element.setAttribute("aria-activedescendant", this.#drawn.get(this.cursor)?.id ?? "");
+    const active = this.#drawn.get(this.cursor);
+    if (active) this.element.setAttribute("aria-activedescendant", active.id);
+    else this.element.removeAttribute("aria-activedescendant");
   }
 
   /** @param {number} index */
@@ -166,7 +179,7 @@ export class Grid {
   #move(distance) {
     const { count } = this.#content;
     const top = Math.floor(this.element.scrollTop / ROW_HEIGHT);
-    const isInView = this.cursor >= top && this.cursor <= top + this.#room() / ROW_HEIGHT;
+    const isInView = this.cursor >= top && this.cursor <= top + this.#height() / ROW_HEIGHT;
     const from = isInView ? this.cursor : top - 1;
     const target = Math.max(0, Math.min(count - 1, from + distance));
     for (const step of [Math.sign(distance), -Math.sign(distance)]) {
@@ -178,7 +191,7 @@ export class Grid {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const page = Math.max(1, Math.floor(this.#room() / ROW_HEIGHT) - 1);
+    const page = Math.max(1, Math.floor(this.#height() / ROW_HEIGHT) - 1);
     handleKey(event, {
       ArrowDown: () => this.#move(1),
       ArrowUp: () => this.#move(-1),

@@ -1,63 +1,44 @@
-// What stands around the views: the totals, the controls that they all obey, and the notes.
+// The controls that all views obey.
 
-import { data } from "./data.js";
-import { button, el, handleKey, pagePart } from "./dom.js";
-import { SAMPLED } from "./figures.js";
+import { data, threadNames } from "./data.js";
+import { button, el, handleKey } from "./dom.js";
 import { ALL_THREADS } from "./profile.js";
-import { WEIGHTS, watcher } from "./store.js";
-import { counted, fixed, formatBytes, formatCount, formatShare, formatTime, fraction } from "./units.js";
+import { watcher } from "./store.js";
+import { counted, formatShare, formatTime } from "./units.js";
+import { weightsOf } from "./weights.js";
 /** @import { Store } from "./store.js" */
 
-/** @param {Store} store */
-export function totalsBar(store) {
-  const element = el("p", { id: "totals" });
-  const changed = watcher();
-  store.subscribe(() => {
-    const { profile } = store;
-    if (!changed(profile)) return;
-    const { time_ns, allocs, alloc_bytes } = profile.whole;
-    const ofWall = fraction(time_ns, data.wall_ns);
-    const share = ofWall < 1.005 ? formatShare(ofWall) : `${fixed(ofWall, 2)}×`;
-    const wall = ` measured in ${formatTime(data.wall_ns)} of wall time (${share})`;
-    element.replaceChildren(el("b", {}, formatTime(time_ns)), wall);
-    if (!profile.has("allocs") || !profile.has("alloc_bytes")) return;
-    const noun = allocs === 1 ? " allocation" : " allocations";
-    element.append(
-      ", ",
-      el("b", {}, formatBytes(alloc_bytes)),
-      " in ",
-      el("b", {}, formatCount(allocs)),
-      noun,
-    );
-  });
-  return element;
-}
-
 /**
- * Nothing, for a profile of one thread.
+ * The busiest come first. Nothing, for a profile of one thread.
  * @param {Store} store
  */
 export function threadFilter(store) {
-  const { parts, threads } = data;
+  const { parts } = data;
   if (!parts) return [];
-  /** @type {Map<number, number>} */
-  const times = new Map();
+  /** @type {Map<number, {time: number, blocked: number}>} */
+  const sums = new Map();
   parts.thread.forEach((thread, part) => {
-    times.set(thread, (times.get(thread) ?? 0) + (parts.figures.time_ns?.[part] ?? 0));
+    const sum = sums.get(thread) ?? { time: 0, blocked: 0 };
+    sum.time += parts.figures.time_ns?.[part] ?? 0;
+    sum.blocked += parts.figures.blocked_ns?.[part] ?? 0;
+    sums.set(thread, sum);
   });
   const select = el("select", {}, el("option", { value: ALL_THREADS }, "all"));
-  for (const [thread, time] of [...times].sort((a, b) => b[1] - a[1])) {
-    select.append(el("option", { value: thread }, `${threads[thread]} (${formatTime(time)})`));
+  for (const [thread, { time }] of [...sums].sort(
+    ([, a], [, b]) => b.time - b.blocked - (a.time - a.blocked),
+  )) {
+    select.append(el("option", { value: thread }, `${threadNames[thread]} (${formatTime(time)})`));
   }
   select.addEventListener("change", () => store.setThread(Number(select.value)));
-  return times.size < 2 ? [] : [el("label", {}, "Thread", select)];
+  store.subscribe(() => (select.value = String(store.profile.thread)));
+  return sums.size < 2 ? [] : [el("label", {}, "Thread", select)];
 }
 
 /** @param {Store} store */
 export function weightChooser(store) {
   const select = el("select");
   const changed = watcher();
-  const offered = () => WEIGHTS.filter(({ metric }) => store.profile.has(metric));
+  const offered = () => weightsOf(store.profile);
   store.subscribe(() => {
     if (changed(store.profile))
       select.replaceChildren(...offered().map(({ word }) => el("option", {}, word)));
@@ -84,27 +65,18 @@ export function searchBox(store, leave) {
   store.subscribe(() => {
     const { search, weight } = store;
     if (!changed(search, weight)) return;
+    if (input.value !== (search?.pattern ?? "")) input.value = search?.pattern ?? "";
     const found =
       search &&
-      `${formatShare(search.share(weight.metric))} of the ${weight.word} in ${counted(search.lines.size, "line")}`;
+      `${counted(search.lines.size, "line")}, ${formatShare(search.share(weight.metric))} of the ${weight.word}`;
     result.textContent = search?.lines.size === 0 ? "No match" : (found ?? "");
   });
 
-  /** Goes through the matching lines, from the heaviest down. */
   const step = (/** @type {number} */ direction) => {
     const { search, profile, weight, selection } = store;
-    const weights = profile.total[weight.metric];
-    /** @type {Map<number, number>} */
-    const heaviest = new Map();
-    for (const row of search?.rows ?? []) {
-      const { identity } = profile.placeOf(row);
-      const best = heaviest.get(identity);
-      if (best === undefined || weights[row] > weights[best]) heaviest.set(identity, row);
-    }
-    const rows = [...heaviest.values()]
-      .filter((row) => profile.isShown(row))
-      .sort((a, b) => weights[b] - weights[a]);
-    const current = rows.indexOf(selection.row);
+    const rows = search?.stops(weight.metric) ?? [];
+    const isSelected = (/** @type {number} */ row) => profile.lineOf(row).lineId === selection.place.lineId;
+    const current = selection.isDefault ? -1 : rows.findIndex(isSelected);
     const row = rows.at(current < 0 ? Math.min(0, direction) : (current + direction) % rows.length);
     if (row !== undefined) store.selectRow(row);
   };
@@ -113,7 +85,7 @@ export function searchBox(store, leave) {
     handleKey(event, {
       Enter: () => step(event.shiftKey ? -1 : 1),
       Escape() {
-        store.setSearch((input.value = ""));
+        store.setSearch("");
         leave();
       },
     }),
@@ -130,15 +102,4 @@ export function themeButton() {
     dataset.theme = isDark ? "light" : "dark";
   };
   return button("Theme", press, { title: "Light or dark (t)" });
-}
-
-/** @param {Store} store */
-export function showNotes({ merged }) {
-  const isSampled = merged.flags.some((flags) => flags & SAMPLED);
-  const isMostlyProbe = merged.rows.some((row) => merged.isShown(row) && merged.isMostlyProbe(row));
-  const legend = [
-    ...(isSampled ? ["~ sampled time (counts are exact)", "? few samples"] : []),
-    ...(isMostlyProbe ? ["* mostly the cost of probes"] : []),
-  ];
-  pagePart("footer").append(...[...legend, ...data.notes].map((note) => el("span", {}, note)));
 }

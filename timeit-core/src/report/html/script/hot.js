@@ -1,21 +1,30 @@
 // The views that rank lines or functions over all call paths: hot spots, and origins.
 
-import { data, shortPaths } from "./data.js";
-import { el, segments } from "./dom.js";
+import { changeOf, divided } from "./changes.js";
+import { columnsFor } from "./columns.js";
+import { segments } from "./controls.js";
+import { data, places, shortPaths } from "./data.js";
+import { el } from "./dom.js";
 import { Grid } from "./grid.js";
-import { flagsOf, locationLabel, remark, titleOf } from "./labels.js";
-import { Sheet } from "./sheet.js";
+import { badge, flagsOf, locationLabel, remark, titleOf } from "./labels.js";
+import { ALL_THREADS, functionKey } from "./profile.js";
+import { Search } from "./search.js";
+import { Sheet, sorter } from "./sheet.js";
 import { watcher } from "./store.js";
-/** @import { Metric } from "./figures.js" */
+import { formatBytes, formatShare, fraction } from "./units.js";
+/** @import { Profile } from "./profile.js" */
+/** @import { Ranking } from "./ranking.js" */
 /** @import { Sort } from "./sheet.js" */
 /** @import { Store, View } from "./store.js" */
 
 /**
  * @typedef {object} RankingPlan
- * @property {string[]} columns
- * @property {string} order The column to sort by, until the user chooses another.
+ * @property {Profile} profile
+ * @property {string[]} keys
+ * @property {string[]} leading The first is the column to sort by, until the user chooses another.
  * @property {string} emptyText
- * @property {Metric[]} [needs] An entry is left out unless it has some of one of these itself.
+ * @property {(ranking: Ranking, entry: number) => boolean} [isListed]
+ * @property {(ranking: Ranking, entry: number) => Node[]} [remarks]
  */
 
 /**
@@ -28,109 +37,144 @@ import { watcher } from "./store.js";
  */
 function rankingView(store, name, label, plan, ...tools) {
   const grid = new Grid(name, label);
-  const longestPath = shortPaths.reduce((most, path) => Math.max(most, path.length), 0);
   grid.element.classList.add("ranking");
-  grid.element.style.setProperty("--path-length", String(longestPath));
-  const [orderChanged, contentChanged, selectionChanged] = [watcher(), watcher(), watcher()];
-  let byFunction = false;
-  /** @type {Sort} */
-  let sort;
+  const longestPath = shortPaths.reduce((most, path) => Math.max(most, path.length), 4);
+  const grouping = segments(store, `${name}-by`, "Group by", ["Lines", "Functions"]);
+  const isByFunction = () => grouping.choice.word === "functions";
+  const sortOf = sorter(store, name);
+  const [contentChanged, selectionChanged] = [watcher(), watcher()];
   /** @type {number[]} */
   let entries = [];
-  const ranking = () => (byFunction ? store.profile.functions : store.profile.lines);
+  const rankingOf = (/** @type {Profile} */ profile) => (isByFunction() ? profile.functions : profile.lines);
 
-  /** @param {RankingPlan} plan */
-  function rebuild({ columns, needs, emptyText }) {
-    const { profile, search } = store;
-    const ranked = ranking();
-    entries = ranked.shown();
-    if (needs) entries = entries.filter((entry) => needs.some((metric) => ranked.own[metric][entry] > 0));
-    if (search) entries = entries.filter((entry) => ranked.members[entry].some((row) => search.matches(row)));
-    const sheet = new Sheet(profile, ranked, entries, columns);
-    const functionName = (/** @type {number} */ entry) => data.functions[ranked.placeOf(entry).function];
-    entries.sort(sheet.comparator(sort, byFunction ? functionName : undefined));
-    const change = (/** @type {Sort} */ chosen) => {
-      sort = chosen;
-      update();
-    };
+  /** @param {Profile} profile */
+  function found(profile) {
+    if (!store.search) return undefined;
+    const { lines, rows } =
+      profile === store.profile ? store.search : new Search(profile, store.search.pattern);
+    if (!isByFunction()) return [...lines.keys()];
+    return [
+      ...new Set(rows.map((row) => profile.functions.entries.get(functionKey(profile.lineOf(row))) ?? -1)),
+    ];
+  }
+
+  /**
+   * @param {RankingPlan} plan
+   * @param {Sort} sort
+   */
+  function rebuild({ profile, keys, leading, emptyText, isListed, remarks }, sort) {
+    const ranked = rankingOf(profile);
+    const matches = found(profile);
+    entries = matches?.sort((a, b) => a - b) ?? ranked.shown();
+    if (isListed) entries = entries.filter((entry) => isListed(ranked, entry));
+    const locationWidth = Math.min(longestPath + 5, 32, Math.round(grid.room() / 3));
+    grid.element.style.setProperty("--location-width", `${locationWidth}ch`);
+    const room = grid.room() - locationWidth - 1.5;
+    const sheet = new Sheet(profile, ranked, entries, { keys, leading: [sort.key, ...leading], room });
+    const functionName = (/** @type {number} */ entry) =>
+      data.functions[ranked.placeOf(entry).function] || ranked.placeOf(entry).title;
+    entries.sort(sheet.comparator(sort, isByFunction() ? functionName : undefined));
     const text = (/** @type {number} */ entry) => {
       const [place, flags] = [ranked.placeOf(entry), ranked.flags[entry]];
-      const title = byFunction ? el("code", { class: "title" }, functionName(entry)) : titleOf(place);
-      return [locationLabel(place), title, ...flagsOf(flags)];
+      const title =
+        isByFunction() && !place.isNative
+          ? el("code", { class: "title" }, functionName(entry))
+          : titleOf(place);
+      const notes = isByFunction() ? [] : (remarks?.(ranked, entry) ?? []);
+      return [locationLabel(place), title, ...flagsOf(place, flags), ...notes];
     };
     grid.show({
       count: entries.length,
-      head: sheet.head(byFunction ? "function" : "line", { name, sort, change, byText: true }),
+      head: sheet.head(isByFunction() ? "function" : "line", { name, sort, byText: true }),
       draw: (index) => sheet.row(entries[index], ...text(entries[index])),
-      pick: (index) => store.selectRow(ranked.heaviestRow(entries[index], store.weight.metric)),
-      emptyText: search ? "Nothing matches the search." : emptyText,
+      pick(index) {
+        const row = ranked.heaviestRow(entries[index], store.weight.metric);
+        if (profile === store.profile) store.selectRow(row);
+        else store.goTo(profile.placeOf(row));
+      },
+      emptyText: matches ? "Nothing here matches the search." : emptyText,
     });
     grid.rewind();
   }
 
   function update() {
     const current = plan();
-    if (orderChanged(current.order, store.profile.measured.size))
-      sort = { key: current.order, isReversed: false };
-    const isNew = contentChanged(store.profile, store.search, byFunction, sort, current.columns.join());
-    if (isNew) rebuild(current);
+    const { profile, keys, leading } = current;
+    const sort = sortOf(leading[0], keys);
+    const isNew = contentChanged(profile, store.search, isByFunction(), sort.word, keys.join(), grid.room());
+    if (isNew) rebuild(current, sort);
     const { place } = store.selection;
-    grid.setCursor(entries.indexOf(ranking().entries.get(byFunction ? place.function : place.lineId) ?? -1));
+    const key = isByFunction() ? functionKey(place) : place.lineId;
+    grid.setCursor(entries.indexOf(rankingOf(profile).entries.get(key) ?? -1));
     // A new order is asked for to see its top.
-    if (selectionChanged(store.selection) && !isNew) grid.reveal();
+    if (selectionChanged(store.selection) && !(isNew && store.selection.isDefault)) grid.reveal();
   }
 
-  const grouping = segments("Group by", ["Lines", "Functions"], (index) => {
-    byFunction = index === 1;
-    update();
-  });
-  const element = el("section", {}, el("div", { class: "toolbar" }, grouping, ...tools), grid.element);
+  const element = el(
+    "section",
+    {},
+    el("div", { class: "toolbar" }, grouping.element, ...tools),
+    grid.element,
+  );
   return { element, update, focus: () => grid.element.focus() };
 }
 
 /** @param {Store} store */
 export function hotView(store) {
-  let isTotal = false;
+  const cost = segments(store, "cost", "Rank by", ["Self", "Total"]);
+  const inside = new Map(data.inside.map(([place, name]) => [places[place].lineId, name]));
+  const idle = new Set(data.idle.map((place) => places[place].lineId));
+  /** @returns {RankingPlan} */
   const plan = () => {
-    const { column } = store.weight;
-    const memory = ["allocs", "alloc", "alloc-share", ...(["live", "peak"].includes(column) ? [column] : [])];
-    const times = isTotal ? ["time", "share", "self-time"] : ["self-time", "self-share", "time"];
-    return {
-      columns: ["calls", ...times, "wait", ...memory.map((key) => (isTotal ? key : `self-${key}`))],
-      order: isTotal || column === "wait" ? column : `self-${column}`,
-      emptyText: "No annotated code ran here.",
+    const { profile, weight, search } = store;
+    const part = cost.choice.word === "total" ? "total" : "own";
+    const columns = { profile, ...columnsFor(weight, part, [part === "own" ? "time" : "self-time"]) };
+    if (data.comparison) {
+      /** @type {RankingPlan["isListed"]} */
+      const hasChanged = (ranking, entry) => {
+        const [old, now] = divided(ranking.old?.calls[entry] ?? 0, ranking.calls[entry]);
+        return old !== now || changeOf(ranking, entry, part, weight.metric).by !== 0;
+      };
+      return { ...columns, isListed: search ? undefined : hasChanged, emptyText: "No line changed." };
+    }
+    /** @type {RankingPlan["remarks"]} */
+    const remarks = (ranking, entry) => {
+      const { lineId } = ranking.placeOf(entry);
+      // The library named it for all threads together.
+      const name = profile.thread === ALL_THREADS && inside.get(lineId);
+      const native = name ? [remark("in"), el("code", { class: "kind-native" }, name)] : [];
+      return [...(idle.has(lineId) ? [badge("idle")] : []), ...native];
     };
+    return { ...columns, remarks, emptyText: "No annotated code ran here." };
   };
-  const cost = segments("Rank by", ["Self", "Total"], (index) => {
-    isTotal = index === 1;
-    view.update();
-  });
-  const hint = remark(
-    "Summed over all call paths. Self leaves out the rows below and the annotated callees.",
-  );
-  const view = rankingView(store, "hot", "Hot spots", plan, cost, hint);
-  return view;
+  const hint = remark("Summed over all call paths. Self leaves out the rows below and the timed callees.");
+  return rankingView(store, "hot", data.comparison ? "Changes" : "Hot spots", plan, cost.element, hint);
 }
 
 /** @param {Store} store */
 export function originsView(store) {
+  const { merged } = store;
+  const untimed = (/** @type {"live_bytes" | "peak_bytes"} */ metric) => {
+    const bytes = data.untimed[metric] ?? 0;
+    return `${formatBytes(bytes)} (${formatShare(fraction(bytes, merged.whole[metric]))})`;
+  };
+  const hint = remark("");
   /** @returns {RankingPlan} */
-  const plan = () => ({
-    columns: [
-      "calls",
-      "self-allocs",
-      "self-alloc",
-      "self-peak",
-      "self-peak-share",
-      "self-live",
-      "self-live-share",
-    ],
-    order: store.weight.column === "live" ? "self-live" : "self-peak",
-    needs: ["live_bytes", "peak_bytes"],
-    emptyText: store.profile.has("live_bytes")
-      ? "Nothing that timed code allocated was live at the peak or at the end."
-      : "Origins are not kept by thread. Choose all threads.",
-  });
-  const hint = remark("Who had allocated the memory that was live at the program's peak, and at the end.");
+  const plan = () => {
+    const threads = store.profile === merged ? "" : "Of all threads, since origins are not kept by thread. ";
+    hint.textContent = `${threads}Untimed code held ${untimed("peak_bytes")} at the peak, and ${untimed("live_bytes")} at the end.`;
+    const [peak, live] = [
+      ["self-peak", "self-peak-share"],
+      ["self-live", "self-live-share"],
+    ];
+    const isByLive = store.weight.column === "live" || merged.timed.peak_bytes === 0;
+    return {
+      profile: merged,
+      keys: ["calls", "self-allocs", "self-alloc", ...peak, ...live],
+      leading: isByLive ? [...live, ...peak] : [...peak, ...live],
+      isListed: ({ own }, entry) => own.live_bytes[entry] + own.peak_bytes[entry] > 0,
+      emptyText: "Nothing that timed code allocated was live at the peak or at the end.",
+    };
+  };
   return rankingView(store, "origins", "Origins", plan, hint);
 }

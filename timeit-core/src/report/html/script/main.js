@@ -1,47 +1,67 @@
 // Puts the page together, and binds the keys that work everywhere.
 
+import { Address } from "./address.js";
 import { data } from "./data.js";
-import { button, el, handleKey, pagePart } from "./dom.js";
+import { button, el, pagePart } from "./dom.js";
 import { dropsView } from "./drops.js";
 import { FlameView } from "./flame.js";
-import { searchBox, showNotes, themeButton, threadFilter, totalsBar, weightChooser } from "./header.js";
+import { searchBox, themeButton, threadFilter, weightChooser } from "./header.js";
 import { hotView, originsView } from "./hot.js";
+import { bindKeys } from "./keys.js";
 import { panes } from "./panes.js";
 import { sourceView } from "./source.js";
+import { stallsView } from "./stalls.js";
 import { Store } from "./store.js";
+import { findingsList, footnotes, totalsBar } from "./summary.js";
 import { TreeView } from "./tree.js";
+/** @import { Tab } from "./panes.js" */
+
+/**
+ * @param {Store} store
+ * @returns {Tab[]}
+ */
+function tabsOf(store) {
+  const depth = store.merged.depth.reduce((most, depth) => Math.max(most, depth));
+  const hasOrigins = store.merged.has("live_bytes") && !data.comparison;
+  return [
+    { word: "hot", name: data.comparison ? "Changes" : "Hot spots", view: hotView(store), split: 34 },
+    { word: "source", name: "Source", split: 0 },
+    { word: "tree", name: "Tree", view: new TreeView(store), split: 50 },
+    { word: "flame", name: "Flame graph", view: new FlameView(store), split: Math.min(56, 24 + 2 * depth) },
+    ...(data.stalls.length > 0
+      ? [{ word: "stalls", name: "Stalls", view: stallsView(store), split: 48 }]
+      : []),
+    ...(data.drops.length > 0 ? [{ word: "drops", name: "Drops", view: dropsView(store), split: 44 }] : []),
+    ...(hasOrigins ? [{ word: "origins", name: "Origins", view: originsView(store), split: 40 }] : []),
+  ];
+}
 
 function showProfile() {
   const store = new Store();
-  const source = sourceView(store);
-  const flame = new FlameView(store);
-  const depth = store.merged.depth.reduce((most, depth) => Math.max(most, depth));
-  const tabs = [
-    { name: "Hot spots", view: hotView(store), split: 34 },
-    { name: "Source", split: 0 },
-    { name: "Tree", view: new TreeView(store), split: 56 },
-    { name: "Flame graph", view: flame, split: Math.min(60, 24 + 2 * depth) },
-    ...(data.drops.length > 0 ? [{ name: "Drops", view: dropsView(store), split: 46 }] : []),
-    ...(store.merged.has("live_bytes") ? [{ name: "Origins", view: originsView(store), split: 40 }] : []),
-  ];
-  const { tabList, start, open, focus } = panes(store, pagePart("main"), tabs, source);
-  const [weight, search, theme] = [weightChooser(store), searchBox(store, focus), themeButton()];
+  // The panes come after what stands around them, which decides their height.
+  const [totals, weight, threads] = [totalsBar(store), weightChooser(store), threadFilter(store)];
+  const [search, theme] = [searchBox(store, () => focus()), themeButton()];
+  const [tabs, source] = [tabsOf(store), sourceView(store)];
+  const { tabList, choose, focus } = panes(store, pagePart("main"), tabs, source);
   const help = () => /** @type {HTMLDialogElement} */ (pagePart("#help")).showModal();
-  pagePart("header").append(
-    el(
-      "div",
-      {},
-      el("h1", {}, data.title),
-      totalsBar(store),
-      theme,
-      button("Keys", help, { title: "Key ?" }),
-    ),
-    el("nav", {}, tabList, search.element, weight.element, ...threadFilter(store)),
+  const refusal = el(
+    "span",
+    { class: "problem", role: "status" },
+    "The link names something that this profile lacks.",
   );
-  showNotes(store);
-  start();
+  pagePart("header").append(
+    el("div", {}, el("h1", {}, data.title), totals, theme, button("Keys", help, { title: "Key ?" })),
+    ...findingsList(store),
+    el("nav", {}, tabList, search.element, weight.element, ...threads),
+  );
+  pagePart("footer").append(refusal, ...footnotes(store));
+  new Address(store, refusal);
   focus();
 
+  const flip = (/** @type {string} */ name) => () => {
+    const choice = store.choices.get(name);
+    choice?.choose(choice.word === "on" ? "off" : "on");
+  };
   /** @type {Record<string, () => void>} */
   const keys = {
     "/": search.focus,
@@ -51,19 +71,17 @@ function showProfile() {
     s: source.focus,
     v: focus,
     w: weight.next,
-    r: () => flame.reverse.click(),
+    r: flip("reversed"),
+    n: flip("native"),
     t: () => theme.click(),
   };
-  tabs.forEach((_, index) => {
+  tabs.forEach(({ word }, index) => {
     keys[index + 1] = () => {
-      open(index);
+      choose(word);
       focus();
     };
   });
-  document.addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
-    if (!isTyping) handleKey(event, keys);
-  });
+  bindKeys(keys, focus);
 }
 
 document.title = data.title;

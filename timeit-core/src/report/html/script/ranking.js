@@ -1,9 +1,15 @@
 // Sums rows over call paths, as `profile/rank.rs` does.
 
-import { Figures, METRICS, indices } from "./figures.js";
+import { FUSED, Figures, HAS_CALLS, METRICS, indices, largerOf } from "./figures.js";
 /** @import { Place } from "./data.js" */
 /** @import { Metric } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
+
+/**
+ * @typedef {object} Grouping
+ * @property {(place: Place) => boolean} [standsFor] Whose calls are the group's, if not its first place's.
+ * @property {boolean} [keepsNative] Whether native rows keep their own costs, instead of giving them to their line.
+ */
 
 /** One entry for each group of rows, with the place of its first, which is a drop only if all are. */
 export class Ranking extends Figures {
@@ -11,9 +17,9 @@ export class Ranking extends Figures {
    * @param {Profile} profile
    * @param {number[]} rows In pre-order.
    * @param {(row: number) => number} keyOf
-   * @param {(first: Place, place: Place) => boolean} standsFor Whose calls and wait are the group's.
+   * @param {Grouping} grouping
    */
-  constructor(profile, rows, keyOf, standsFor = (first, place) => first.identity === place.identity) {
+  constructor(profile, rows, keyOf, grouping = {}) {
     /** @type {Map<number, number>} */
     const entries = new Map();
     /** @type {number[][]} */
@@ -30,28 +36,38 @@ export class Ranking extends Figures {
     this.entries = entries;
     /** The rows of each entry. */
     this.members = members;
-    this.#sum(standsFor);
+    this.#sum(grouping);
+    /** @type {Figures | undefined} */
+    this.old = profile.oldProfile && new Ranking(profile.oldProfile, rows, keyOf, grouping);
   }
 
-  /** @param {(first: Place, place: Place) => boolean} standsFor */
-  #sum(standsFor) {
+  /** @param {Grouping} grouping */
+  #sum({ standsFor, keepsNative }) {
     const { profile } = this;
+    const figures = keepsNative ? profile : profile.folded;
     const columns = METRICS.filter((metric) => profile.has(metric)).map((metric) => ({
       own: this.own[metric],
       total: this.total[metric],
-      rowOwn: profile.own[metric],
-      rowTotal: profile.total[metric],
+      rowOwn: figures.own[metric],
+      rowTotal: figures.total[metric],
     }));
     this.members.forEach((rows, entry) => {
       this.place[entry] = profile.place[rows.find((row) => profile.placeOf(row).kind !== "drop") ?? rows[0]];
-      const first = this.placeOf(entry);
-      let countedUntil = 0;
+      const { identity } = this.placeOf(entry);
+      let [countedUntil, waitedUntil] = [0, 0];
       for (const row of rows) {
-        this.flags[entry] |= profile.flags[row];
-        if (standsFor(first, profile.placeOf(row))) {
+        const place = profile.placeOf(row);
+        const isStanding = standsFor ? standsFor(place) : place.identity === identity;
+        this.flags[entry] |= profile.flags[row] & (isStanding ? ~0 : ~(FUSED | HAS_CALLS));
+        this.longest[entry] = largerOf(this.longest[entry], figures.longest[row]);
+        if (isStanding) {
           this.calls[entry] += profile.calls[row];
-          this.wait[entry] += profile.wait[row];
           this.ranAt(entry, profile.first[row]);
+        }
+        // `spawn(async { … })` does not wait, but the block on its line does.
+        if (row >= waitedUntil && profile.wait[row] > 0) {
+          this.wait[entry] += profile.wait[row];
+          waitedUntil = profile.end[row];
         }
         // A row inside another of its group is already in that one's total.
         const isOutermost = row >= countedUntil;

@@ -1,43 +1,108 @@
 // Lays out figures in columns, in front of each row's text, and sorts by them.
 
+import { NOISE_SIGN } from "./changes.js";
 import { COLUMNS } from "./columns.js";
 import { data } from "./data.js";
 import { button, el } from "./dom.js";
-import { formatCount, fraction } from "./units.js";
+import { markAt, markedTime } from "./marks.js";
+import { formatCount, formatShare } from "./units.js";
 /** @import { Figures } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
+/** @import { Store } from "./store.js" */
 
-/** @typedef {{key: string, isReversed: boolean}} Sort By a column, `name` or `line`. */
+/**
+ * @typedef {object} Sort
+ * @property {string} key A column, `name` or `line`.
+ * @property {boolean} isReversed
+ * @property {(key: string, isReversed: boolean) => void} change
+ * @property {string} word Differs whenever the order does.
+ *
+ * @typedef {object} Layout
+ * @property {string[]} keys The columns. Those with nothing to show are left out.
+ * @property {string[]} [leading] Those that give way last. The first never does.
+ * @property {number} [room] For all of them, in characters.
+ */
+
+/** After the leading ones, columns get room in this order. */
+const COLUMN_IMPORTANCE = "time time-share calls wait alloc blocked allocs alloc-share".split(" ");
 
 /** @type {(a: string, b: string) => number} */
 const compareText = (a, b) => (a < b ? -1 : Number(a > b));
+
+/**
+ * Makes a reader of a table's order, which is by the column that it is given until the user chooses another.
+ * @param {Store} store
+ * @param {string} name
+ */
+export function sorter(store, name, keys = [...Object.keys(COLUMNS), "name", "line"]) {
+  const choice = store.choice(`${name}-sort`, ["", ...keys.flatMap((key) => [key, `-${key}`])]);
+  /** @type {Sort["change"]} */
+  const change = (key, isReversed) => choice.choose(isReversed ? `-${key}` : key);
+  return (/** @type {string} */ usual, /** @type {string[]} */ shown) => {
+    const chosen = choice.word.replace(/^-/, "");
+    const word = shown.includes(chosen) || ["name", "line"].includes(chosen) ? choice.word : usual;
+    return { key: word.replace(/^-/, ""), isReversed: word.startsWith("-"), change, word };
+  };
+}
+
+/**
+ * Leaves out the lesser columns that there is no room for.
+ * @template {{key: string, characters: number}} Sized
+ * @param {Sized[]} columns
+ * @param {Layout} layout
+ */
+function fitted(columns, { leading = [], room = Infinity }) {
+  const order = [...leading, ...COLUMN_IMPORTANCE];
+  const rank = (/** @type {Sized} */ { key }) => {
+    const found = [key, key.replace("self-", "")]
+      .map((name) => order.indexOf(name))
+      .find((index) => index >= 0);
+    return found ?? order.length;
+  };
+  const kept = new Set();
+  for (const column of columns.toSorted((a, b) => rank(a) - rank(b))) {
+    if (column.characters > room && kept.size > 0) continue;
+    kept.add(column);
+    room -= column.characters;
+  }
+  return columns.filter((column) => kept.has(column));
+}
 
 export class Sheet {
   /**
    * @param {Profile} profile
    * @param {Figures} figures
    * @param {number[]} entries Those that may be shown. The largest of them fills a bar.
-   * @param {string[]} keys The columns. Those that were not measured are left out.
+   * @param {Layout} layout
    */
-  constructor(profile, figures, entries, keys) {
+  constructor(profile, figures, entries, layout) {
     this.profile = profile;
     this.figures = figures;
-    const isShown = (/** @type {string} */ key) =>
-      profile.has(COLUMNS[key].needs) && (COLUMNS[key].isTelling?.(profile) ?? true);
-    this.columns = keys.filter(isShown).map((key) => {
+    const keys = layout.keys.filter((key) => COLUMNS[key].isTelling(profile));
+    const columns = keys.map((key) => {
       const column = COLUMNS[key];
       const isCount = column.format === formatCount;
       let most = 0;
       if (column.bar || isCount) {
-        for (const entry of entries) most = Math.max(most, column.value(figures, entry, profile) || 0);
+        for (const entry of entries)
+          most = Math.max(most, Math.abs(column.value(figures, entry, profile)) || 0);
       }
-      const characters = column.bar ? 13 : isCount ? formatCount(most).length : 8;
-      return { ...column, key, most, width: `${Math.max(characters, column.heading.length + 1) + 1.5}ch` };
+      const figure =
+        column.format === formatShare
+          ? 4.5
+          : isCount
+            ? formatCount(Math.round(most)).length
+            : column.isNoise
+              ? 9
+              : 8;
+      const characters = Math.max(figure + (column.bar ? 8.5 : 0), column.heading.length + 1) + 1.5;
+      return { ...column, key, most, characters };
     });
+    this.columns = fitted(columns, layout);
   }
 
   /**
-   * @param {Sort} sort
+   * @param {Pick<Sort, "key" | "isReversed">} sort
    * @param {(entry: number) => string} nameOf
    * @returns {(a: number, b: number) => number}
    */
@@ -52,18 +117,18 @@ export class Sheet {
         return sign * (byFile || one.line - other.line || one.column - other.column);
       };
     }
-    const { value, isAscending } = COLUMNS[key];
+    const { value, rank: rankOf = value, isAscending } = COLUMNS[key];
     const ranks = new Float64Array(figures.count);
     for (let entry = 0; entry < figures.count; entry++) {
-      const rank = value(figures, entry, profile) * (isAscending ? sign : -sign);
-      ranks[entry] = Number.isNaN(rank) ? Number.MAX_VALUE : rank;
+      const rank = rankOf(figures, entry, profile) * (isAscending ? sign : -sign);
+      ranks[entry] = Number.isNaN(rank) ? Infinity : rank;
     }
-    return (a, b) => ranks[a] - ranks[b];
+    return (a, b) => (ranks[a] < ranks[b] ? -1 : Number(ranks[a] > ranks[b]));
   }
 
   /**
    * @param {string} subject The heading of the text.
-   * @param {{name: string, sort: Sort, change: (sort: Sort) => void, byText: boolean}} [sorting]
+   * @param {{name: string, sort: Sort, byText: boolean}} [sorting]
    */
   head(subject, sorting) {
     /** @type {(key: string, text: string, help: string, canSort?: boolean) => HTMLElement} */
@@ -73,11 +138,11 @@ export class Sheet {
         cell.append(text);
         return cell;
       }
-      const { name, sort, change } = sorting;
+      const { name, sort } = sorting;
       const isSorted = sort.key === key;
       const isAscending = !(key in COLUMNS) || COLUMNS[key].isAscending === true;
       if (isSorted) cell.ariaSort = isAscending === sort.isReversed ? "descending" : "ascending";
-      const press = () => change({ key, isReversed: isSorted && !sort.isReversed });
+      const press = () => sort.change(key, isSorted && !sort.isReversed);
       cell.append(button(text, press, { id: `${name}-sort-${key}` }));
       return cell;
     };
@@ -117,40 +182,39 @@ export class Sheet {
    * @param {Sheet["columns"][number]} column
    * @param {number} entry
    */
-  #fill(cell, { value: read, format, hasMarks, bar, most }, entry) {
+  #fill(cell, { key, marked, bar, isNoise, most }, entry) {
     const { figures, profile } = this;
-    const value = read(figures, entry, profile);
+    const value = COLUMNS[key].value(figures, entry, profile);
+    cell.append(figureText(key, figures, entry, profile));
+    cell.classList.toggle("slight", !value || (isNoise?.(figures, entry) ?? false));
+    if (marked) cell.classList.toggle("marked", markAt("after", figures, entry, marked) !== undefined);
     if (Number.isNaN(value)) return;
-    const text = hasMarks ? figures.markedTime(entry, value) : format(value);
-    cell.append(text);
-    cell.classList.toggle("zero", value === 0);
-    cell.classList.toggle("marked", /[?*]$/.test(text));
-    if (bar)
-      cell.append(
-        barOf(bar.style, fraction(value, most), fraction(bar.inner?.(figures, entry, profile) ?? 0, most)),
-      );
+    if (bar) cell.append(bar(figures, entry, most, profile));
     else if (Number.isInteger(value)) cell.title = formatCount(value);
   }
+}
+
+/**
+ * What a column shows for the entry, with its marks.
+ * @param {string} key
+ * @param {Figures} figures
+ * @param {number} entry
+ * @param {Profile} profile
+ */
+export function figureText(key, figures, entry, profile) {
+  const { value: read, format, marked, isNoise, blank = "" } = COLUMNS[key];
+  const value = read(figures, entry, profile);
+  if (Number.isNaN(value)) return (marked && markAt("instead", figures, entry, marked)?.sign) ?? blank;
+  if (marked) return markedTime(figures, entry, marked);
+  return `${isNoise?.(figures, entry) ? NOISE_SIGN : ""}${format(value)}`;
 }
 
 /**
  * @param {HTMLElement} cell
  * @param {Sheet["columns"][number]} column
  */
-function sized(cell, { width, hasMarks, bar }) {
-  cell.style.width = width;
-  cell.className = bar ? "with-bar" : hasMarks ? "with-marks" : "";
+function sized(cell, { characters, marked, bar }) {
+  cell.style.width = `${characters}ch`;
+  cell.className = bar ? "with-bar" : marked ? "with-marks" : "";
   return cell;
-}
-
-/**
- * @param {string} style
- * @param {number} length From 0 to 1.
- * @param {number} inner The length of its strong part.
- */
-export function barOf(style, length, inner = length) {
-  const bar = el("span", { class: `bar bar-${style}`, "aria-hidden": "true" });
-  bar.style.setProperty("--length", `${length * 100}%`);
-  bar.style.setProperty("--inner", `${inner * 100}%`);
-  return bar;
 }

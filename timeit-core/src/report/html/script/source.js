@@ -1,7 +1,8 @@
 // The selected line's file, with figures and bars in front of each line.
 
 import { callsView } from "./calls.js";
-import { data, lineIds, places } from "./data.js";
+import { columnsFor } from "./columns.js";
+import { data, lineIds, places, removedAfter } from "./data.js";
 import { el } from "./dom.js";
 import { filesView } from "./files.js";
 import { Grid } from "./grid.js";
@@ -11,6 +12,25 @@ import { watcher } from "./store.js";
 /** @import { Token } from "./highlight.js" */
 /** @import { Store } from "./store.js" */
 
+/** @typedef {{number: number, lineId?: number, isRemoved?: boolean}} Line A removed one follows its number. */
+
+/**
+ * All of the file's lines, or those with places if its text is missing, and those that were removed.
+ * @param {number} file
+ */
+function linesOf(file) {
+  const numbers = data.files[file].lines?.map((_, index) => index + 1) ?? [...lineIds[file].keys()];
+  /** @type {Line[]} */
+  const lines = numbers.map((number) => ({ number, lineId: lineIds[file].get(number) }));
+  const removed = [...removedAfter].filter(
+    ([place]) => places[place].file === file && places[place].lineId === place,
+  );
+  removed.sort(([a], [b]) => places[a].line - places[b].line);
+  for (const [lineId, number] of removed)
+    if (!places[lineId].isNative) lines.push({ number, lineId, isRemoved: true });
+  return lines.sort((a, b) => a.number - b.number);
+}
+
 /** @param {Store} store */
 export function sourceView(store) {
   const grid = new Grid("source", "Source");
@@ -19,62 +39,62 @@ export function sourceView(store) {
   const [contentChanged, selectionChanged, frameChanged] = [watcher(), watcher(), watcher()];
   /** @type {Map<number, Token[][]>} */
   const tokensByFile = new Map();
-  /**
-   * The line numbers that are shown.
-   * @type {number[]}
-   */
-  let numbers = [];
+  /** @type {Line[]} */
+  let shown = [];
 
   /** @param {number} file */
   function rebuild(file) {
     const { profile, search, weight } = store;
     const { path, lines: texts } = data.files[file];
     const { lines } = profile;
-    /** @type {Map<number, number>} */
-    const entries = new Map();
-    for (const [number, lineId] of lineIds[file]) {
-      const entry = lines.entries.get(lineId);
-      if (entry !== undefined && !lines.isIdleDrop(entry)) entries.set(number, entry);
-    }
+    shown = linesOf(file);
+    const entries = shown.map(({ lineId }) => {
+      const entry = lines.entries.get(lineId ?? -1);
+      return entry !== undefined && (search?.lines.has(entry) || !lines.isIdleDrop(entry))
+        ? entry
+        : undefined;
+    });
     if (texts && !tokensByFile.has(file)) tokensByFile.set(file, tokenize(texts));
-    numbers = texts ? texts.map((_, index) => index + 1) : [...lineIds[file].keys()].sort((a, b) => a - b);
-    problem.hidden = texts !== undefined;
+    problem.hidden = texts !== undefined || shown.length === 0;
     problem.textContent = `${path || "The file"} ${data.files[file].problem}, so this is the recorded text.`;
 
-    const origins = ["live", "peak"].filter((key) => key === weight.column);
-    const columns = ["calls", "time", "share", "wait", "allocs", "alloc", "alloc-share", ...origins];
-    const sheet = new Sheet(profile, lines, [...entries.values()], columns);
-    grid.element.style.setProperty("--digits", String(String(numbers.at(-1)).length));
-    // A `lineId` is the index of the line's first place.
-    const lineId = (/** @type {number} */ index) => lineIds[file].get(numbers[index]) ?? -1;
-    const recordedText = (/** @type {number} */ index) => {
-      const entry = lines.entries.get(lineId(index));
-      return (entry === undefined ? places[lineId(index)] : lines.placeOf(entry)).text;
-    };
+    const digits = String(shown.at(-1)?.number ?? 0).length + (data.comparison ? 1 : 0);
+    grid.element.style.setProperty("--digits", String(digits));
+    const layout = { ...columnsFor(weight, "total"), room: grid.room() - digits - 1.5 };
+    const sheet = new Sheet(
+      profile,
+      lines,
+      entries.filter((entry) => entry !== undefined),
+      layout,
+    );
     grid.show({
-      count: numbers.length,
-      head: sheet.head(path),
+      count: shown.length,
+      head: sheet.head(path || "no file"),
       draw(index) {
-        const number = numbers[index];
-        const tokens = tokensByFile.get(file)?.[index] ?? tokenize([recordedText(index)])[0];
-        const row = sheet.row(
-          entries.get(number),
-          el("span", { class: "line-number" }, String(number)),
-          codeOf(tokens),
-        );
-        row.classList.toggle("untimed", !entries.has(number));
-        row.classList.toggle("match", search?.lines.has(lineId(index)) ?? false);
+        const [{ number, lineId, isRemoved }, entry] = [shown[index], entries[index]];
+        // A `lineId` is the index of the line's first place.
+        const place = entry === undefined ? places[lineId ?? -1] : lines.placeOf(entry);
+        const indent = isRemoved && texts ? " ".repeat(Math.min(80, Math.max(0, place.column - 1))) : "";
+        const tokens =
+          (!isRemoved && tokensByFile.get(file)?.[number - 1]) || tokenize([indent + place.text])[0];
+        const label = isRemoved ? "−" : `${place?.edit === "added" ? "+" : ""}${number}`;
+        const row = sheet.row(entry, el("span", { class: "line-number" }, label), codeOf(tokens));
+        row.classList.toggle("untimed", entry === undefined);
+        row.classList.toggle("removed", isRemoved ?? false);
+        row.classList.toggle("match", search?.lines.has(entry ?? -1) ?? false);
         return row;
       },
-      canPick: (index) => entries.has(numbers[index]),
-      pick: (index) => store.selectLine(places[lineId(index)]),
+      canPick: (index) => entries[index] !== undefined,
+      pick: (index) => store.selectLine(places[shown[index].lineId ?? -1]),
+      emptyText: "This is native code that none of the timed lines called.",
     });
   }
 
   function update() {
     const { place } = store.selection;
-    if (contentChanged(store.profile, store.search, store.weight, place.file)) rebuild(place.file);
-    grid.setCursor(numbers.indexOf(place.line));
+    if (contentChanged(store.profile, store.search, store.weight, place.file, grid.room()))
+      rebuild(place.file);
+    grid.setCursor(shown.findIndex(({ lineId }) => lineId === place.lineId));
     if (frameChanged(place.file, element.clientHeight)) grid.center();
     if (selectionChanged(store.selection)) grid.reveal();
     files.update();

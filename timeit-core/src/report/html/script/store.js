@@ -1,24 +1,40 @@
-// What all views share: the thread, the weight, the search and the selection.
+// What the page shows, apart from its data: the thread, the weight, the search, the selection, the zoom, and
+// each view's choices. `address.js` keeps all of it in the URL.
 
-import { places } from "./data.js";
+import { changeOf, prominence } from "./changes.js";
+import { data, places } from "./data.js";
 import { ALL_THREADS, Profile } from "./profile.js";
 import { largest } from "./ranking.js";
 import { Search } from "./search.js";
-import { formatBytes, formatCount, formatTime } from "./units.js";
+import { WEIGHTS, weightsOf } from "./weights.js";
 /** @import { Place } from "./data.js" */
-/** @import { Metric } from "./figures.js" */
+/** @import { Weight } from "./weights.js" */
 
 /**
- * @typedef {object} Weight What makes a row hot.
- * @property {Metric} metric
- * @property {string} word
- * @property {(value: number) => string} format
- * @property {string} column The key of the column that shows it.
- *
  * @typedef {object} Selection
- * @property {Place} place
+ * @property {Place} place For a row of native code, that of the line above it.
  * @property {number} row It is -1 where the place has no row, as on another thread.
  * @property {boolean} [isDefault] Whether it is the hottest line, for want of a choice by the user.
+ *
+ * @typedef {object} Zoom The frames that fill the flame graph: `count` siblings, from the one at `depth`
+ *   that has the weight of `row`.
+ * @property {number} row
+ * @property {number} depth
+ * @property {number} count
+ *
+ * @typedef {object} Choice One of a few words, the first to begin with.
+ * @property {string[]} words
+ * @property {string} word
+ * @property {(word: string) => void} choose
+ *
+ * @typedef {object} Sight What is left out has its default.
+ * @property {number} [thread]
+ * @property {Weight} [weight]
+ * @property {string} [pattern]
+ * @property {number} [row]
+ * @property {Place} [place]
+ * @property {Zoom} [zoom]
+ * @property {Map<string, string>} [words] By the names of choices.
  *
  * @typedef {object} View
  * @property {HTMLElement} element
@@ -26,49 +42,84 @@ import { formatBytes, formatCount, formatTime } from "./units.js";
  * @property {() => void} focus
  */
 
-/** @type {Weight[]} */
-export const WEIGHTS = [
-  { metric: "time_ns", word: "time", format: formatTime, column: "time" },
-  { metric: "waiting", word: "wait", format: formatTime, column: "wait" },
-  { metric: "alloc_bytes", word: "bytes", format: formatBytes, column: "alloc" },
-  { metric: "allocs", word: "allocations", format: formatCount, column: "allocs" },
-  { metric: "live_bytes", word: "live bytes", format: formatBytes, column: "live" },
-  { metric: "peak_bytes", word: "peak bytes", format: formatBytes, column: "peak" },
-];
-
 export class Store {
   /** @type {(() => void)[]} */
   #listeners = [];
   /** All threads together. */
   merged = new Profile(ALL_THREADS);
   profile = this.merged;
-  weight = WEIGHTS[0];
+  /** Threads that sit idle would bury the busy ones. */
+  defaultWeight = WEIGHTS.find(({ metric }) => metric === "running_ns" && data.is_mostly_idle) ?? WEIGHTS[0];
+  weight = this.defaultWeight;
   /** @type {Search | undefined} */
   search;
   /** @type {Selection} */
   selection = this.#hottest();
+  /** @type {Zoom | undefined} */
+  zoom;
+  /** @type {Map<string, Choice>} */
+  choices = new Map();
 
-  /** @param {() => void} listener Called now, and after each change. */
+  /** @param {() => void} listener Called after each change. */
   subscribe(listener) {
     this.#listeners.push(listener);
-    listener();
   }
 
   #changed() {
     for (const listener of this.#listeners) listener();
   }
 
+  /**
+   * The choice of this name, which is added if it is new.
+   * @param {string} name
+   * @param {string[]} words
+   */
+  choice(name, words) {
+    const choose = (/** @type {string} */ word) => {
+      choice.word = word;
+      this.#changed();
+    };
+    /** @type {Choice} */
+    const choice = this.choices.get(name) ?? { words, word: words[0], choose };
+    this.choices.set(name, choice);
+    return choice;
+  }
+
+  /** @returns {Selection} */
   #hottest() {
     const { lines } = this.profile;
+    const { metric } = this.weight;
     const shown = lines.shown();
     if (shown.length === 0) return { place: places[0], row: -1, isDefault: true };
-    const row = lines.heaviestRow(largest(shown, lines.own[this.weight.metric]), this.weight.metric);
-    return { place: this.profile.placeOf(row), row, isDefault: true };
+    const [own, old] = [lines.own[metric], lines.old?.own[metric]];
+    const idle = new Set(metric === "time_ns" && !old ? data.idle.map((place) => places[place].lineId) : []);
+    // The source should open on a line of the user's that works.
+    const working = shown.filter((entry) => {
+      const { isNative, lineId } = lines.placeOf(entry);
+      return !isNative && !idle.has(lineId);
+    });
+    const costs = old ? own.map((_, entry) => prominence(changeOf(lines, entry, "own", metric))) : own;
+    const row = lines.heaviestRow(largest(working.length > 0 ? working : shown, costs), metric);
+    return { ...this.#ofRow(row), isDefault: true };
+  }
+
+  /** @param {number} row */
+  #ofRow(row) {
+    return { place: this.profile.lineOf(row), row };
+  }
+
+  /** @param {Place} place */
+  #ofLine(place) {
+    const { lines } = this.profile;
+    const entry = lines.entries.get(place.lineId);
+    return entry === undefined
+      ? { place, row: -1 }
+      : this.#ofRow(lines.heaviestRow(entry, this.weight.metric));
   }
 
   /** @param {number} row */
   selectRow(row) {
-    this.selection = { place: this.profile.placeOf(row), row };
+    this.selection = this.#ofRow(row);
     this.#changed();
   }
 
@@ -77,31 +128,65 @@ export class Store {
    * @param {Place} place
    */
   selectLine(place) {
-    const entry = this.profile.lines.entries.get(place.lineId);
-    const row = entry === undefined ? -1 : this.profile.lines.heaviestRow(entry, this.weight.metric);
-    this.selection = { place: row < 0 ? place : this.profile.placeOf(row), row };
+    this.selection = this.#ofLine(place);
     this.#changed();
+  }
+
+  /**
+   * Selects the place's line, and shows all threads if the chosen one did not run it.
+   * @param {Place} place
+   */
+  goTo(place) {
+    if (!this.profile.lines.entries.has(place.lineId)) this.#useThread(ALL_THREADS);
+    this.selectLine(place);
+  }
+
+  /** @param {number} thread */
+  #useThread(thread, pattern = this.search?.pattern) {
+    if (thread !== this.profile.thread)
+      this.profile = thread === ALL_THREADS ? this.merged : new Profile(thread);
+    if (!weightsOf(this.profile).includes(this.weight)) this.weight = WEIGHTS[0];
+    if (this.search?.profile !== this.profile || this.search.pattern !== pattern)
+      this.search = pattern ? new Search(this.profile, pattern) : undefined;
   }
 
   /** @param {number} thread */
   setThread(thread) {
-    this.profile = thread === ALL_THREADS ? this.merged : new Profile(thread);
-    if (!this.profile.has(this.weight.metric)) this.weight = WEIGHTS[0];
+    this.#useThread(thread);
     if (this.selection.isDefault || !this.profile.isPresent[this.selection.row])
       this.selection = this.#hottest();
-    this.setSearch(this.search?.pattern ?? "");
+    this.#changed();
   }
 
   /** @param {Weight} weight */
   setWeight(weight) {
     this.weight = weight;
+    // Tables follow the weight again.
+    for (const [name, choice] of this.choices) if (name.endsWith("-sort")) choice.word = choice.words[0];
     if (this.selection.isDefault) this.selection = this.#hottest();
     this.#changed();
   }
 
   /** @param {string} pattern */
   setSearch(pattern) {
-    this.search = pattern === "" ? undefined : new Search(this.profile, pattern);
+    this.#useThread(this.profile.thread, pattern);
+    this.#changed();
+  }
+
+  /** @param {Zoom | undefined} zoom */
+  setZoom(zoom) {
+    this.zoom = zoom;
+    this.#changed();
+  }
+
+  /** @param {Sight} sight */
+  show({ thread = ALL_THREADS, weight = this.defaultWeight, pattern = "", row, place, zoom, words }) {
+    this.weight = weight;
+    this.#useThread(thread, pattern);
+    if (row !== undefined && this.profile.isPresent[row]) this.selection = this.#ofRow(row);
+    else this.selection = place ? this.#ofLine(place) : this.#hottest();
+    this.zoom = zoom;
+    for (const [name, choice] of this.choices) choice.word = words?.get(name) ?? choice.words[0];
     this.#changed();
   }
 }

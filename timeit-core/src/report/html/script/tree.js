@@ -1,16 +1,19 @@
 // The tree of rows, collapsible, with siblings sorted by any column.
 
-import { button, el, handleKey, toggle } from "./dom.js";
+import { columnsFor } from "./columns.js";
+import { nativeToggle, toggle } from "./controls.js";
+import { data } from "./data.js";
+import { button, el, handleKey } from "./dom.js";
 import { Grid } from "./grid.js";
 import { flagsOf, located, titleOf } from "./labels.js";
-import { Sheet } from "./sheet.js";
+import { Sheet, sorter } from "./sheet.js";
 import { watcher } from "./store.js";
-/** @import { Sort } from "./sheet.js" */
+/** @import { Layout } from "./sheet.js" */
 /** @import { Store, View } from "./store.js" */
 
-const TREE_COLUMNS = "calls first time share self-time wait allocs alloc alloc-share live peak".split(" ");
-const ALL_TREE_COLUMNS = `calls first time share self-time avg wait drop min max std
-  allocs alloc alloc-share alloc-avg frees freed net live peak`.split(/\s+/);
+const ALL_TREE_COLUMNS =
+  `calls first time time-share self-time avg running blocked wait drop longest min p50 p99
+  max std allocs alloc alloc-share alloc-avg reallocs temporaries frees freed net live peak`.split(/\s+/);
 
 /** A tree of at most this many rows starts expanded, and a larger one only where it is hot. */
 const SMALL_TREE = 200;
@@ -23,22 +26,29 @@ export class TreeView {
   #store;
   #grid = new Grid("tree", "Tree", "treegrid");
   #isExpanded;
-  #keys = TREE_COLUMNS;
-  /** @type {Sort} */
-  #sort = { key: "time", isReversed: false };
+  #moreColumns;
+  #native;
+  #sortOf;
   /**
    * The rows that are listed, from the top down.
    * @type {number[]}
    */
   #listed = [];
-  #changed = { order: watcher(), sort: watcher(), content: watcher(), selection: watcher() };
+  #changed = { sort: watcher(), content: watcher(), selection: watcher() };
 
   /** @param {Store} store */
   constructor(store) {
     this.#store = store;
-    const { count, total, whole } = store.merged;
-    const least = count <= SMALL_TREE ? 0 : whole.time_ns * HOT_SHARE;
-    this.#isExpanded = Uint8Array.from(total.time_ns, (time) => Number(time >= least));
+    this.#moreColumns = toggle(store, "more-columns", "More columns");
+    this.#native = nativeToggle(store);
+    this.#sortOf = sorter(store, "tree");
+    const { merged } = store;
+    const [{ count, total, whole }, { metric }] = [merged, store.defaultWeight];
+    const least = count <= SMALL_TREE ? 0 : whole[metric] * HOT_SHARE;
+    // Native code is deep, and opens a level at a time.
+    this.#isExpanded = Uint8Array.from(total[metric], (cost, row) =>
+      Number(cost >= least && !merged.placeOf(row).isNative),
+    );
 
     const grid = this.#grid.element;
     grid.addEventListener("keydown", (event) => this.#press(event));
@@ -52,10 +62,8 @@ export class TreeView {
       { class: "toolbar" },
       button("Expand all", () => this.#expand(0, true, count)),
       button("Collapse all", () => this.#expand(0, false, count)),
-      toggle("More columns", (isOn) => {
-        this.#keys = isOn ? ALL_TREE_COLUMNS : TREE_COLUMNS;
-        this.update();
-      }),
+      ...(data.comparison ? [] : [this.#moreColumns.element]),
+      ...this.#native.elements,
     );
     this.element = el("section", {}, toolbar, grid);
   }
@@ -66,23 +74,38 @@ export class TreeView {
 
   update() {
     const { profile, search, selection, weight } = this.#store;
-    if (this.#changed.order(weight, profile.measured.size))
-      this.#sort = { key: weight.column, isReversed: false };
-    // The tree stays at its top until the user selects a row.
-    const isChosen = !selection.isDefault && selection.row >= 0;
-    const isNewSelection = this.#changed.selection(selection) && isChosen;
+    const [selected, isNewSelection] = [this.#selectedRow(), this.#changed.selection(selection)];
     let hasOpened = false;
-    if (isNewSelection) {
-      for (let row = profile.parent[selection.row]; row >= 0; row = profile.parent[row]) {
+    if (isNewSelection && selected >= 0) {
+      for (let row = profile.parent[selected]; row >= 0; row = profile.parent[row]) {
         hasOpened ||= !this.#isExpanded[row];
         this.#isExpanded[row] = 1;
       }
+      hasOpened ||= !profile.isShown(selected);
     }
-    if (this.#changed.content(profile, search, this.#sort, this.#keys) || hasOpened) this.#rebuild();
-    this.#grid.setCursor(this.#listed.indexOf(selection.row));
-    const isNewOrder = this.#changed.sort(this.#sort);
-    if (isNewOrder && !isChosen) this.#grid.rewind();
-    else if (isNewOrder || isNewSelection) this.#grid.reveal(".title");
+    const { layout, sort } = this.#plan();
+    const isNew = this.#changed.content(profile, search, weight, sort.word, layout.room, this.#native.isOn());
+    if (isNew || hasOpened) this.#rebuild();
+    this.#grid.setCursor(this.#listed.indexOf(selected));
+    if (this.#changed.sort(sort.word) || isNewSelection) this.#grid.reveal(".title");
+  }
+
+  /** Native code that is folded away is selected as its line. */
+  #selectedRow() {
+    const { profile, selection } = this.#store;
+    return this.#native.isOn() ? selection.row : (profile.host[selection.row] ?? -1);
+  }
+
+  #plan() {
+    const { keys, leading } = columnsFor(this.#store.weight, "total", ["self-time"]);
+    const isFull = this.#moreColumns.isOn() && !data.comparison;
+    if (!data.comparison) keys.splice(1, 0, "first");
+    const sort = this.#sortOf(leading[0], isFull ? ALL_TREE_COLUMNS : keys);
+    /** @type {Layout} */
+    const layout = isFull
+      ? { keys: ALL_TREE_COLUMNS }
+      : { keys, leading: [sort.key, ...leading], room: this.#grid.room() };
+    return { layout, sort };
   }
 
   /**
@@ -99,13 +122,17 @@ export class TreeView {
   /** @param {number} row */
   #shownChildren(row) {
     const { profile } = this.#store;
-    return profile.children(row).filter((child) => profile.isShown(child));
+    const [hasNative, selected] = [this.#native.isOn(), this.#selectedRow()];
+    const isShown = (/** @type {number} */ child) =>
+      child === selected || (profile.isShown(child) && (hasNative || profile.host[child] === child));
+    return profile.children(row).filter(isShown);
   }
 
   #rebuild() {
     const { profile } = this.#store;
-    const sheet = new Sheet(profile, profile, profile.rows, this.#keys);
-    const compare = sheet.comparator(this.#sort);
+    const { layout, sort } = this.#plan();
+    const sheet = new Sheet(profile, this.#native.isOn() ? profile : profile.folded, profile.rows, layout);
+    const compare = sheet.comparator(sort);
     /** @type {number[]} */
     const listed = (this.#listed = []);
     const pending = [-1];
@@ -114,13 +141,9 @@ export class TreeView {
       if (row >= 0 && (!this.#isExpanded[row] || profile.end[row] === row + 1)) continue;
       for (const child of this.#shownChildren(row).sort(compare).reverse()) pending.push(child);
     }
-    const change = (/** @type {Sort} */ sort) => {
-      this.#sort = sort;
-      this.update();
-    };
     this.#grid.show({
       count: listed.length,
-      head: sheet.head("section", { name: "tree", sort: this.#sort, change, byText: true }),
+      head: sheet.head("section", { name: "tree", sort, byText: true }),
       draw: (index) => this.#draw(sheet, listed[index]),
       pick: (index) => this.#store.selectRow(listed[index]),
       isRelated: (index) => profile.placeOf(listed[index]).lineId === this.#store.selection.place.lineId,
@@ -135,10 +158,11 @@ export class TreeView {
     const { profile, search } = this.#store;
     const [place, parent, flags] = [profile.placeOf(row), profile.parent[row], profile.flags[row]];
     const isInParent = parent >= 0 && profile.placeOf(parent).file === place.file;
+    const isNumbered = isInParent && place.kind !== "function" && place.kind !== "section";
+    const number = el("span", { class: "line-number" }, `${place.line}:`);
     const text =
-      isInParent && place.kind !== "function" && place.kind !== "section"
-        ? [el("span", { class: "line-number" }, `${place.line}:`), titleOf(place), ...flagsOf(flags)]
-        : located(place, flags);
+      place.isNative || isNumbered ? [titleOf(place), ...flagsOf(place, flags)] : located(place, flags);
+    if (isNumbered && !place.isNative) text.unshift(number);
     const guides = el("span", { class: "guides" });
     guides.style.width = `${profile.depth[row] * INDENT}px`;
     const element = sheet.row(row, guides, el("span", { class: "arrow", "aria-hidden": "true" }), ...text);

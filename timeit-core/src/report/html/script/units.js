@@ -44,15 +44,17 @@ export function formatBytes(bytes) {
 
 /** @param {number} count */
 export function formatCount(count) {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+  // A comparison may divide counts.
+  if (!Number.isInteger(count) && count < 99.95) return fixed(count, count < 9.995 ? 2 : 1);
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**
  * @param {number} count
  * @param {string} noun
  */
-export function counted(count, noun) {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
 }
 
 /**
