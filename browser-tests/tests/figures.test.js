@@ -18,6 +18,10 @@ const FIELDS = {
   "self-time": "self_ns",
   wait: "wait_ns",
   drop: "drop_ns",
+  blocked: "blocked_ns",
+  longest: "longest_ns",
+  p50: "p50_ns",
+  p99: "p99_ns",
   min: "min_ns",
   max: "max_ns",
   std: "std_ns",
@@ -78,9 +82,9 @@ pageTest("the thread filter shows the JSON's figures for each thread", sample, a
     await choose(page, "Thread", String(thread));
     await sortBy(page, "tree", "time");
     await sortBy(page, "tree", "first");
-    const columns = Object.keys(FIELDS).filter(
-      (column) => column !== "wait" || threads[thread].name === "main",
-    );
+    // The worker never waits, and calls nothing twice.
+    const untelling = threads[thread].name === "main" ? [] : ["wait", "p50", "p99", "max"];
+    const columns = Object.keys(FIELDS).filter((column) => !untelling.includes(column));
     assertSameTree(await rowsOf(page, "tree"), sections, (section) => section.by_thread[thread], columns);
   }
 });

@@ -169,7 +169,7 @@ export function callsView(store) {
     const showsNative = store.choices.get("native")?.word === "on";
     if (!changed(profile, selection, weight, isOfPath, showsNative)) return;
     const ofLine = profile.lines.members[profile.lines.entries.get(selection.place.lineId) ?? -1] ?? [];
-    const { row } = selection;
+    const row = isOfPath && !showsNative ? (profile.host[selection.row] ?? -1) : selection.row;
     const isNative = row >= 0 && profile.host[row] !== row;
     const rows = isNative ? [row] : ofLine;
     const below = isOfPath ? rows.filter((other) => other >= row && other < profile.end[row]) : rows;
@@ -178,7 +178,7 @@ export function callsView(store) {
       row >= 0 && (isOfPath || isNative) ? (showsNative || isNative ? profile : profile.folded) : undefined;
     const hadFocus = element.contains(document.activeElement);
     element.replaceChildren(
-      selectionDetails(store, rows, ofRow),
+      selectionDetails(profile, { ...selection, row }, rows, ofRow),
       ...lists.map((list) => linkList(store, list)),
     );
     element.scrollTo(0, 0);

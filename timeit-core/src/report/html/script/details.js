@@ -12,7 +12,7 @@ import { weightsOf } from "./weights.js";
 /** @import { Latency } from "./data.js" */
 /** @import { Figures } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
-/** @import { Store } from "./store.js" */
+/** @import { Selection } from "./store.js" */
 
 const ALWAYS_DETAILED = ["calls", "time", "self-time"];
 const DETAILED_UNLESS_ZERO = "blocked wait longest allocs alloc reallocs temporaries live peak".split(" ");
@@ -93,11 +93,12 @@ function histogramOf({ p50, p99, max, low, untimed, bars }) {
 }
 
 /**
- * @param {Store} store
+ * @param {Profile} profile
+ * @param {Selection} selection
  * @param {number[]} rows Those of the selected line.
  * @param {Figures} [ofRow] The rows' figures, to show the selected row's and not the line's over all call paths.
  */
-export function selectionDetails({ profile, selection }, rows, ofRow) {
+export function selectionDetails(profile, selection, rows, ofRow) {
   const { row } = selection;
   const place = row >= 0 ? profile.placeOf(row) : selection.place;
   const figures = ofRow ?? profile.lines;
