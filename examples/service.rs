@@ -61,3 +61,25 @@ fn main() {
     let requests = std::env::args().nth(1).map_or(400, |count| count.parse().expect("a number of requests"));
     println!("sent {} bytes", serve(requests));
 }
+
+/// It runs itself as the service, to read the report at exit.
+#[test]
+fn the_default_report_names_the_faults() {
+    if std::env::var_os("SERVE").is_some() {
+        serve(400);
+        return;
+    }
+    let findings = |memory| {
+        let mut service = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = service.env_clear().env("SERVE", "1").env("TIMEIT_MEMORY", memory).output().unwrap();
+        String::from_utf8(output.stderr).unwrap().replace("\n  ", " ")
+    };
+    let (plain, with_origins) = (findings("counts"), findings("origins"));
+    for report in [&plain, &with_origins] {
+        assert!(report.contains("`read_settings()` held an async worker for"), "{report}");
+        let lock = report.lines().find(|line| line.contains("`let templates = TEMPLATES.lock()`"));
+        assert!(lock.is_some_and(|line| line.contains("is blocked for")), "{report}");
+    }
+    let leak = "`remember(page.clone())` holds";
+    assert!(with_origins.contains(leak) && !plain.contains(leak), "{with_origins}");
+}

@@ -58,6 +58,17 @@ fn a_line_held_an_async_worker() {
 }
 
 #[test]
+fn a_poll_that_a_busy_machine_made_long_is_no_finding() {
+    let blocked_in_all = |millis: u64| {
+        let mut file = program("render(page);", json!({"blocked_ns": millis * MS}), 50);
+        file["stalls"] = json!([stall(&file, 1, 22, true)]);
+        file["stalls"][0]["blocked_ns"] = (21 * MS).into();
+        findings(&file).len()
+    };
+    assert_eq!([25, 70].map(blocked_in_all), [1, 0]);
+}
+
+#[test]
 fn a_function_has_a_slow_tail() {
     let tailed = |slow: u64, rest| {
         let histogram = json!({"max_ns": slow, "buckets": [[50_176, 1960], [slow, 40]]});
@@ -117,8 +128,6 @@ fn there_are_at_most_five_and_each_cause_gets_its_turn() {
     let rows: Vec<_> = texts.iter().map(|text| (0, text.as_str(), 2000, 100, 100_000)).collect();
     let fields = json!({"blocked_ns": 90 * MS, "reallocs": 100_000, "temporaries": 100_000});
     let found = findings(&detailed(&rows, &(0..9).map(|index| (index, fields.clone())).collect::<Vec<_>>()));
-    assert_eq!(found.len(), 5);
-    assert!(
-        ["blocked", "reallocates", "temporary"].iter().zip(found).all(|(word, text)| text.contains(word))
-    );
+    let count = |word| found.iter().filter(|text| text.contains(word)).count();
+    assert_eq!(["blocked", "reallocates", "temporary"].map(count), [2, 2, 1]);
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use itertools::Itertools;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// As the last line of an output, it stands for the rest.
 const CUT: &str = "…";
@@ -19,15 +19,23 @@ fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_source =
+        |entry: &DirEntry| ![".git", "target", "node_modules"].iter().any(|name| entry.file_name() == *name);
+    let entries = WalkDir::new(folder).into_iter().filter_entry(is_source).flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(move |entry| entry.path().strip_prefix(folder).unwrap().into())
+}
+
 /// Files that are the same stay as they are, so that nothing is built twice.
 fn copy_of_repository() -> PathBuf {
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("guides");
-    let is_source = |name: &str| ![".git", "target", "node_modules"].contains(&name);
-    let entries = WalkDir::new(root())
-        .into_iter()
-        .filter_entry(|entry| entry.file_name().to_str().is_some_and(is_source));
-    for from in entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()) {
-        let (to, contents) = (copy.join(from.strip_prefix(root()).unwrap()), fs::read(&from).unwrap());
+    for stale in files(&copy).filter(|file| !root().join(file).exists()) {
+        fs::remove_file(copy.join(stale)).unwrap();
+    }
+    for file in files(root()) {
+        let (to, contents) = (copy.join(&file), fs::read(root().join(&file)).unwrap());
         if fs::read(&to).ok().as_ref() != Some(&contents) {
             fs::create_dir_all(to.parent().unwrap()).and_then(|()| fs::write(to, contents)).unwrap();
         }
@@ -75,7 +83,12 @@ fn check(guide: &str) {
     for ((command, range), (printed, code)) in commands.into_iter().zip(&results).rev() {
         let shown = &lines[range.clone()];
         let fails = shown.iter().any(|line| line.starts_with("error: "));
-        assert_eq!(code, if fails { "1" } else { "0" }, "{command}\n{printed}");
+        assert_eq!(
+            code,
+            if fails { "1" } else { "0" },
+            "{command}\n{}",
+            results.iter().map(|result| &result.0).join("")
+        );
         if updates {
             let is_cut = shown.last() == Some(&CUT);
             let kept = printed.lines().filter(|line| !line.starts_with(FIRST_RUN)).take(if is_cut {

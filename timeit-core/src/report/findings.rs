@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::column::Column;
 use super::{units, waits};
-use crate::profile::{Kind, LineKey, Metric, Place, Profile, Ranked, fraction};
+use crate::profile::{Kind, LineKey, Metric, Place, Profile, Ranked, Stall, fraction};
 
 const MOST_FINDINGS: usize = 5;
 const MILLISECOND: u64 = 1_000_000;
@@ -28,34 +28,34 @@ struct Run<'a> {
     profile: &'a Profile,
     /// The time in which threads were not idle.
     active_ns: u64,
-    /// For each line that ran long inside polls: its longest such run, and their sum.
-    polls: HashMap<LineKey<'a>, (u64, u64)>,
+    /// Each line's long runs inside polls.
+    polls: HashMap<LineKey<'a>, Vec<&'a Stall>>,
 }
 
 /// How much it matters among those of its rule, what follows the place, and the columns.
 type Verdict = Option<(u64, String, &'static [Column])>;
 type Rule = fn(&Run<'_>, &Ranked<'_>) -> Verdict;
 
-/// Of a profile whose native rows are folded, and its `by_line`. Each rule's worst comes before any second.
+/// Of a profile whose native rows are folded, and its `by_line`. Each rule's worst is kept before any second.
 pub(super) fn of(profile: &Profile, lines: &[Ranked<'_>]) -> Vec<Finding> {
     let run = Run::new(profile, lines);
     let rules: [(Rule, usize); 6] =
-        [(held_worker, 3), (blocked, 3), (slow_tail, 1), (holds_memory, 1), (reallocates, 2), (temporary, 2)];
+        [(held_worker, 4), (blocked, 3), (slow_tail, 1), (holds_memory, 1), (reallocates, 2), (temporary, 2)];
     let mut found = Vec::new();
-    for (rule, most) in rules {
+    for (order, (rule, most)) in rules.into_iter().enumerate() {
         let own_lines = lines.iter().filter(|line| line.place.kind != Kind::Native);
         let mut verdicts: Vec<_> =
             own_lines.filter_map(|line| Some((line.place, rule(&run, line)?))).collect();
         verdicts.sort_by_key(|(_, verdict)| Reverse(verdict.0));
-        found.extend(verdicts.into_iter().take(most).enumerate());
+        for (rank, (place, (_, text, columns))) in verdicts.into_iter().take(most).enumerate() {
+            let text = format!("`{}` {text}.", units::excerpt(place.title().trim_end_matches(';'), 40));
+            found.push((rank, order, Finding { place: place.clone(), text, columns }));
+        }
     }
-    found.sort_by_key(|(rank, _)| *rank);
-    let finding = |(_, (place, (_, text, columns))): (usize, (&Place, _))| Finding {
-        place: place.clone(),
-        text: format!("`{}` {text}.", units::excerpt(place.title().trim_end_matches(';'), 40)),
-        columns,
-    };
-    found.into_iter().take(MOST_FINDINGS).map(finding).collect()
+    found.sort_by_key(|&(rank, ..)| rank);
+    found.truncate(MOST_FINDINGS);
+    found.sort_by_key(|&(_, order, _)| order);
+    found.into_iter().map(|(.., finding)| finding).collect()
 }
 
 impl<'a> Run<'a> {
@@ -63,11 +63,11 @@ impl<'a> Run<'a> {
         let is_idle =
             |line: &&Ranked<'_>| waits::is_idle(line) || waits::is_crowded(line, profile.header.wall_ns);
         let idle = lines.iter().filter(is_idle).map(|line| line.own.costs[Metric::Blocked]);
-        let mut polls = HashMap::<_, (u64, u64)>::new();
+        let mut polls = HashMap::<_, Vec<_>>::new();
         for stall in profile.header.stalls.iter().filter(|stall| stall.held_worker) {
-            let Some(place) = stall.line() else { continue };
-            let (longest, sum) = polls.entry(place.line_key()).or_default();
-            (*longest, *sum) = (stall.time_ns.max(*longest), sum.saturating_add(stall.time_ns));
+            if let Some(place) = stall.line() {
+                polls.entry(place.line_key()).or_default().push(stall);
+            }
         }
         Self { profile, active_ns: idle.fold(profile.total[Metric::Time], u64::saturating_sub), polls }
     }
@@ -96,9 +96,15 @@ fn time(nanos: u64) -> String {
 }
 
 fn held_worker(run: &Run<'_>, line: &Ranked<'_>) -> Verdict {
-    let &(longest, sum) = run.polls.get(&line.place.line_key())?;
+    let polls = run.polls.get(&line.place.line_key())?;
+    let longest = polls.iter().map(|stall| stall.time_ns).max()?;
+    let long = || polls.iter().filter(|stall| stall.time_ns >= LONG_POLL);
+    let sum = |figure: fn(&Stall) -> u64| long().map(|stall| figure(stall)).fold(0, u64::saturating_add);
+    let (held, waited) = (sum(|stall| stall.time_ns), sum(|stall| stall.blocked_ns.unwrap_or(0)));
+    // Preemption makes a few runs long, and blocks the line's other runs far more in all.
+    let is_preempted = waited > held / 2 && waited < line.own.costs[Metric::Blocked] / 3;
     let blocked = run.blocked_share(line);
-    if blocked.is_none() && (longest < LONG_POLL || sum < run.active_ns / 100) {
+    if blocked.is_none() && (held <= run.active_ns / 100 || is_preempted) {
         return None;
     }
     let blocked = blocked.map(|share| format!(", and is blocked for {} of its time", units::percent(share)));
@@ -107,7 +113,7 @@ fn held_worker(run: &Run<'_>, line: &Ranked<'_>) -> Verdict {
         false => "use an async call, or move it to `spawn_blocking`",
     };
     let text = format!("held an async worker for {}{}: {remedy}", time(longest), blocked.unwrap_or_default());
-    Some((line.own.costs[Metric::Time], text, &[Column::Longest]))
+    Some((longest, text, &[Column::Longest]))
 }
 
 fn blocked(run: &Run<'_>, line: &Ranked<'_>) -> Verdict {

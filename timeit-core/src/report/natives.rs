@@ -1,6 +1,7 @@
 //! Native rows, as tables treat them: their costs belong to the user's line above them.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::profile::{Kind, LineKey, Metric, Profile, Row};
@@ -19,12 +20,14 @@ pub fn folded(profile: &Profile) -> Cow<'_, Profile> {
 }
 
 /// For each line that spends a good part of its time in native code, the heaviest function there: the
-/// innermost that holds half of that time, or else the one that holds most.
+/// innermost that holds half of that time, or else the one that holds most. All waits end in the same few
+/// system calls, so for them it is the outermost.
 pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
     #[derive(Default)]
     struct Below<'a> {
         own: u64,
         native: u64,
+        blocked: u64,
         /// Each function's time with the native rows below it, and its depth.
         functions: HashMap<&'a str, (u64, usize)>,
     }
@@ -46,15 +49,16 @@ pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
         below.own = below.own.saturating_add(own);
         if is_folded(row) {
             below.native = below.native.saturating_add(own);
+            below.blocked = below.blocked.saturating_add(row.node().own.costs[Metric::Blocked]);
             let function = below.functions.entry(row.text()).or_default();
             *function = (function.0.saturating_add(times[row.index()]), row.depth());
         }
     }
     let name = |below: Below<'_>| {
-        let functions =
-            || below.functions.iter().map(|(&name, &(time, depth))| (time, std::cmp::Reverse(depth), name));
+        let functions = || below.functions.iter().map(|(&name, &(time, depth))| (time, Reverse(depth), name));
         let innermost =
             functions().filter(|function| function.0 > below.native / 2 && !is_primitive(function.2)).min();
+        let innermost = innermost.filter(|_| below.blocked <= below.native / 4 * 3);
         let (.., name) = innermost.or_else(|| functions().max()).filter(|_| below.native > below.own / 5)?;
         Some(short_name(name))
     };

@@ -170,6 +170,11 @@ fn more(table: &Table<'_>, sheets: &[Sheet]) -> Option<String> {
         Reader::Code if is_cut => Some("To see all, leave out `brief`."),
         _ => None,
     };
-    let folded = (folded > 0).then(|| format!("Folded: {}.", units::counted(folded, "cold row")));
+    let noun = match table.view {
+        View::Drops => "smaller drop",
+        View::Stalls => "shorter run",
+        _ => "cold row",
+    };
+    let folded = (folded > 0).then(|| format!("Folded: {}.", units::counted(folded, noun)));
     folded.into_iter().chain(how.map(String::from)).reduce(|folded, how| folded + " " + &how)
 }

@@ -32,7 +32,10 @@ const CROWD: u64 = 16;
 pub(super) fn is_idle(line: &Ranked<'_>) -> bool {
     let is_idle_code =
         line.place.kind == Kind::Native || IDLE_WORDS.iter().any(|word| line.place.text.contains(word));
-    is_idle_code && line.own.costs[Metric::Blocked] > line.own.costs[Metric::Time] / 2
+    // An attribute such as `#[tokio::main]` parks the thread on the function's own row.
+    let is_runtime =
+        line.place.kind == Kind::Function && (line.flags.uncounted || line.place.is_named("main"));
+    (is_idle_code || is_runtime) && line.own.costs[Metric::Blocked] > line.own.costs[Metric::Time] / 2
 }
 
 /// Whether very many threads sleep or read on the line throughout a run of `wall_ns`.
@@ -42,5 +45,5 @@ pub(super) fn is_crowded(line: &Ranked<'_>, wall_ns: u64) -> bool {
 }
 
 pub(super) fn takes_lock(place: &Place) -> bool {
-    ["lock(", ".read()", ".write()"].iter().any(|word| place.text.contains(word))
+    [".lock(", "_lock(", ".read()", ".write()"].iter().any(|word| place.text.contains(word))
 }
