@@ -4,6 +4,8 @@ mod control_flow;
 mod errors;
 mod exits;
 mod first_example;
+mod fused;
+mod fused_control_flow;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod hazards;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

@@ -39,7 +39,7 @@ fn a_sleep_is_blocked_time_and_computing_is_not() {
 fn a_thread_that_is_still_waiting_shows_its_blocked_time_so_far() {
     #[timeit_all]
     fn still_waiting(meeting: &std::sync::Barrier) {
-        (meeting.wait(), meeting.wait());
+        black_box([meeting.wait(), meeting.wait()]);
     }
     let meeting = std::sync::Barrier::new(2);
     let profile = std::thread::scope(|scope| {
@@ -83,7 +83,7 @@ fn percentiles_are_of_whole_calls_across_threads_and_start_anew_at_a_reset() {
 fn recorded_durations_give_percentiles_within_a_tenth() {
     let mut random = fastrand::Rng::with_seed(15);
     let mut durations: Vec<u64> =
-        (0..5000).map(|_| 1000 << random.u32(0..20) | random.u64(0..1000) * 77).collect();
+        (0..5000).map(|_| (1000 << random.u32(0..20)) + random.u64(0..77_000)).collect();
     let record = |&nanos: &u64| timeit_core::record("outside", Duration::from_nanos(nanos), 0);
     let profile = profile_of(|| durations.iter().for_each(record));
     durations.sort_unstable();
@@ -123,10 +123,10 @@ async fn a_futures_call_lasts_from_its_first_poll_and_a_run_in_a_poll_holds_the_
 #[test]
 fn reallocations_and_temporaries_are_on_the_line_that_allocated() {
     #[timeit_all]
-    fn churn() -> Vec<Box<u8>> {
+    fn churn() -> Vec<String> {
         let (mut kept, mut grown) = (Vec::with_capacity(1000), Vec::<u8>::with_capacity(1));
         for n in 0..1000 {
-            kept.push(Box::new(1));
+            kept.push(String::from("kept"));
             grown.reserve_exact(n + 2);
             grown.reserve_exact(n + 2 + usize::from(n == 999));
             let brief = black_box(Box::new(n));
@@ -138,7 +138,7 @@ fn reallocations_and_temporaries_are_on_the_line_that_allocated() {
     let figures =
         |text| [Metric::Reallocs, Metric::Temporaries].map(|it| only(&profile, text).total(it).unwrap());
     let lines = [
-        "kept.push(Box::new(1));",
+        r#"kept.push(String::from("kept"));"#,
         "grown.reserve_exact(n + 2);",
         "let brief = black_box(Box::new(n));",
         "drop(brief);",

@@ -62,7 +62,10 @@ pub mod __private {
         NOISE_SIGMAS, SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, time_variance,
         with_counts,
     };
-    pub use crate::record::{Body, CodeSite, Ending, Exit, Output, Rows, Scope, Site, TaskRows, enter, task};
+    pub use crate::record::{
+        Body, CodeSite, Ending, Exit, Nest, NestExit, Output, Rows, Scope, Site, TaskRows, TinyExit, enter,
+        enter_tiny, task,
+    };
     pub use crate::report::units::excerpt;
     pub use crate::report::{fold_natives, markdown_text, source_hash};
     pub use crate::session::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE, RunSettings, cli_text, run_settings};

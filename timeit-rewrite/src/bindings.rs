@@ -153,6 +153,10 @@ fn is_place(expression: &Expr) -> bool {
     }
 }
 
+pub fn is_primitive(name: &str) -> bool {
+    PRIMITIVES.contains(&name)
+}
+
 fn is_constant(name: &syn::Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
 }

@@ -13,6 +13,8 @@
 //! ```
 
 mod expression;
+mod nest;
+mod turns;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -27,6 +29,7 @@ use crate::probes::Probes;
 use crate::site::{RowId, Site};
 use crate::source::Position;
 use crate::{flow, item};
+use nest::{Chain, Nest};
 
 pub struct Body<'a> {
     pub site: Site,
@@ -39,6 +42,10 @@ pub struct Body<'a> {
     levels: u32,
     /// Inside a closure that has no site, where a probe would capture the rows.
     is_detached: bool,
+    /// The loop nest that the code is in, if that may be fused.
+    nest: Option<Nest>,
+    /// The slot that has had a nest last. It can have only one.
+    last_nest: Option<usize>,
 }
 
 /// How a block begins and ends.
@@ -58,7 +65,17 @@ impl<'a> Body<'a> {
         levels: u32,
         findings: &'a mut Findings,
     ) -> Self {
-        Self { site, probes, bindings, findings, row: Site::ENTRY, levels, is_detached: false }
+        Self {
+            site,
+            probes,
+            bindings,
+            findings,
+            row: Site::ENTRY,
+            levels,
+            is_detached: false,
+            nest: None,
+            last_nest: None,
+        }
     }
 
     /// Walks the body's outermost block.
@@ -91,6 +108,7 @@ impl<'a> Body<'a> {
         let mut drops =
             Drops { row: None, names: Vec::new(), unguarded: std::mem::take(&mut scope.variables), brace };
         let (mut is_reachable, mut follows_generated) = (true, false);
+        let mut chain: Chain = scope.shares_probe.then(|| (self.site.slot(self.row), 0));
         let value = flow::first_possible_value(&block.stmts);
         let last = value.or(block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_))));
         for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
@@ -111,7 +129,7 @@ impl<'a> Body<'a> {
             let is_generated = follows_generated && is_bare_block || label::is_generated(tokens.clone());
             let is_skipped = self.is_skipped(&attributes);
             if !expects_warning && (drops.is_guard_due() && Some(index) < last || Some(index) == last) {
-                block.stmts.extend(self.guard(&mut drops, allows.clone()));
+                self.guard(block, &mut chain, &mut drops, allows.clone());
             }
             let (mut row, mut levels) = (self.row, self.levels);
             if self.has_rows() && !is_generated && !expects_warning {
@@ -121,6 +139,7 @@ impl<'a> Body<'a> {
                 } else {
                     let span = label.span;
                     row = self.site.add(row, kind, label);
+                    self.count_next(block, &mut chain, row, span);
                     block.stmts.push(self.probes.begin(
                         self.site.slot(row),
                         quote!(#conditions #allows),
@@ -134,8 +153,13 @@ impl<'a> Body<'a> {
             if !is_generated {
                 levels = levels.saturating_sub(1);
             }
+            let own_slot = (row.0 != self.row.0).then(|| self.site.slot(row));
+            let outer = self.nest.as_mut().and_then(|nest| nest.begin_statement(own_slot));
             if !is_skipped {
                 self.within(row, levels, |body| body.statement(&mut statement));
+            }
+            if let Some(nest) = &mut self.nest {
+                block.stmts.extend(nest.end_statement(&self.probes, outer, brace));
             }
             if let Stmt::Local(local) = &statement {
                 let names = self.bindings.bind_to(&local.pat, local.init.as_ref().map(|init| &*init.expr));
@@ -150,7 +174,7 @@ impl<'a> Body<'a> {
             None | Some(Stmt::Local(_))
         );
         if is_reachable && can_append && value.is_none() {
-            block.stmts.extend(self.guard(&mut drops, TokenStream::new()));
+            self.guard(block, &mut chain, &mut drops, TokenStream::new());
         }
         if let Some(row) = drops.row {
             self.site.label(row).text = drops.text();
@@ -164,7 +188,7 @@ impl<'a> Body<'a> {
                 let Some(init) = &mut local.init else { return };
                 self.expression(&mut init.expr, init.diverge.is_none());
                 if let Some((keyword, otherwise)) = &mut init.diverge {
-                    self.branch_of(otherwise, Label::new("else", keyword.span), false);
+                    self.branch_of(otherwise, Label::new("else", keyword.span), Default::default());
                 }
             }
             Stmt::Expr(expression, _) => self.expression(expression, true),
@@ -172,19 +196,28 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// The statement that puts the drop guard behind the variables declared since it was last placed.
-    fn guard(&mut self, drops: &mut Drops, attributes: TokenStream) -> Option<Stmt> {
+    /// In a nest, counts the row whose probe comes next.
+    fn count_next(&mut self, block: &mut Block, chain: &mut Chain, row: RowId, beside: proc_macro2::Span) {
+        if let Some(nest) = &mut self.nest {
+            nest.count_next(&self.probes, block, chain, self.site.slot(row), beside);
+        }
+    }
+
+    /// Puts the drop guard behind the variables declared since it was last placed.
+    fn guard(&mut self, block: &mut Block, chain: &mut Chain, drops: &mut Drops, attributes: TokenStream) {
         if drops.unguarded.is_empty() || !self.has_rows() {
-            return None;
+            return;
         }
         drops.names.append(&mut drops.unguarded);
         if drops.row.is_some() {
-            return Some(self.probes.move_drop_guard(attributes, drops.brace));
+            return block.stmts.push(self.probes.move_drop_guard(attributes, drops.brace));
         }
         let label = Label { at: Position::last(drops.brace), ..Label::new("", drops.brace) };
         let row = *drops.row.insert(self.site.add(self.row, "drop", label));
         self.site.mark_as_drop(row);
-        Some(self.probes.drop_guard(self.site.slot(row), attributes, drops.brace))
+        // A guard that is made is always dropped.
+        self.count_next(block, chain, row, drops.brace);
+        block.stmts.push(self.probes.drop_guard(self.site.slot(row), attributes, drops.brace));
     }
 
     /// Whether a statement or arm has `#[timeit_all(skip)]`. The marker is stripped at the end.

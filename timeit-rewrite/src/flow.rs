@@ -43,6 +43,85 @@ fn never_ends(expression: &Expr) -> bool {
     }
 }
 
+/// Whether the compiler takes the end of an arithmetic block for reachable. In doubt, it is not.
+pub fn may_end(block: &Block) -> bool {
+    struct Ends(bool);
+    impl Visit<'_> for Ends {
+        fn visit_expr(&mut self, expression: &Expr) {
+            let ends = |expression: &Expr| {
+                let mut ends = Ends(true);
+                ends.visit_expr(expression);
+                ends.0
+            };
+            self.0 &= match expression {
+                Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => false,
+                Expr::If(test) => {
+                    ends(&test.cond)
+                        && (may_end(&test.then_branch) || test.else_branch.iter().all(|it| ends(&it.1)))
+                }
+                Expr::Match(test) => ends(&test.expr) && test.arms.iter().any(|arm| ends(&arm.body)),
+                Expr::ForLoop(syn::ExprForLoop { expr, .. })
+                | Expr::While(syn::ExprWhile { cond: expr, .. }) => ends(expr),
+                Expr::Loop(repeat) => breaks(&repeat.body),
+                _ => return syn::visit::visit_expr(self, expression),
+            };
+        }
+
+        fn visit_local(&mut self, local: &syn::Local) {
+            local.init.iter().for_each(|init| self.visit_expr(&init.expr));
+        }
+
+        fn visit_macro(&mut self, call: &Macro) {
+            self.0 &= !panics(call);
+        }
+    }
+    let mut ends = Ends(true);
+    ends.visit_block(block);
+    ends.0
+}
+
+/// Whether a `break` without a label leaves the loop that has this body.
+pub fn breaks(body: &Block) -> bool {
+    has_own_jump(body, |jump| matches!(jump, Expr::Break(jump) if jump.label.is_none()))
+}
+
+/// Likewise for a `continue`.
+pub fn continues(body: &Block) -> bool {
+    has_own_jump(body, |jump| matches!(jump, Expr::Continue(jump) if jump.label.is_none()))
+}
+
+fn has_own_jump(body: &Block, is_wanted: fn(&Expr) -> bool) -> bool {
+    struct Finder(fn(&Expr) -> bool, bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr(&mut self, expression: &Expr) {
+            self.1 |= self.0(expression);
+            match expression {
+                Expr::ForLoop(inner) => self.visit_expr(&inner.expr),
+                Expr::While(_) | Expr::Loop(_) => {}
+                _ => syn::visit::visit_expr(self, expression),
+            }
+        }
+    }
+    let mut finder = Finder(is_wanted, false);
+    finder.visit_block(body);
+    finder.1
+}
+
+pub fn has_final_else(test: &syn::ExprIf) -> bool {
+    match test.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
+        Some(Expr::If(next)) => has_final_else(next),
+        other => other.is_some_and(|last| matches!(ungrouped(last), Expr::Block(_))),
+    }
+}
+
+/// Whether the closure's body is a block or control flow, and so has rows.
+pub fn has_blocks(closure: &syn::ExprClosure) -> bool {
+    matches!(
+        ungrouped(&closure.body),
+        Expr::Block(_) | Expr::Match(_) | Expr::If(_) | Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)
+    )
+}
+
 fn panics(call: &Macro) -> bool {
     ends_with(&call.path, &[], &["panic", "todo", "unimplemented", "unreachable"])
 }

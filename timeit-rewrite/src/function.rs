@@ -10,7 +10,7 @@ use crate::findings::Findings;
 use crate::label::{self, Label};
 use crate::probes::Probes;
 use crate::site::{STATIC_NAME, Site};
-use crate::{attributes, future};
+use crate::{arithmetic, attributes, future};
 
 pub struct Function<'a> {
     pub attributes: &'a mut Vec<Attribute>,
@@ -30,7 +30,7 @@ impl Function<'_> {
         }
         let (label, brace) = (label(signature, arguments), block.brace_token.span.join());
         let mut moved = moved_body(block);
-        let probes = Probes { arguments, is_async: signature.asyncness.is_some() || moved.is_some() };
+        let probes = Probes::new(arguments, signature.asyncness.is_some() || moved.is_some());
         let (site, bindings) =
             (Site::new("function", label, None), Bindings::of_parameters(&signature.inputs));
         let mut body = Body::new(site, probes, bindings, arguments.depth.unwrap_or(u32::MAX), findings);
@@ -40,12 +40,18 @@ impl Function<'_> {
             }
             return future::wrap_block(future, body.site.finish(arguments).0, arguments);
         }
+        let computes = !matches!(signature.output, syn::ReturnType::Default)
+            && arithmetic::computes(&signature.output, block);
+        let is_tiny = arithmetic::is_tiny(block, &body.bindings);
         body.walk(block);
+        let is_tiny = is_tiny && body.site.next_slot() == 1;
         let site = body.site.finish(arguments);
         if body.probes.is_async {
             future::wrap_function(signature, block, site.0, arguments);
+        } else if is_tiny {
+            block.stmts.insert(0, body.probes.enter_tiny(site, brace));
         } else {
-            block.stmts.insert(0, body.probes.enter(site, brace));
+            block.stmts.insert(0, body.probes.enter(site, computes, brace));
         }
     }
 }

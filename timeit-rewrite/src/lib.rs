@@ -8,6 +8,7 @@
 extern crate proc_macro;
 
 mod arguments;
+mod arithmetic;
 mod attributes;
 mod bindings;
 mod body;

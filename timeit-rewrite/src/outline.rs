@@ -41,7 +41,7 @@ pub fn bodies(signature: &Signature, mut block: Block, depth: Option<u32>) -> Ve
     let label = function::label(signature, &arguments).through(block.brace_token.span.close());
     let mut walker = body::Body::new(
         Site::new("function", label, None),
-        Probes { arguments: &arguments, is_async: signature.asyncness.is_some() },
+        Probes::new(&arguments, signature.asyncness.is_some()),
         Bindings::of_parameters(&signature.inputs),
         depth.unwrap_or(u32::MAX),
         &mut findings,

@@ -58,6 +58,10 @@ impl Site {
         self.rows[row.0].slot
     }
 
+    pub fn next_slot(&self) -> usize {
+        self.drops.len()
+    }
+
     pub fn label(&mut self, row: RowId) -> &mut Label {
         &mut self.rows[row.0].label
     }

@@ -19,7 +19,10 @@ mod sys;
 pub use alloc::{Borrowed, Counting};
 pub(crate) use alloc::{OFF_WORDS, is_counting};
 
-pub use probe::{Body, Ending, Exit, Output, Rows, Scope, TaskRows, Timed, enter, task};
+pub use probe::{
+    Body, Ending, Exit, Nest, NestExit, Output, Rows, Scope, TaskRows, Timed, TinyExit, enter, enter_tiny,
+    task,
+};
 pub(crate) use probe::{ProbeCosts, add_measurement, label, probe_costs};
 pub(crate) use runtime::{
     Entry, Interlude, Part, Reading, Setup, is_any_lock_held, is_forked_child, load, read, reset,

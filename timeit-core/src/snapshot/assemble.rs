@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use super::events::Histories;
 use super::figures::{Conversion, measured};
+use super::fused::move_time_to_loops;
 use super::shape::{Layouts, Shape, Wanted};
 use crate::profile::{Builder, Figures, Kind, Metric, NodeId, Profile};
 use crate::record::{self, Part, Reading, Usage};
@@ -30,7 +31,7 @@ pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
                 continue;
             };
             let usage = path.site.usage();
-            let mut figures = conversion.figures(entry, part.tally.whole_calls(id, timer), usage);
+            let mut figures = conversion.figures(entry, part.tally.whole_calls(id, timer), usage, slot == 0);
             figures.costs[Metric::DropTime] =
                 if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
             builder.node(node).flags.sampled |= entry.is_sampled;
@@ -42,8 +43,14 @@ pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
             let sharing = layout.upward(slot).take_while(is_sharing).count();
             let outermost = add_shared(&mut builder, node, sharing, thread, figures);
             builder.node(outermost).flags.recursive |= entry.is_recursive;
+            let mut shared = Some(node).filter(|_| entry.is_fused);
+            for _ in 0..sharing {
+                let Some(node) = shared.map(|id| builder.node(id)) else { break };
+                (node.flags.fused, shared) = (true, node.parent);
+            }
         }
     }
+    move_time_to_loops(&mut builder);
     mark_mostly_sampled(&mut builder);
     for &(id, live, peak) in held.into_iter().flatten() {
         let costs = match nodes.get(&id) {

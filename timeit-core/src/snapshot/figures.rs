@@ -4,6 +4,16 @@ use crate::profile::{Figures, Histogram, Measured, Metric, Spread};
 use crate::record::os::CpuClock;
 use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale, Usage};
 
+// A statement's probe is timed in a tight loop. The other costs are multiples of that, fitted to the
+// slowdowns in docs/performance.md.
+/// Entering and leaving a function, which is also inlined less often.
+const CALL: f64 = 3.0;
+/// Counting an allocation or a free.
+const BLOCK: f64 = 3.0;
+/// Past this many rows, probes and the code around them begin to miss the cache.
+const CACHED_ROWS: f64 = 200.0;
+const MOST_UNCACHED: f64 = 3.0;
+
 /// What every profile of this process measures.
 pub(super) fn measured() -> Measured {
     let is_met = |need| match need {
@@ -26,10 +36,19 @@ pub(super) struct Conversion {
 
 impl Conversion {
     pub fn new(reading: &Reading, timer: usize) -> Self {
-        Self { clock: reading.scale, start: reading.start, timer, probes: record::probe_costs() }
+        let rows = reading.parts.iter().map(|part| part.tally.len()).max().unwrap_or(0);
+        let mut probes = record::probe_costs();
+        probes.call *= (rows as f64 / CACHED_ROWS).cbrt().clamp(1.0, MOST_UNCACHED);
+        Self { clock: reading.scale, start: reading.start, timer, probes }
     }
 
-    pub fn figures(&self, entry: &Entry, calls: Option<&Calls>, usage: Option<Usage>) -> Figures {
+    pub fn figures(
+        &self,
+        entry: &Entry,
+        calls: Option<&Calls>,
+        usage: Option<Usage>,
+        is_entry: bool,
+    ) -> Figures {
         let is_measurement = usage == Some(Usage::Measurement);
         let scale = if is_measurement { Scale::NANOS } else { self.clock };
         let value = |count: Count| match count.need() {
@@ -49,14 +68,25 @@ impl Conversion {
         for count in Count::ALL {
             count.metric().inspect(|&metric| costs[metric] = value(count));
         }
-        let probe_ticks =
-            entry.calls() as f64 * self.probes.call + entry.get(Count::Readings) as f64 * self.probes.reading;
-        costs[Metric::ProbeTime] = if is_measurement { 0 } else { scale.nanos(probe_ticks as u64) };
+        let probe_ticks = if is_measurement { 0.0 } else { self.probe_ticks(entry, usage, is_entry) };
+        costs[Metric::ProbeTime] = scale.nanos(probe_ticks as u64);
         // These are parts of the time, but are measured in other ways.
         for part in [Metric::ProbeTime, Metric::Blocked] {
             costs[part] = costs[part].min(costs[Metric::Time]);
         }
         figures
+    }
+
+    fn probe_ticks(&self, entry: &Entry, usage: Option<Usage>, is_entry: bool) -> f64 {
+        let each_call = match (entry.is_fused, is_entry) {
+            (true, false) => 0.0,
+            (false, true) => CALL,
+            _ => 1.0,
+        };
+        let blocks = entry.get(Count::Allocs) + entry.get(Count::Frees);
+        let statements = entry.calls() as f64 * each_call + blocks as f64 * BLOCK;
+        let readings = if usage.is_some() { 2 * entry.calls() } else { entry.get(Count::Readings) };
+        statements * self.probes.call + readings as f64 * self.probes.reading
     }
 }
 

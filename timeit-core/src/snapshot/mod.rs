@@ -5,6 +5,7 @@
 mod assemble;
 mod events;
 mod figures;
+mod fused;
 mod layout;
 mod names;
 mod room;

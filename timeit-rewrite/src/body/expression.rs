@@ -7,13 +7,21 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, ExprBlock, ExprClosure, ExprIf, ExprMatch, Stmt};
 
+use super::nest::{Fork, Nest};
 use super::{Body, Scope};
 use crate::attributes::ungrouped;
 use crate::bindings::Class;
 use crate::label::{self, Label};
 use crate::probes::{Probes, hygienic};
-use crate::site::Site;
-use crate::{flow, future};
+use crate::site::{RowId, Site};
+use crate::{arithmetic, flow, future};
+
+/// What a branch or an arm does besides beginning its row.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Duties {
+    hands_back: bool,
+    fork: Fork,
+}
 
 impl Body<'_> {
     pub(super) fn expression(&mut self, expression: &mut Expr, is_last: bool) {
@@ -31,20 +39,7 @@ impl Body<'_> {
             }
             Expr::If(test) => self.branches(test, is_last),
             Expr::Match(test) => self.arms(test, is_last),
-            Expr::Loop(repeat) => self.block(&mut repeat.body, !is_last, Vec::new()),
-            Expr::While(repeat) => {
-                self.expression(&mut repeat.cond, false);
-                let is_trivial = matches!(ungrouped(&repeat.cond), Expr::Binary(test) if [&test.left, &test.right].iter().all(|side| matches!(***side, Expr::Path(_) | Expr::Lit(_)) && self.bindings.class(side) == Class::Number));
-                let variables = self.bind_condition(&repeat.cond);
-                self.block(&mut repeat.body, !(is_last && is_trivial), variables);
-            }
-            Expr::ForLoop(repeat) => {
-                self.expression(&mut repeat.expr, false);
-                let is_range = flow::is_range(&repeat.expr);
-                // The items are dropped after the hand-back, so on the loop's own line.
-                self.bindings.bind(&repeat.pat, if is_range { Class::Number } else { Class::Unknown });
-                self.block(&mut repeat.body, !(is_last && is_range), Vec::new());
-            }
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => self.repeat(expression, is_last),
             Expr::Closure(closure) => self.closure(closure),
             Expr::Async(_) => self.async_block(expression),
             Expr::Repeat(array) => self.expression(&mut array.expr, false),
@@ -52,6 +47,62 @@ impl Body<'_> {
             _ => visit_mut::visit_expr_mut(self, expression),
         }
         self.bindings.truncate(known);
+    }
+
+    fn repeat(&mut self, repeat: &mut Expr, is_last: bool) {
+        let own_slot = self.site.slot(self.row);
+        let may_fuse =
+            self.nest.is_none() && self.last_nest < Some(own_slot) && self.has_rows() && !self.is_outline();
+        let may_fuse = may_fuse && arithmetic::is_candidate(repeat);
+        let (body, hands_back, variables) = match repeat {
+            Expr::While(syn::ExprWhile { cond, body, .. }) => {
+                self.expression(cond, false);
+                let is_number = |side: &Expr| {
+                    matches!(side, Expr::Path(_) | Expr::Lit(_)) && self.bindings.class(side) == Class::Number
+                };
+                let is_trivial = matches!(ungrouped(cond), Expr::Binary(test) if is_number(&test.left) && is_number(&test.right));
+                (body, !(is_last && is_trivial), self.bind_condition(cond))
+            }
+            Expr::ForLoop(syn::ExprForLoop { pat, expr, body, .. }) => {
+                self.expression(expr, false);
+                let is_range = flow::is_range(expr);
+                // The items are dropped after the hand-back, so on the loop's own line.
+                self.bindings.bind(pat, if is_range { Class::Number } else { Class::Unknown });
+                (body, !(is_last && is_range), Vec::new())
+            }
+            Expr::Loop(syn::ExprLoop { body, .. }) => (body, !is_last, Vec::new()),
+            _ => return,
+        };
+        if !may_fuse {
+            return self.block(body, hands_back, variables);
+        }
+        let (may_end, beside) = (flow::may_end(body), body.brace_token.span.join());
+        self.nest = Some(Nest::new(own_slot, self.site.next_slot()));
+        self.probes.set_nest(Some(self.site.next_slot()));
+        self.block(body, hands_back, variables);
+        self.probes.set_nest(None);
+        if let Some(nest) = self.nest.take().filter(|nest| !nest.is_empty()) {
+            self.last_nest = Some(own_slot);
+            nest.finish(&self.probes, repeat, may_end, beside);
+        }
+    }
+
+    /// The branches that follow are the whole of a choice, if it `is_exhaustive`.
+    fn fork(&mut self, is_exhaustive: bool) -> Fork {
+        self.nest.as_mut().filter(|_| is_exhaustive).map(Nest::fork).unwrap_or_default()
+    }
+
+    /// What a branch or an arm starts with.
+    fn opening(&mut self, row: RowId, duties: Duties, beside: proc_macro2::Span) -> Vec<Stmt> {
+        let hand_back = duties.hands_back.then(|| self.probes.hand_back(self.site.slot(self.row), beside));
+        let slot = self.site.slot(row);
+        let counts =
+            self.nest.as_mut().map(|nest| nest.count_branch(&self.probes, duties.fork, slot, beside));
+        hand_back
+            .into_iter()
+            .chain(counts.into_iter().flatten())
+            .chain([self.probes.begin(slot, quote!(), beside)])
+            .collect()
     }
 
     fn block(&mut self, block: &mut Block, hands_back: bool, variables: Vec<String>) {
@@ -70,26 +121,23 @@ impl Body<'_> {
         block: &mut Block,
         kind: &'static str,
         label: Label,
-        hands_back: bool,
+        duties: Duties,
         variables: Vec<String>,
     ) {
-        let (outer, span) = (self.site.slot(self.row), label.span);
+        let span = label.span;
         let row = self.site.add(self.row, kind, label.through(block.brace_token.span.close()));
         self.within(row, self.levels, |body| body.statements(block, Scope { shares_probe: true, variables }));
-        block.stmts.insert(0, self.probes.begin(self.site.slot(row), quote!(), span));
-        if hands_back {
-            block.stmts.insert(0, self.probes.hand_back(outer, span));
-        }
+        block.stmts.splice(0..0, self.opening(row, duties, span));
     }
 
     /// An `else`, which the grammar makes a block.
-    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, hands_back: bool) {
+    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, duties: Duties) {
         match otherwise {
-            Expr::Group(group) => self.branch_of(&mut group.expr, label, hands_back),
+            Expr::Group(group) => self.branch_of(&mut group.expr, label, duties),
             Expr::Block(inner) if self.has_rows() => {
-                self.branch(&mut inner.block, "branch", label, hands_back, Vec::new())
+                self.branch(&mut inner.block, "branch", label, duties, Vec::new())
             }
-            _ => self.expression(otherwise, !hands_back),
+            _ => self.expression(otherwise, !duties.hands_back),
         }
     }
 
@@ -105,12 +153,13 @@ impl Body<'_> {
         let is_generated = label::is_generated(test.if_token.to_token_stream());
         let mut label = Label::new("then", test.then_branch.brace_token.span.join());
         let (known, mut hands_back) = (self.bindings.len(), !is_last);
+        let fork = self.fork(self.has_rows() && !is_generated && flow::has_final_else(test));
         loop {
             self.expression(&mut test.cond, false);
             hands_back |= flow::lets(&test.cond).iter().any(|test| flow::makes_temporaries(&test.expr));
             let variables = self.bind_condition(&test.cond);
             if self.has_rows() && !is_generated {
-                self.branch(&mut test.then_branch, "branch", label, hands_back, variables);
+                self.branch(&mut test.then_branch, "branch", label, Duties { hands_back, fork }, variables);
             } else {
                 self.block(&mut test.then_branch, hands_back, Vec::new());
             }
@@ -122,7 +171,10 @@ impl Body<'_> {
                     (label, test) = (Label::of(quote!(#keyword #if_token #cond)), next);
                 }
                 last if is_generated => return self.expression(last, !hands_back),
-                last => return self.branch_of(last, Label::new("else", keyword.span), hands_back),
+                last => {
+                    let duties = Duties { hands_back, fork: fork.at_last(true) };
+                    return self.branch_of(last, Label::new("else", keyword.span), duties);
+                }
             }
         }
     }
@@ -131,14 +183,16 @@ impl Body<'_> {
         self.expression(&mut test.expr, false);
         let is_generated = label::is_generated(test.match_token.to_token_stream());
         let hands_back = !is_last || flow::makes_temporaries(&test.expr);
-        for arm in &mut test.arms {
+        let (count, fork) =
+            (test.arms.len(), self.fork(self.has_rows() && !is_generated && !test.arms.is_empty()));
+        for (index, arm) in test.arms.iter_mut().enumerate() {
             let known = self.bindings.len();
             let variables = self.bindings.bind_to(&arm.pat, Some(&test.expr));
             if let syn::Pat::Guard(guarded) = &mut arm.pat {
                 self.expression(&mut guarded.guard, false);
             }
             if self.has_rows() && !is_generated {
-                self.arm(arm, hands_back, variables);
+                self.arm(arm, Duties { hands_back, fork: fork.at_last(index + 1 == count) }, variables);
             } else if !self.is_skipped(&arm.attrs) {
                 self.expression(&mut arm.body, !hands_back);
             }
@@ -146,20 +200,14 @@ impl Body<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &mut Arm, hands_back: bool, variables: Vec<String>) {
+    fn arm(&mut self, arm: &mut Arm, duties: Duties, variables: Vec<String>) {
         let is_skipped = self.is_skipped(&arm.attrs);
         let Arm { pat, fat_arrow_token, body, .. } = arm;
         if let Some(block) = plain_block(body).filter(|_| !is_skipped) {
-            return self.branch(
-                block,
-                "arm",
-                Label::of(quote!(#pat #fat_arrow_token)),
-                hands_back,
-                variables,
-            );
+            return self.branch(block, "arm", Label::of(quote!(#pat #fat_arrow_token)), duties, variables);
         }
         let label = Label::of(quote!(#pat #fat_arrow_token #body));
-        let (outer, span) = (self.site.slot(self.row), label.span);
+        let span = label.span;
         let row = self.site.add(self.row, "arm", label);
         if flow::is_explicit_drop(body) {
             self.site.mark_as_drop(row);
@@ -167,25 +215,18 @@ impl Body<'_> {
         if !is_skipped {
             self.within(row, self.levels - 1, |walker| walker.expression(body, true));
         }
-        let hand_back = hands_back.then(|| self.probes.hand_back(outer, span));
-        enclose(body, span).stmts.splice(
-            0..0,
-            hand_back.into_iter().chain([self.probes.begin(self.site.slot(row), quote!(), span)]),
-        );
+        enclose(body, span).stmts.splice(0..0, self.opening(row, duties, span));
     }
 
     /// A walker for a closure or async block that is defined in the current row.
     fn inner(&mut self, kind: &'static str, label: Label, is_async: bool) -> Body<'_> {
         let site = Site::new(kind, label, Some(self.site.label(self.row).at.clone()));
-        let probes = Probes { arguments: self.arguments(), is_async };
+        let probes = Probes::new(self.arguments(), is_async);
         Body::new(site, probes, self.bindings.recent(), self.levels, self.findings)
     }
 
     fn closure(&mut self, closure: &mut ExprClosure) {
-        let has_blocks = matches!(
-            ungrouped(&closure.body),
-            Expr::Block(_) | Expr::Match(_) | Expr::If(_) | Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)
-        );
+        let has_blocks = flow::has_blocks(closure);
         closure.inputs.iter().for_each(|input| _ = self.bindings.bind_to(input, None));
         let is_written = !label::is_generated(closure.inputs_begin.to_token_stream());
         if !(has_blocks || self.is_outline())
@@ -214,6 +255,7 @@ impl Body<'_> {
             enclose(&mut closure.body, span);
         }
         let Some(block) = plain_block(&mut closure.body) else { return };
+        let computes = arithmetic::computes(&closure.output, block);
         inner.walk(block);
         if inner.is_outline() {
             return inner.findings.outline(inner.site);
@@ -222,7 +264,7 @@ impl Body<'_> {
         if is_async {
             future::wrap_closure(closure, site.0, inner.probes.arguments);
         } else {
-            block.stmts.insert(0, inner.probes.enter(site, span));
+            block.stmts.insert(0, inner.probes.enter(site, computes, span));
         }
     }
 

@@ -19,6 +19,29 @@ pub trait Body: Copy {
     fn back(self, slot: usize);
 }
 
+/// A body that can hold a loop nest.
+pub trait Host: Copy {
+    /// The `K` rows from this slot on, or spare ones.
+    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K];
+}
+
+pub(super) const fn spare_rows<const K: usize>() -> &'static [Row; K] {
+    const { assert!(K <= SPARE_ROWS.len()) };
+    SPARE_ROWS.first_chunk().unwrap()
+}
+
+impl<const N: usize> Host for Rows<N> {
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K] {
+        if first + K > N || first + K > SPARE_ROWS.len() && self.is_spare() {
+            return spare_rows();
+        }
+        // SAFETY: as in `row`.
+        unsafe { self.rows.add(first).cast().as_ref() }
+    }
+}
+
 /// Valid until the body's [`Exit`] is dropped.
 #[derive(Clone, Copy)]
 pub struct Rows<const N: usize> {
@@ -28,11 +51,15 @@ pub struct Rows<const N: usize> {
 }
 
 impl<const N: usize> Rows<N> {
-    #[cfg_attr(debug_assertions, inline)]
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
+    fn is_spare(self) -> bool {
+        self.rows.as_ptr().cast_const() == SPARE_ROWS.as_ptr()
+    }
+
+    #[inline(always)]
     fn row(self, slot: usize) -> &'static Row {
-        let first = self.rows.as_ptr().cast_const();
-        let exists = slot < N && (slot < SPARE_ROWS.len() || first != SPARE_ROWS.as_ptr());
+        let first = self.rows.as_ptr();
+        let exists = slot < N && (slot < const { SPARE_ROWS.len() } || !self.is_spare());
         // SAFETY: `enter` found that many rows here, and their record outlives the body.
         unsafe { &*first.add(if exists { slot } else { 0 }) }
     }
@@ -53,7 +80,7 @@ impl<const N: usize> Body for Rows<N> {
 }
 
 #[inline(always)]
-fn begin_if_fast(record: &Record, row: &'static Row) -> bool {
+pub(super) fn begin_if_fast(record: &Record, row: &'static Row) -> bool {
     let is_fast = record.passes_gate(row);
     if is_fast {
         row.marked_calls().add(1);
@@ -111,21 +138,35 @@ impl<B: Body, const COUNTS: bool> Drop for Ending<B, COUNTS> {
 }
 
 /// Goes back to the calling row when dropped.
-pub struct Exit {
+///
+/// The optimiser moves the work for a returned value into the function's last block. With a branch in
+/// this probe that is after it, and the time goes to the caller. So if the function `COMPUTES` its
+/// value, the probe is a call.
+pub struct Exit<const COMPUTES: bool> {
     record: &'static Record,
     caller: &'static Row,
     _on_this_thread: PhantomData<*const ()>,
 }
 
-impl Drop for Exit {
-    #[cfg_attr(not(debug_assertions), inline(always))]
+impl<const COMPUTES: bool> Drop for Exit<COMPUTES> {
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.record.passes_gate(self.caller) {
-            self.record.set_current(self.caller);
-            self.caller.returns().add(1);
-        } else {
-            exit_slowly(self.record, self.caller);
-        }
+        if COMPUTES { exit_by_call(self.record, self.caller) } else { exit(self.record, self.caller) }
+    }
+}
+
+#[inline(never)]
+extern "C" fn exit_by_call(record: &'static Record, caller: &'static Row) {
+    exit(record, caller);
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn exit(record: &'static Record, caller: &'static Row) {
+    if record.passes_gate(caller) {
+        record.set_current(caller);
+        caller.returns().add(1);
+    } else {
+        exit_slowly(record, caller);
     }
 }
 
@@ -141,7 +182,10 @@ extern "C" fn exit_slowly(record: &'static Record, caller: &'static Row) {
 /// Begins a function or closure. `hint` is the length of the site's layout.
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn enter<const N: usize>(site: &'static CodeSite<N>, hint: usize) -> (Rows<N>, Exit) {
+pub fn enter<const COMPUTES: bool, const N: usize>(
+    site: &'static CodeSite<N>,
+    hint: usize,
+) -> (Rows<N>, Exit<COMPUTES>) {
     let (record, Entered { rows, caller }) = enter_site(site.site(), hint);
     (Rows { record, rows }, Exit { record, caller, _on_this_thread: PhantomData })
 }
@@ -157,12 +201,22 @@ struct Entered {
 fn enter_site(site: &'static Site, hint: usize) -> (&'static Record, Entered) {
     let record = active();
     let caller = record.current();
-    let (rows, first) = caller.callee(hint);
-    if first.is_of(site) && begin_if_fast(record, first) {
-        (record, Entered { rows, caller })
-    } else {
-        let entered = enter_slowly(site);
-        (active(), entered)
+    match caller.callees().get(site, hint) {
+        Some((rows, first)) if begin_if_fast(record, first) => (record, Entered { rows, caller }),
+        _ => {
+            let entered = enter_by_search(site);
+            (active(), entered)
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn enter_by_search(site: &'static Site) -> Entered {
+    let (record, caller) = (active(), active().current());
+    match caller.remembered_callee(site) {
+        Some((rows, first)) if begin_if_fast(record, first) => Entered { rows, caller },
+        _ => enter_slowly(site),
     }
 }
 
@@ -171,4 +225,50 @@ fn enter_site(site: &'static Site, hint: usize) -> (&'static Record, Entered) {
 extern "C" fn enter_slowly(site: &'static Site) -> Entered {
     let (rows, caller) = started(|| site.load()).enter(site).unwrap_or((&SPARE_ROWS, &NO_ROW));
     Entered { rows: NonNull::from(rows).cast(), caller }
+}
+
+/// Begins a function of one row whose syntax shows next to no work. Once it has proved so, its calls
+/// are only counted, and its time is its caller's.
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn enter_tiny(site: &'static CodeSite<1>, hint: usize) -> TinyExit {
+    match active().current().callees().get_leaf(site.site(), hint) {
+        Some(leaf) => {
+            leaf.calls.add(1);
+            TinyExit(None, PhantomData)
+        }
+        None => TinyExit(enter_tiny_slowly(site.site()), PhantomData),
+    }
+}
+
+/// Goes back to the calling row when dropped, if the call had left it.
+pub struct TinyExit(Option<&'static Row>, PhantomData<*const ()>);
+
+impl Drop for TinyExit {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(caller) = self.0 {
+            exit_tiny(caller);
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+extern "C" fn enter_tiny_slowly(site: &'static Site) -> Option<&'static Row> {
+    if let Some(leaf) = active().current().callees().find_leaf(site) {
+        leaf.calls.add(1);
+        return None;
+    }
+    let record = started(|| site.load());
+    let (rows, caller) = record.enter(site)?;
+    record.consider_fusing(&rows[0], caller);
+    Some(caller)
+}
+
+/// Such a function cannot have changed the active record.
+#[cold]
+#[inline(never)]
+extern "C" fn exit_tiny(caller: &'static Row) {
+    exit(active(), caller);
 }

@@ -1,11 +1,13 @@
-//! What generated code and guards call: statements, sections and futures.
+//! What generated code and guards call: statements, loops, sections and futures.
 
 mod body;
+mod nest;
 mod overhead;
 mod section;
 mod task;
 
-pub use body::{Body, Ending, Exit, Rows, enter};
+pub use body::{Body, Ending, Exit, Rows, TinyExit, enter, enter_tiny};
+pub use nest::{Nest, NestExit};
 pub(crate) use overhead::{ProbeCosts, probe_costs};
 pub use section::Scope;
 pub(crate) use section::{add_measurement, label};

@@ -5,11 +5,11 @@ use std::marker::{PhantomData, PhantomPinned};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use super::body::{Body, begin, resume};
+use super::body::{Body, Host, begin, resume, spare_rows};
 use crate::record::runtime::started;
 use crate::record::sys::ON;
 use crate::record::thread::{Visit, active, is_own};
-use crate::record::tree::{CodeSite, Site};
+use crate::record::tree::{CodeSite, Row, Site};
 
 /// The rows of the innermost future being polled. It has no size, and is `Send`.
 #[derive(Clone, Copy)]
@@ -30,6 +30,13 @@ impl Body for TaskRows {
         if let Some(row) = record.task_rows().get(slot) {
             resume(record, row);
         }
+    }
+}
+
+impl Host for TaskRows {
+    #[inline]
+    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K] {
+        active().task_rows().get(first..).and_then(<[Row]>::first_chunk).unwrap_or(spare_rows())
     }
 }
 

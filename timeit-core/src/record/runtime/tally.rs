@@ -14,6 +14,7 @@ pub struct Entry {
     longest: [u64; 2],
     pub is_sampled: bool,
     pub is_recursive: bool,
+    pub is_fused: bool,
     /// Whether some of its body's calls were too short to be timed one by one.
     pub has_untimed_calls: bool,
 }
@@ -22,11 +23,12 @@ impl Entry {
     fn of(row: &Row, Figures { counts, first, longest }: Figures) -> Self {
         let is_entry = row.slot() == 0;
         Self {
-            calls: row.calls(),
+            calls: row.calls() + row.frame().leaf().map_or(0, |leaf| leaf.calls.get()),
             counts,
             first,
             longest: longest.map(Option::unwrap_or_default),
             is_sampled: row.detail().is_sampled(),
+            is_fused: row.detail().is_fused().get(),
             is_recursive: is_entry && row.frame().is_recursive(),
             has_untimed_calls: is_entry && !row.frame().times_calls(),
         }
@@ -57,6 +59,7 @@ impl Entry {
         self.combine(other, u64::saturating_add);
         self.is_sampled |= other.is_sampled;
         self.is_recursive |= other.is_recursive;
+        self.is_fused |= other.is_fused;
         self.has_untimed_calls |= other.has_untimed_calls;
         for timer in 0..2 {
             self.first[timer] = self.first[timer].into_iter().chain(other.first[timer]).min();

@@ -3,10 +3,34 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
+/// A relaxed load or store of an atomic word. Unoptimised, each would be two calls, and most of a probe's time.
+#[cfg(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
+macro_rules! relaxed {
+    (load $word:expr) => {{
+        let value;
+        // SAFETY: the word is an atomic, and an aligned `mov` is what a relaxed load is on this processor.
+        unsafe { std::arch::asm!("mov {}, [{}]", out(reg) value, in(reg) $word, options(nostack, preserves_flags)) };
+        value
+    }};
+    (store $word:expr, $value:expr) => {
+        // SAFETY: likewise for a store.
+        unsafe { std::arch::asm!("mov [{}], {}", in(reg) $word, in(reg) $value, options(nostack, preserves_flags)) }
+    };
+}
+
+#[cfg(not(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri))))]
+macro_rules! relaxed {
+    (load $word:expr) => {
+        $word.load(Relaxed)
+    };
+    (store $word:expr, $value:expr) => {
+        $word.store($value, Relaxed)
+    };
+}
+
 macro_rules! cells {
     ($($name:ident($atomic:ty) of $value:ty;)*) => {$(
         #[derive(Default)]
-        #[repr(transparent)]
         pub struct $name($atomic);
 
         impl $name {
@@ -28,12 +52,29 @@ macro_rules! cells {
 }
 
 cells! {
-    Counter(AtomicU64) of u64;
     SmallCounter(AtomicU32) of u32;
     Flag(AtomicBool) of bool;
 }
 
+#[derive(Default)]
+#[repr(transparent)]
+pub struct Counter(AtomicU64);
+
 impl Counter {
+    pub const fn new(value: u64) -> Self {
+        Self(AtomicU64::new(value))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        relaxed!(load & self.0)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u64) {
+        relaxed!(store & self.0, value);
+    }
+
     /// A plain read, which the compiler can fold into a comparison.
     ///
     /// # Safety
@@ -70,13 +111,14 @@ impl<T> Link<T> {
     /// For the thread that sets it, and for links that are not changed once they are published.
     #[inline(always)]
     pub fn get(&self) -> &'static T {
+        let target: *mut T = relaxed!(load & self.0);
         // SAFETY: only `&'static T` is ever stored.
-        unsafe { &*self.0.load(Relaxed) }
+        unsafe { &*target }
     }
 
     #[inline(always)]
     pub fn set(&self, target: &'static T) {
-        self.0.store(target as *const T as *mut T, Relaxed);
+        relaxed!(store & self.0, target as *const T as *mut T);
     }
 
     /// Sets it to a new value, for other threads to [`acquire`](Self::acquire).

@@ -2,10 +2,15 @@
 
 use super::record::{Mode, Record, Stay, TimedCall};
 use super::switch::WINDOW;
-use crate::record::tree::{Count, Frame, Role, Row, Site};
+use crate::record::tree::{Count, Durations, Frame, Role, Row, Site, TimerState};
 
 /// Calls that average less than this are not timed one by one, which would add a few per cent.
-const SHORT_CALL_NANOS: u64 = 2000;
+pub(super) const SHORT_CALL_NANOS: u64 = 2000;
+/// In a tree of this many frames little stays in the cache, and the timed calls on one path are many.
+const LARGE_TREE: usize = 500;
+const SHORT_CALL_IN_LARGE_TREE_NANOS: u64 = 100_000;
+/// A tiny function is fused into its caller if its calls, with their two readings, average less than this.
+const TINY_CALL_NANOS: u64 = 150;
 
 /// Stands for the caller of a call that is timed as a whole. It never passes the gate.
 static TIMED_CALL: Row = Row::spare();
@@ -28,6 +33,21 @@ impl Record {
         };
         first.marked_calls().add(1);
         Some((frame.rows(), if is_timed { &TIMED_CALL } else { caller }))
+    }
+
+    /// Follows [`enter`](Self::enter), for a function whose syntax shows next to no work.
+    pub fn consider_fusing(&self, first: &Row, caller: &Row) {
+        let frame = first.frame();
+        let is_tiny = || frame.durations()[0].usual_mean() < self.clock().rough_ticks(TINY_CALL_NANOS) as f64;
+        // At the top level there is no row to take its time.
+        let is_proved =
+            || !frame.times_calls() && frame.parent().is(caller) && !caller.is(self.root) && first.is_clean();
+        if (self.mode == Mode::Muted
+            || self.records() && self.services.pulse().is_allowed() && is_proved() && is_tiny())
+            && let Ok(mut tree) = self.tree.try_borrow_mut()
+        {
+            tree.fuse(frame, caller);
+        }
     }
 
     /// Ends a function or closure of this record, which a coroutine may do while another is active.
@@ -59,7 +79,9 @@ impl Record {
             && calls.count() > 0
             && frame.site().usage().is_none()
             && self.services.pulse().is_allowed()
-            && calls.mean() < self.clock().rough_ticks(SHORT_CALL_NANOS) as f64
+            && let Ok(is_large) = self.tree.try_borrow().map(|tree| tree.len() >= LARGE_TREE)
+            && let short = if is_large { SHORT_CALL_IN_LARGE_TREE_NANOS } else { SHORT_CALL_NANOS }
+            && calls.mean() < self.clock().rough_ticks(short) as f64
         {
             frame.stop_timing_calls();
         }
@@ -68,12 +90,14 @@ impl Record {
     #[inline(always)]
     pub(super) fn add_duration(&self, frame: &Frame, began: u64, duration: u64) {
         let keep = |page| self.tree.try_borrow_mut().ok()?.keep_page(page);
-        for (durations, timer) in frame.durations().iter().zip(frame.timers()) {
-            if self.mode == Mode::Measuring {
-                durations.add(began, duration, 0, keep);
-            } else if timer.is_enabled() {
-                durations.add(began, duration, timer.since(), keep);
-            }
+        let add = |durations: &Durations, timer: &TimerState| match self.mode {
+            Mode::Measuring => durations.add(began, duration, 0, keep),
+            _ if timer.is_enabled() => durations.add(began, duration, timer.since(), keep),
+            _ => {}
+        };
+        if let [default, named @ ..] = frame.durations() {
+            add(default, TimerState::default());
+            named.first().inspect(|named| add(named, frame.own_timer()));
         }
     }
 

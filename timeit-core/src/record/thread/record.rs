@@ -280,7 +280,10 @@ impl Record {
     /// The frame for a call of `site` from `caller`, which is one of this record's rows.
     #[inline]
     pub fn callee(&self, caller: &'static Row, site: &'static Site, role: Role) -> Option<&'static Frame> {
-        caller.remembered_callee(site).or_else(|| self.find_callee(caller, site, role))
+        caller
+            .remembered_callee(site)
+            .map(|(_, first)| first.frame())
+            .or_else(|| self.find_callee(caller, site, role))
     }
 
     #[inline(never)]

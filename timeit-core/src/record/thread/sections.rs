@@ -134,8 +134,13 @@ impl Record {
     /// The row of a label under the current row, unless its timer is disabled.
     #[inline(always)]
     fn label_row(&self, site: &'static Site) -> Option<&'static Row> {
-        let frame = self.records().then(|| self.callee(self.current(), site, Role::Section))??;
-        (self.mode == Mode::Measuring || frame.own_timer().is_enabled()).then(|| frame.rows().first())?
+        let row = match self.current().callees().get(site, site.hint()) {
+            Some((_, row)) => row,
+            None => {
+                self.records().then(|| self.callee(self.current(), site, Role::Section))??.rows().first()?
+            }
+        };
+        (row.frame().own_timer().is_enabled() || self.mode == Mode::Measuring).then_some(row)
     }
 
     #[inline(always)]

@@ -64,6 +64,19 @@ impl Record {
     /// time moves across it, and the row before stays exact, since sampling it would save nothing.
     #[inline(always)]
     pub(super) fn switch_at_border(&self, row: &'static Row) -> u64 {
+        let (former, mark, now) = (self.current().detail(), self.mark.get(), self.clock().now());
+        let ticks = now.wrapping_sub(mark);
+        let is_plain = !(self.is_stale.get() | row.detail().is_sampled() | row.detail().is_fresh());
+        if is_plain && self.stretch.get().is_none() && ticks < self.long_run && !former.is_longest(ticks) {
+            // The gate is shut already, and a reading that is not counted never fills a window.
+            self.write(now, row, || self.add_ticks(former, mark, ticks));
+            return now;
+        }
+        self.switch_at_border_in_full(row)
+    }
+
+    #[inline(never)]
+    fn switch_at_border_in_full(&self, row: &'static Row) -> u64 {
         self.current().detail().restart_window();
         let now = self.switch_precisely(row);
         if self.stretch.get().is_some() {

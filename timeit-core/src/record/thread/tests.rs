@@ -1,5 +1,6 @@
 //! The exact and sampled logic, on a clock that moves only when told to. A tick is a nanosecond.
 
+use super::calls::SHORT_CALL_NANOS;
 use super::history::{Events, Kind};
 use super::pulse::Services;
 use super::record::{Identity, Mode, Record};
@@ -161,7 +162,7 @@ fn a_burst_that_ends_before_the_heartbeat_has_woken_is_exact() {
 
 #[test]
 fn calls_are_timed_one_by_one_unless_they_prove_short() {
-    for (nanos, timed) in [(1999, None), (2000, Some(2 * WINDOW))] {
+    for (nanos, timed) in [(SHORT_CALL_NANOS - 1, None), (SHORT_CALL_NANOS, Some(2 * WINDOW))] {
         let bench = Bench::new();
         for _ in 0..2 * WINDOW {
             let (_, caller) = bench.record.enter(BODY.site()).unwrap();

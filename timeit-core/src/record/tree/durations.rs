@@ -127,6 +127,11 @@ impl Durations {
         self.origin.get() as f64 + f64::from_bits(self.sum.get()) / self.count.get() as f64
     }
 
+    /// Without the longest, which may have met a cold cache or an interrupt.
+    pub fn usual_mean(&self) -> f64 {
+        self.mean() - self.max.get() as f64 / self.count.get() as f64
+    }
+
     /// Any thread may call this.
     pub fn read(&self, since: u64) -> Option<Calls> {
         let count = self.count.get();
@@ -171,7 +176,7 @@ impl Calls {
         other.buckets.iter().for_each(|&(bucket, count)| self.add_bucket(bucket, count));
     }
 
-    pub fn spread(&self) -> Spread {
+    pub(crate) fn spread(&self) -> Spread {
         self.spread
     }
 

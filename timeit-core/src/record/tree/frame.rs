@@ -4,29 +4,27 @@
 //! when nothing can refer to it any more.
 
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicPtr, Ordering};
 
+use super::callees::{Callees, Leaf, NO_LEAF};
 use super::count::Count;
 use super::durations::Durations;
 use super::site::{NO_SITE, Site};
 use super::timer::TimerState;
+use super::trial::{NO_TRIAL, Trial};
 use crate::record::sys::{Counter, Flag, Link, SmallCounter};
 
 /// The bit of a row's `calls` that lets a probe skip the slow path.
 pub const FAST: u64 = 1 << 63;
-/// How many callees a row remembers: what is left of its cache line.
-pub const CALLEES: usize = 4;
 
 /// What a probe touches. A body and its first statement share one.
 #[repr(C, align(64))]
 pub struct Row {
+    site: &'static Site,
     /// The count, with the `FAST` bit.
     calls: Counter,
     /// How many calls from this row have returned, which tells whether any is still running.
     returns: Counter,
-    site: &'static Site,
-    /// Each points to all the rows of a frame, which a reference to the first would give no right to.
-    callees: [AtomicPtr<Row>; CALLEES],
+    callees: Callees<Row>,
     detail: &'static Detail,
 }
 
@@ -41,10 +39,15 @@ pub struct Detail {
     /// Set until the row has run since it was made, or since the last reset.
     is_fresh: Flag,
     slot: u32,
+    /// Whether the nest of this row's loop runs without probes, and whether the row is inside such a nest.
+    fuses: Flag,
+    is_fused: Flag,
     counts: [Counter; Count::ALL.len()],
     /// The outermost drop that this row is part of, or `NO_ROW`.
     pub(super) drop_root: Link<Row>,
     pub(super) frame: Link<Frame>,
+    /// Of the nest that this row's loop is, or that the row is in.
+    trial: Link<Trial>,
     /// The readings and ticks when the current window began.
     window: [Counter; 2],
     /// Ticks and blocked nanoseconds of stretches that began here, which wait for a beat to fall on
@@ -68,6 +71,8 @@ pub struct Frame {
     pub(super) durations: &'static [Durations],
     /// The record's frames in the order in which they were made, ending with `NO_FRAME`.
     pub(super) next: Link<Frame>,
+    /// Counts the calls of a function that is fused into its caller.
+    pub(super) leaf: Link<Leaf>,
     /// The first row's number, once it has one.
     pub(super) first_id: SmallCounter,
     /// The sections that are open on a section's frame, or the guards that are open in a body's.
@@ -117,6 +122,7 @@ impl Frame {
             timer: None,
             durations: &[],
             next: Link::new(&NO_FRAME),
+            leaf: Link::new(&NO_LEAF),
             first_id: SmallCounter::new(Self::NO_ID),
             open: SmallCounter::new(0),
             depth: 0,
@@ -194,6 +200,10 @@ impl Frame {
         self.times_calls.get()
     }
 
+    pub fn leaf(&self) -> Option<&'static Leaf> {
+        Some(self.leaf.acquire()).filter(|&leaf| !std::ptr::eq(leaf, &NO_LEAF))
+    }
+
     pub fn stop_timing_calls(&self) {
         self.times_calls.set(false);
     }
@@ -223,7 +233,7 @@ impl Frame {
 
 impl Row {
     pub(super) const fn new(site: &'static Site, detail: &'static Detail, calls: u64) -> Self {
-        let callees = [const { AtomicPtr::new((&raw const NO_ROW).cast_mut()) }; CALLEES];
+        let callees = Callees::new();
         Self { calls: Counter::new(calls), returns: Counter::new(0), site, callees, detail }
     }
 
@@ -278,27 +288,20 @@ impl Row {
         &self.returns
     }
 
-    /// The rows of a frame that this row has called, or else `NO_ROW`, with the first of them.
     #[inline(always)]
-    pub fn callee(&self, hint: usize) -> (NonNull<Row>, &'static Row) {
-        // SAFETY: it is `NO_ROW`, or the rows of a frame of this record, which has at least one.
-        unsafe {
-            let rows = NonNull::new_unchecked(self.callees[hint % CALLEES].load(Ordering::Relaxed));
-            (rows, rows.as_ref())
-        }
+    pub fn callees(&self) -> &Callees<Row> {
+        &self.callees
     }
 
+    /// The first row of a frame of this site that this row has called.
     #[inline]
-    pub fn remembered_callee(&self, site: &Site) -> Option<&'static Frame> {
-        let from_hint = (0..CALLEES).map(|offset| self.callee(site.hint() + offset).1);
-        from_hint.into_iter().find(|row| row.is_of(site)).map(Row::frame)
+    pub fn remembered_callee(&self, site: &Site) -> Option<(NonNull<Row>, &'static Row)> {
+        self.callees.find(site)
     }
 
     pub fn remember_callee(&self, frame: &'static Frame) {
-        let hint = frame.site.hint();
-        let vacant = (hint..hint + CALLEES).find(|&index| !self.callee(index).1.is_real());
-        self.callees[vacant.unwrap_or(hint) % CALLEES]
-            .store(frame.rows.as_ptr().cast_mut(), Ordering::Relaxed);
+        // SAFETY: a row starts with its site, and a frame has at least one.
+        unsafe { self.callees.remember(frame.site, NonNull::from(frame.rows).cast()) }
     }
 
     #[inline]
@@ -320,6 +323,18 @@ impl Row {
     pub fn turn_sampled(&self) {
         self.detail.is_sampled.set(true);
         self.speed_up();
+    }
+
+    pub fn turn_exact(&self) {
+        self.detail.is_sampled.set(false);
+        self.detail.restart_window();
+        self.slow_down();
+    }
+
+    /// Whether it has never allocated, freed, or called timed code.
+    pub fn is_clean(&self) -> bool {
+        let others = self.detail.get(Count::Allocs) | self.detail.get(Count::Frees) | self.returns.get();
+        others == 0 && self.callees.is_empty()
     }
 
     /// Notes the first run. With `follows_resets`, one from before a timer's reset is replaced.
@@ -346,6 +361,7 @@ impl Row {
             }
         }
         detail.is_fresh.set(true);
+        self.callees.forget_leaves();
         self.slow_down();
     }
 
@@ -356,6 +372,11 @@ impl Row {
         let figures = counts.iter().chain(window).chain(unplaced).chain(first).chain(&longest[..timers]);
         figures.chain([&self.calls]).for_each(|figure| figure.set(0));
         self.detail.is_sampled.set(false);
+        self.detail.fuses.set(false);
+        self.detail.is_fused.set(false);
+        self.detail.trial.set(&NO_TRIAL);
+        self.frame().leaf.set(&NO_LEAF);
+        self.callees.forget_leaves();
         self.detail.is_fresh.set(true);
     }
 }
@@ -368,6 +389,9 @@ impl Detail {
             is_sampled: Flag::new(false),
             is_fresh: Flag::new(true),
             slot,
+            fuses: Flag::new(false),
+            is_fused: Flag::new(false),
+            trial: Link::new(&NO_TRIAL),
             counts: [const { Counter::new(0) }; Count::ALL.len()],
             drop_root: Link::new(&NO_ROW),
             frame: Link::new(&NO_FRAME),
@@ -416,6 +440,24 @@ impl Detail {
     #[inline(always)]
     pub fn drop_root(&self) -> Option<&'static Row> {
         Some(self.drop_root.get()).filter(|root| !root.is(&NO_ROW))
+    }
+
+    #[inline(always)]
+    pub fn fuses(&self) -> &Flag {
+        &self.fuses
+    }
+
+    pub fn is_fused(&self) -> &Flag {
+        &self.is_fused
+    }
+
+    #[inline]
+    pub fn trial(&self) -> Option<&'static Trial> {
+        Some(self.trial.get()).filter(|&trial| !std::ptr::eq(trial, &NO_TRIAL))
+    }
+
+    pub fn set_trial(&self, trial: Option<&'static Trial>) {
+        self.trial.set(trial.unwrap_or(&NO_TRIAL));
     }
 
     /// The readings and their ticks since the window began.

@@ -1,9 +1,13 @@
 //! Grows a record's tree: finds or makes the frame that a call leads to.
 
+use std::ops::Range;
+
+use super::callees::Leaf;
 use super::catalog;
 use super::durations::{Durations, Page};
 use super::frame::{Detail, FAST, Frame, NO_FRAME, NO_ROW, Role, Row};
 use super::site::{NO_SITE, Site};
+use super::trial::Trial;
 use crate::record::sys::{Arena, Flag, Map};
 
 /// Past this many rows in a record, new call paths share overflow frames.
@@ -24,8 +28,9 @@ pub struct Tree {
     /// By the addresses of the calling row and the site. An overflow frame has no calling row, and
     /// an overlay's is one more than its section's.
     frames: Map<(usize, usize), &'static Frame>,
-    /// Rows have their own arena, so that probes touch few pages.
+    /// Rows and leaves have their own arenas, so that probes touch few pages.
     hot: Arena,
+    leaves: Arena,
     cold: Arena,
     root: &'static Row,
     last: &'static Frame,
@@ -38,6 +43,7 @@ impl Tree {
         Self {
             frames: Map::new(),
             hot: Arena::new(),
+            leaves: Arena::new(),
             cold: Arena::new(),
             root: &NO_ROW,
             last: &NO_FRAME,
@@ -53,6 +59,11 @@ impl Tree {
         let mut tree = Self { rows_left, planting, ..Self::unplanted() };
         tree.root = &tree.grow(&NO_ROW, &NO_SITE, Role::Root, false)?.rows[0];
         Some(tree)
+    }
+
+    /// About how many frames it has.
+    pub fn len(&self) -> usize {
+        self.frames.len()
     }
 
     pub const fn root(&self) -> &'static Row {
@@ -140,6 +151,7 @@ impl Tree {
                 (row.detail(), parent.detail().drop_root().or((is_drop != 0).then_some(row)));
             detail.frame.set(frame);
             detail.drop_root.set(drop_root.unwrap_or(&NO_ROW));
+            detail.fuses().set(is_muted);
             detail.only_counts_allocs.set(only_counts);
             detail.only_counts_frees.set(only_counts && drop_root.is_none());
         }
@@ -149,6 +161,25 @@ impl Tree {
         self.last = frame;
         self.rows_left = self.rows_left.saturating_sub(slots);
         Some(frame)
+    }
+
+    /// From now on the calls of this function from `caller` are only counted.
+    pub fn fuse(&mut self, frame: &'static Frame, caller: &Row) -> Option<()> {
+        // SAFETY: as in `grow`.
+        let leaf = frame.leaf().or_else(|| unsafe { self.leaves.value(Leaf::new(frame.site)) })?;
+        frame.leaf.publish(leaf);
+        frame.rows[0].detail().is_fused().set(true);
+        caller.callees().remember_leaf(frame.site, leaf);
+        Some(())
+    }
+
+    /// For a nest with these slots.
+    pub fn new_trial(&mut self, slots: Range<usize>) -> Option<&'static Trial> {
+        // SAFETY: as in `grow`.
+        unsafe {
+            let rows = self.cold.slice(slots.len(), |_| Default::default())?;
+            self.cold.value(Trial::new(slots.start, rows))
+        }
     }
 
     pub fn keep_page(&mut self, page: Page) -> Option<&'static Page> {

@@ -1,5 +1,6 @@
 //! Sites, frames, rows and their counters, and the numbers that all threads give them.
 
+mod callees;
 mod catalog;
 mod count;
 mod durations;
@@ -9,11 +10,13 @@ mod labels;
 mod paths;
 mod site;
 mod timer;
+mod trial;
 
 pub(crate) use catalog::locate;
 pub(super) use catalog::{latch, number_root, pin_sites_from_now, row_id, timer_named};
 pub(crate) use count::{Count, Need};
 pub(crate) use durations::Calls;
+pub(super) use durations::Durations;
 pub(super) use frame::{Detail, FAST, Frame, NO_ROW, Role, Row, SPARE_ROWS};
 pub(super) use grow::{Planting, Tree};
 pub(super) use labels::{Label, LabelCache};
@@ -22,3 +25,4 @@ pub use site::{CodeSite, Site};
 pub(crate) use site::{Source, Usage};
 pub(crate) use timer::TimerSet;
 pub(super) use timer::TimerState;
+pub(super) use trial::Trial;

@@ -92,15 +92,16 @@ impl Site {
 
     /// Which of a row's cached callees to try first. Annotated bodies bring their own number.
     #[inline]
-    pub(super) fn hint(&self) -> usize {
+    pub(crate) fn hint(&self) -> usize {
         match self.source {
             Source::Code { layout, .. } => layout.len(),
             Source::Label { line, .. } => line as usize,
         }
     }
 
+    #[inline(always)]
     pub(crate) fn address(&self) -> usize {
-        std::ptr::from_ref(self).addr()
+        self as *const Self as usize
     }
 }
 

@@ -1,0 +1,68 @@
+//! What is fused in optimised code, what is not, and where the time goes.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use timeit_core::{Metric, Profile, Row};
+
+use crate::toolchain::{OPTIMISED, Program, calls, fixture};
+
+static HOST: LazyLock<Program> =
+    LazyLock::new(|| OPTIMISED.compile_with("rustc", &fixture("hosts/fused.rs"), &["-O"]));
+static PROFILE: LazyLock<Profile> = LazyLock::new(|| HOST.profile(&[]).1);
+
+#[track_caller]
+fn check(case: &str, text: &str, check: impl FnOnce(Row<'_>)) {
+    let part = PROFILE.find(case).next().unwrap().subtree();
+    check(part.find(text).next().unwrap_or_else(|| panic!("{text}\n{part}")));
+}
+
+#[test]
+fn a_long_loop_is_fused_on_its_only_entry_and_a_short_one_is_not() {
+    let line = "mixed ^= round.wrapping_mul(round);";
+    check("once", line, |row| {
+        assert_eq!((row.is_fused(), row.calls(), row.time()), (true, 2_000_000, Duration::ZERO));
+        assert!(row.parent().is_some_and(|repeat| !repeat.is_fused() && repeat.self_time() > Duration::ZERO));
+    });
+    check("small", line, |row| assert!(!row.is_fused() && row.time() > Duration::ZERO));
+    check("guard", "sum ^= round;", |row| assert_eq!((row.is_fused(), row.calls()), (true, 3_000_000)));
+}
+
+#[test]
+fn what_only_looks_like_arithmetic_keeps_its_time_allocations_and_callees() {
+    let line = "*costly += doubled;";
+    check("allocates", line, |row| assert_eq!((row.is_fused(), row.allocs()), (false, Some(30_000))));
+    check("spins", line, |row| assert!(!row.is_fused() && row.time() >= Duration::from_millis(90)));
+    check("calls", line, |row| assert_eq!(calls(&row.subtree(), "callee"), 30_000));
+    check("rarely", "*costly += round;", |row| assert_eq!(row.allocs(), Some(6)));
+}
+
+#[test]
+fn a_fused_loop_that_starts_to_allocate_gets_its_probes_back() {
+    check("late", "*costly += doubled;", |row| {
+        assert_eq!((row.is_fused(), row.calls()), (false, 2_000_000));
+        assert!(row.allocs() >= Some(999_000) && row.parent().unwrap().allocs() == Some(1_000_000));
+    });
+}
+
+#[test]
+fn an_accessor_is_fused_into_its_caller_unless_it_does_more() {
+    check("tiny", "side", |row| assert_eq!((row.is_fused(), row.calls()), (true, 100_000)));
+    check("tiny", "length", |row| assert_eq!((row.is_fused(), row.allocs()), (false, Some(100_000))));
+}
+
+#[test]
+fn work_that_touches_no_memory_stays_in_its_function() {
+    let exact = HOST.profile(&[("TIMEIT_CLOCK", "exact")]).1;
+    assert!(exact.rows().all(|row| !row.is_fused()));
+    let p50 = |name| exact.find(name).next().unwrap().total(Metric::P50).unwrap();
+    assert!(p50("pure") > p50("side") + 5, "{} and {}", p50("pure"), p50("side"));
+}
+
+#[test]
+fn a_loop_that_is_still_fused_at_exit_has_its_time_so_far() {
+    check("endless", "for _ in 0..rounds", |repeat| {
+        assert!(repeat.self_time() == repeat.time() && repeat.time() > Duration::ZERO);
+        assert!(repeat.children().all(|row| row.is_fused() && row.calls() > 0));
+    });
+}
