@@ -6,43 +6,44 @@ use std::time::Duration;
 
 use crate::record::runtime::started;
 use crate::record::sys::ON;
-use crate::record::thread::{Mode, SectionKey, active, own_records};
+use crate::record::thread::{Mode, Record, SectionKey, active, own_records};
 use crate::record::tree::{Label, Site, Usage};
 
-/// An open section, with the serial number of its record. It ends when this is dropped.
-pub struct Scope(Option<(u64, SectionKey)>, PhantomData<*const ToSpanAnAwaitUseTimedInstead>);
+/// An open section, with the serial number of its record, or else zero. It ends when this is dropped.
+pub struct Scope(u64, SectionKey, PhantomData<*const ToSpanAnAwaitUseTimedInstead>);
 
 /// The compiler names this type when a guard keeps a future from being `Send`.
 enum ToSpanAnAwaitUseTimedInstead {}
 
 impl Scope {
+    const NONE: Self = Self(0, SectionKey::NONE, PhantomData);
+
     /// Opens nothing if there is no site.
     #[inline]
     pub fn open(site: Option<&'static Site>) -> Self {
-        Self(site.filter(|_| ON).and_then(open), PhantomData)
+        site.filter(|_| ON).map_or(Self::NONE, open)
     }
 }
 
 impl Drop for Scope {
     #[inline]
     fn drop(&mut self) {
-        if ON && let Some((serial, key)) = self.0 {
-            close(serial, key);
+        if ON && self.0 != 0 {
+            close(self.0, self.1);
         }
     }
 }
 
-fn open(site: &'static Site) -> Option<(u64, SectionKey)> {
+fn open(site: &'static Site) -> Scope {
     let record = started(|| site.load());
-    Some((record.identity().serial, record.open_section(site)?))
+    record.open_section(site).map_or(Scope::NONE, |key| Scope(record.identity().serial, key, PhantomData))
 }
 
 fn close(serial: u64, key: SectionKey) {
-    let is_its = |record: &&crate::record::thread::Record| record.identity().serial == serial;
-    Some(active())
-        .filter(is_its)
-        .or_else(|| own_records().find(is_its))
-        .inspect(|record| record.close_section(key));
+    let is_its = |record: &&Record| record.identity().serial == serial;
+    if let Some(record) = Some(active()).filter(is_its).or_else(|| own_records().find(is_its)) {
+        record.close_section(key);
+    }
 }
 
 /// The site of `text` as used at `at`, or `None` if it will not be recorded.

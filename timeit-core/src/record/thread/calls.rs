@@ -89,15 +89,20 @@ impl Record {
 
     #[inline(always)]
     pub(super) fn add_duration(&self, frame: &Frame, began: u64, duration: u64) {
-        let keep = |page| self.tree.try_borrow_mut().ok()?.keep_page(page);
-        let add = |durations: &Durations, timer: &TimerState| match self.mode {
-            Mode::Measuring => durations.add(began, duration, 0, keep),
-            _ if timer.is_enabled() => durations.add(began, duration, timer.since(), keep),
-            _ => {}
-        };
         if let [default, named @ ..] = frame.durations() {
-            add(default, TimerState::default());
-            named.first().inspect(|named| add(named, frame.own_timer()));
+            self.add_for_timer(default, TimerState::default(), began, duration);
+            if let [named] = named {
+                self.add_for_timer(named, frame.own_timer(), began, duration);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_for_timer(&self, durations: &Durations, timer: &TimerState, began: u64, duration: u64) {
+        let is_measuring = self.mode == Mode::Measuring;
+        if is_measuring || timer.is_enabled() {
+            let keep = move |page| self.tree.try_borrow_mut().ok()?.keep_page(page);
+            durations.add(began, duration, if is_measuring { 0 } else { timer.since() }, keep);
         }
     }
 
@@ -169,8 +174,7 @@ impl Visit {
     pub fn end(self, suspended_at: Option<u64>, is_active: bool) -> bool {
         let Self { record, stay: Stay { caller, outer_task, .. } } = self;
         let key = record.task.get().1;
-        let has_sections =
-            record.sections.try_borrow_mut().is_ok_and(|mut open| open.park(key, suspended_at));
+        let has_sections = record.stack().is_some_and(|mut open| open.park(key, suspended_at));
         if is_active && record.passes_gate(caller) {
             record.set_current(caller);
         } else if is_active {

@@ -1,9 +1,10 @@
 //! The labelled sections that are open on a thread: a stack that any of them can leave at once.
 
+use std::num::NonZero;
 use std::ops::{Index, IndexMut};
 
 use crate::record::sys::{List, Map};
-use crate::record::tree::{Frame, Row};
+use crate::record::tree::{Frame, NO_ROW, Row};
 
 /// Only leaked guards get to this many. The oldest is then forgotten for each new one.
 const LIMIT: usize = 500_000;
@@ -12,10 +13,22 @@ pub(super) const NEARBY: usize = 32;
 const NONE: u32 = u32::MAX;
 
 /// Names an open section, and nothing once that is closed.
-#[derive(Clone, Copy)]
-pub struct SectionKey {
-    pub(super) index: u32,
-    pub(super) number: u32,
+/// It is one word, so that it is passed in a register: a number that is never zero, then an index.
+#[derive(Clone, Copy, PartialEq)]
+pub struct SectionKey(NonZero<u64>);
+
+impl SectionKey {
+    pub const NONE: Self = Self(NonZero::<u64>::MAX);
+
+    #[inline(always)]
+    fn index(self) -> u32 {
+        self.0.get() as u32
+    }
+
+    #[inline(always)]
+    fn number(self) -> u32 {
+        (self.0.get() >> 32) as u32
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +49,17 @@ pub(super) struct Open {
 }
 
 impl Open {
+    pub const VACANT: Self = Self {
+        row: &NO_ROW,
+        outer: &NO_ROW,
+        body: None,
+        overlay: None,
+        task: 0,
+        started: 0,
+        inner_calls: 0,
+        is_guard: false,
+    };
+
     /// The body whose statements go under its label.
     #[inline]
     pub fn covered(&self) -> Option<&'static Frame> {
@@ -106,24 +130,34 @@ impl OpenSections {
         self.top == index
     }
 
+    /// The key of the next section, which must be pushed before anything else changes, or not at all.
     #[inline(always)]
-    pub fn push(&mut self, open: Open) -> Option<SectionKey> {
+    pub fn next_key(&mut self) -> Option<SectionKey> {
         if self.vacant == NONE {
-            self.make_room(open)?;
+            self.make_room()?;
         }
         self.opened = self.opened.checked_add(1).unwrap_or(1);
-        let key = SectionKey { index: self.vacant, number: self.opened };
-        let entry = self.entries.get_mut(key.index as usize)?;
+        NonZero::new(u64::from(self.opened) << 32 | u64::from(self.vacant)).map(SectionKey)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, key: SectionKey, open: Open) {
+        let entry = &mut self.entries[key.index() as usize];
         self.vacant = entry.above;
-        (entry.open, entry.number) = (open, key.number);
-        self.link(key.index);
-        Some(key)
+        (entry.open, entry.number) = (open, key.number());
+        self.link(key.index());
     }
 
     #[cold]
-    fn make_room(&mut self, open: Open) -> Option<()> {
+    fn make_room(&mut self) -> Option<()> {
         if self.entries.len() < LIMIT {
-            self.entries.push(Entry { open, number: 0, below: NONE, above: NONE, is_parked: false })?;
+            self.entries.push(Entry {
+                open: Open::VACANT,
+                number: 0,
+                below: NONE,
+                above: NONE,
+                is_parked: false,
+            })?;
             self.vacant = self.entries.len() as u32 - 1;
             return Some(());
         }
@@ -149,7 +183,7 @@ impl OpenSections {
 
     #[inline(always)]
     pub fn unlink(&mut self, index: u32) {
-        let Entry { open, below, above, .. } = self.entries[index as usize];
+        let Entry { ref open, below, above, .. } = self.entries[index as usize];
         open.row.frame().add_open_sections(-1);
         open.covered().inspect(|body| body.add_open_sections(-1));
         match self.entry(below) {
@@ -169,21 +203,21 @@ impl OpenSections {
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, index: u32) -> Open {
+    pub fn remove(&mut self, index: u32) -> &Open {
         self.unlink(index);
         self.vacate(index);
-        self[index]
+        &self[index]
     }
 
     /// Where the section is, if it is on the stack. A parked one is forgotten.
     #[inline]
     pub fn find_to_close(&mut self, key: SectionKey) -> Option<u32> {
-        let entry = self.entry(key.index).filter(|entry| entry.number == key.number)?;
+        let entry = self.entry(key.index()).filter(|entry| entry.number == key.number())?;
         if entry.is_parked {
             entry.number = 0;
             return None;
         }
-        Some(key.index)
+        Some(key.index())
     }
 
     /// Takes a future's sections off the top of the stack, and tells whether it had any. They are

@@ -7,11 +7,13 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::drops::OpenDrop;
 use super::history::{History, Origin};
-use super::open::OpenSections;
+use super::open::{OpenSections, SectionKey};
 use super::pulse::Services;
 use crate::record::sys::os::CpuClock;
 use crate::record::sys::{Clock, Counter, Flag, Link, List, memory};
-use crate::record::tree::{Count, Detail, FAST, Frame, Label, LabelCache, Planting, Role, Row, Site, Tree};
+use crate::record::tree::{
+    Count, Detail, FAST, Frame, Label, LabelCache, NO_ROW, Planting, Role, Row, Site, Tree,
+};
 
 /// The gate that `FAST` rows pass.
 pub(super) const OPEN: u64 = FAST;
@@ -64,6 +66,8 @@ pub struct Record {
     pub(super) paused_at: Cell<Option<&'static Row>>,
     /// For a `measure`: the record that it interrupted.
     pub(super) below: Cell<Option<&'static Record>>,
+    /// The innermost section, until something else needs the stack. Most close before anything does.
+    pub(super) unstacked: Unstacked,
     pub(super) open_drop: OpenDrop,
     pub(super) history: History,
     /// A borrow of these fails only in a signal handler, whose work then goes unrecorded.
@@ -104,6 +108,14 @@ pub struct Identity {
     /// The serial of the `measure` that it is directly inside.
     pub outer_measure: Option<u64>,
     pub name: List<u8>,
+}
+
+pub(super) struct Unstacked {
+    pub key: Cell<Option<SectionKey>>,
+    /// Its own, and the one that was current before.
+    pub rows: [Cell<&'static Row>; 2],
+    pub task: Cell<usize>,
+    pub started: Cell<u64>,
 }
 
 pub(super) struct TimedCall {
@@ -153,6 +165,12 @@ impl Record {
             settled_at: Counter::new(0),
             paused_at: Cell::new(None),
             below: Cell::new(None),
+            unstacked: Unstacked {
+                key: Cell::new(None),
+                rows: [const { Cell::new(&NO_ROW) }; 2],
+                task: Cell::new(0),
+                started: Cell::new(0),
+            },
             open_drop: OpenDrop::new(),
             history: History::new(),
             tree: RefCell::new(tree),

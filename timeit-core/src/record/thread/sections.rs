@@ -3,9 +3,11 @@
 //! A body's probes name fixed rows. While a guard is open they are routed to an overlay, a second
 //! frame of the same site under the section. Guards may close in any order, or never.
 
+use std::cell::{Cell, RefMut};
+
 use super::open::{NEARBY, Open, OpenSections, SectionKey};
-use super::record::{Mode, Record};
-use crate::record::tree::{Count, Frame, Role, Row, Site, Usage};
+use super::record::{Mode, Record, Unstacked};
+use crate::record::tree::{Count, Frame, Role, Row, Site, TimerState, Usage};
 
 impl OpenSections {
     /// The annotated body that is running while `row` is current.
@@ -64,7 +66,7 @@ impl OpenSections {
             (inner[count], count) = (other, count + 1);
         }
         let above = self.above(index);
-        let closed = self.remove(index);
+        let closed = *self.remove(index);
         // So many are those of other tasks. They stay where they are, or each close would move them all.
         if count == NEARBY {
             if let Some(above) = above.filter(|&above| self[above].outer.is(closed.row)) {
@@ -100,13 +102,13 @@ impl Record {
 
     #[inline(never)]
     fn route(&self, row: &'static Row) -> &'static Row {
-        self.sections.try_borrow_mut().map_or(row, |mut sections| sections.route(self, row))
+        self.stack().map_or(row, |mut sections| sections.route(self, row))
     }
 
     #[inline]
     pub(super) fn body_is_called(&self, frame: &Frame) {
         if frame.has_open_sections()
-            && let Ok(mut sections) = self.sections.try_borrow_mut()
+            && let Some(mut sections) = self.stack()
             && let Some(guard) = sections.guard_of(frame)
         {
             sections[guard].inner_calls += 1;
@@ -117,7 +119,7 @@ impl Record {
     #[inline]
     pub(super) fn body_returns(&self) {
         if self.current().frame().is_routed()
-            && let Ok(mut sections) = self.sections.try_borrow_mut()
+            && let Some(mut sections) = self.stack()
             && let Some(body) = sections.body_at(self.current())
         {
             while let Some(guard) = sections.guard_of(body) {
@@ -125,7 +127,7 @@ impl Record {
                     sections[guard].inner_calls = fewer;
                     break;
                 }
-                let Open { row, started, .. } = sections.remove(guard);
+                let Open { row, started, .. } = *sections.remove(guard);
                 self.add_duration(row.frame(), started, self.clock().now().saturating_sub(started));
             }
         }
@@ -140,37 +142,81 @@ impl Record {
                 self.records().then(|| self.callee(self.current(), site, Role::Section))??.rows().first()?
             }
         };
-        (row.frame().own_timer().is_enabled() || self.mode == Mode::Measuring).then_some(row)
+        let timer = if site.timer().is_some() { row.frame().own_timer() } else { TimerState::default() };
+        (timer.is_enabled() || self.mode == Mode::Measuring).then_some(row)
     }
 
     #[inline(always)]
     pub fn open_section(&self, site: &'static Site) -> Option<SectionKey> {
-        let (outer, row) = (self.current(), self.label_row(site)?);
-        let mut sections = self.sections.try_borrow_mut().ok()?;
-        let (body, task, is_guard) =
-            (sections.body_at(outer), self.task.get().1, site.usage() == Some(Usage::Guard));
-        let open = Open { row, outer, body, overlay: None, task, started: 0, inner_calls: 0, is_guard };
-        let key = sections.push(open)?;
-        sections[key.index].started = self.switch_at_border(row);
+        let (outer, row, task) = (self.current(), self.label_row(site)?, self.task.get().1);
+        let mut sections = self.stack()?;
+        let key = sections.next_key()?;
+        let started = self.switch_at_border(row);
         row.marked_calls().add(1);
+        if site.usage() == Some(Usage::Guard) {
+            let body = sections.body_at(outer);
+            sections.push(key, Open { row, outer, body, task, started, is_guard: true, ..Open::VACANT });
+        } else {
+            let unstacked = &self.unstacked;
+            unstacked.rows.iter().zip([row, outer]).for_each(|(cell, row)| cell.set(row));
+            unstacked.task.set(task);
+            unstacked.started.set(started);
+            unstacked.key.set(Some(key));
+        }
         Some(key)
+    }
+
+    /// All the open sections.
+    #[inline(always)]
+    pub(super) fn stack(&self) -> Option<RefMut<'_, OpenSections>> {
+        let mut sections = self.sections.try_borrow_mut().ok()?;
+        if let Some(key) = self.unstacked.key.get() {
+            self.push_unstacked(&mut sections, key);
+        }
+        Some(sections)
+    }
+
+    #[inline(never)]
+    fn push_unstacked(&self, sections: &mut OpenSections, key: SectionKey) {
+        let Unstacked { rows, task, started, .. } = &self.unstacked;
+        let ([row, outer], task, started) = (rows.each_ref().map(Cell::get), task.get(), started.get());
+        let body = sections.body_at(outer);
+        sections.push(key, Open { row, outer, body, task, started, ..Open::VACANT });
+        self.unstacked.key.set(None);
     }
 
     #[inline(always)]
     pub fn close_section(&self, key: SectionKey) {
-        let Ok(mut sections) = self.sections.try_borrow_mut() else { return };
-        let Some(index) = sections.find_to_close(key) else { return };
-        let (Open { row, started, .. }, mut next) = if sections.is_top(index) {
-            let closed = sections.remove(index);
-            (closed, if self.current().is(closed.row) { closed.outer } else { self.current() })
+        let Unstacked { key: unstacked, rows: [row, outer], started, .. } = &self.unstacked;
+        if unstacked.get() == Some(key) && self.current().is(row.get()) {
+            unstacked.set(None);
+            self.end_section(row.get(), started.get(), outer.get());
         } else {
-            sections.close_out_of_order(self, index)
+            self.close_stacked(key);
+        }
+    }
+
+    #[inline(never)]
+    fn close_stacked(&self, key: SectionKey) {
+        let Some(mut sections) = self.stack() else { return };
+        let Some(index) = sections.find_to_close(key) else { return };
+        let (row, started, mut next) = if sections.is_top(index) {
+            let Open { row, outer, started, .. } = *sections.remove(index);
+            (row, started, if self.current().is(row) { outer } else { self.current() })
+        } else {
+            let (closed, next) = sections.close_out_of_order(self, index);
+            (closed.row, closed.started, next)
         };
         if next.frame().is_routed() {
             next = sections.route(self, next);
         }
-        let now = self.switch_at_border(next);
-        self.add_duration(row.frame(), started, now.saturating_sub(started));
+        self.end_section(row, started, next);
+    }
+
+    #[inline(always)]
+    fn end_section(&self, row: &Row, started: u64, next: &'static Row) {
+        let frame = row.frame();
+        self.add_duration(frame, started, self.switch_at_border(next).saturating_sub(started));
     }
 
     /// Adds one call that was timed elsewhere to a label under the current row.
@@ -188,7 +234,7 @@ impl Record {
     /// Opens a future's sections again, in `frame`, where it now runs. Returns the innermost's row.
     #[cold]
     pub fn unpark(&self, task: usize, frame: &'static Frame) -> Option<&'static Row> {
-        let mut sections = self.sections.try_borrow_mut().ok()?;
+        let mut sections = self.stack()?;
         let mut innermost = None;
         while let Some(index) = sections.unpark(task) {
             let Open { outer, started: has_run, .. } = sections[index];
@@ -206,7 +252,7 @@ impl Record {
     pub fn slot_reached(&self, frame: &Frame) -> (usize, bool) {
         let (mut row, mut in_section) = (self.current(), false);
         if row.frame().is_routed()
-            && let Ok(sections) = self.sections.try_borrow()
+            && let Some(sections) = self.stack()
         {
             for (_, open) in sections.nearby() {
                 if open.row.is(row) {

@@ -18,8 +18,8 @@ pub struct Durations {
     squares: Counter,
     /// The page that was made last.
     pages: Link<Page>,
-    /// The page that was used last.
-    recent: Link<Page>,
+    /// The pages that were used last, for even and for odd octaves.
+    recent: [Link<Page>; 2],
 }
 
 /// One octave of the histogram. When a count is full, the octave gets another page.
@@ -58,8 +58,13 @@ impl Durations {
             sum: Counter::new(0),
             squares: Counter::new(0),
             pages: Link::new(&NO_PAGE),
-            recent: Link::new(&NO_PAGE),
+            recent: [const { Link::new(&NO_PAGE) }; 2],
         }
+    }
+
+    #[inline(always)]
+    fn recent(&self, bucket: u16) -> &Link<Page> {
+        &self.recent[usize::from(bucket / PAGE_BUCKETS % 2)]
     }
 
     fn pages(&self) -> impl Iterator<Item = &'static Page> + use<> {
@@ -89,7 +94,7 @@ impl Durations {
         }
         self.count.add(1);
         let bucket = Histogram::bucket_of(duration);
-        if !self.recent.get().add(bucket) {
+        if !self.recent(bucket).get().add(bucket) {
             self.add_to_another_page(bucket, keep);
         }
     }
@@ -107,7 +112,7 @@ impl Durations {
     #[inline(never)]
     fn add_to_another_page(&self, bucket: u16, keep: impl FnOnce(Page) -> Option<&'static Page>) {
         if let Some(page) = self.pages().find(|page| page.add(bucket)) {
-            self.recent.set(page);
+            self.recent(bucket).set(page);
         } else if let Some(page) = keep(Page::new(bucket / PAGE_BUCKETS, Some(self.pages.get()))) {
             page.add(bucket);
             self.pages.publish(page);

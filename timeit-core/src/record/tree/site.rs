@@ -70,6 +70,7 @@ impl Site {
         self.drops.len()
     }
 
+    #[inline]
     pub(crate) fn timer(&self) -> Option<&'static str> {
         self.timer
     }
