@@ -13,6 +13,7 @@ import {
   rowsOf,
   selectedIn,
 } from "../support/page.js";
+import { sections } from "../support/made-up.js";
 import { AFTER, BEFORE, straight } from "../support/programs.js";
 import { compared, rendered } from "../support/reports.js";
 
@@ -134,3 +135,39 @@ pageTest(
     );
   },
 );
+
+const helper = (line, ms) => ({
+  kind: "function",
+  function: "app::helper",
+  line,
+  text: "fn helper()",
+  children: [{ line: line + 1, text: "work();", ms }],
+});
+const calling = (...children) =>
+  rendered({ sections: sections([{ kind: "function", line: 1, text: "fn main()", children }]) });
+const moved = compared(
+  calling(
+    { line: 2, text: "a(helper);", children: [helper(8, 30)] },
+    { line: 3, text: "b(helper);", children: [helper(8, 10)] },
+    { line: 4, text: "c();", ms: 1 },
+  ),
+  calling({ line: 2, text: "b(helper);", children: [helper(5, 70)] }, { line: 3, text: "c();", ms: 1 }),
+);
+
+pageTest("the tree compares call paths, and a line adds up all of its own", moved, async (page) => {
+  assert.equal((await changes(page, "self-time-change"))[0], "work(); +30.0ms");
+  await openTab(page, "Tree");
+  const rows = (await rowsOf(page, "tree")).map(
+    ({ depth, whole, shown }) => `${depth} ${whole} ${shown["time-change"]}`,
+  );
+  assert.deepEqual(rows, [
+    "0 fn main()main.rs:1 +30.0ms",
+    "1 2:b(helper); +60.0ms",
+    "2 fn helper()main.rs:5 +60.0ms",
+    "3 6:work(); +60.0ms",
+    "1 2:a(helper);removed -30.0ms",
+    "2 fn helper()main.rs:5 -30.0ms",
+    "3 6:work(); -30.0ms",
+    "1 3:c(); 0",
+  ]);
+});

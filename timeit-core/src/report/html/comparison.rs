@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use crate::profile::{Kind, Metric, NOISE_SIGMAS, Place, Profile, Row};
 use crate::report::source;
 
+/// How far below the nearest line that was kept a row's text is looked for.
+const SEARCHED_LINES: usize = 200;
+
 /// Two profiles, and what `cargo timeit diff` found out about them. The old one comes first in each pair.
 pub struct Comparison<'a> {
     /// Neither is empty.
@@ -113,7 +116,8 @@ fn place_removed(rows: &mut [Joined<'_>], new: &Profile) {
         let before =
             kept.range((file, place.line)..=(file, u32::MAX)).next().map_or(u32::MAX, |kept| *kept.1);
         let lines = sources.entry(file).or_insert_with(|| source::read(new, file).unwrap_or_default());
-        let mut between = (1..=before).zip(lines.iter()).skip(after.saturating_sub(1) as usize);
+        let mut between =
+            (1..=before).zip(lines.iter()).skip(after.saturating_sub(1) as usize).take(SEARCHED_LINES);
         if let Some((number, _)) = between.find(|(_, text)| starts_on(place, text)) {
             (*line, *edit) = (number, None);
         }
@@ -122,7 +126,8 @@ fn place_removed(rows: &mut [Joined<'_>], new: &Profile) {
 
 /// The text of a row may go on over further lines, and that of a `then` or a drop is not the source's.
 fn starts_on(place: &Place, line: &str) -> bool {
-    let from_column: String = line.chars().skip(place.column.saturating_sub(1) as usize).collect();
+    let start = line.char_indices().nth(place.column.saturating_sub(1) as usize);
+    let from_column = start.map_or("", |(index, _)| &line[index..]);
     let (text, source) = (if &*place.text == "then" { "{" } else { &place.text }, from_column.trim_end());
     !source.is_empty() && (source.starts_with(text) || text.starts_with(source))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::json::{Object, list, or_none};
+use super::json::{Object, Text, list, or_none};
 use super::places::Places;
 use crate::profile::{Figures, Histogram, Metric, Profile};
 
@@ -25,7 +25,8 @@ pub(super) fn all<'a>(profile: &'a Profile, places: &mut Places<'a>) -> Object {
     }
     let sums = sums.iter().filter(|(_, (count, _))| *count > 1);
     let sums = sums.filter_map(|(&(place, thread), (_, sum))| entry(place, thread, sum));
-    Object::default().with("rows", list(rows)).with("places", list(sums))
+    // The script reads few of them, and a string parses quickly.
+    Object::default().with("rows", Text(&list(rows))).with("places", Text(&list(sums)))
 }
 
 /// As `latencyOf` in the script reads it.

@@ -99,9 +99,9 @@ function insideOf({ profile, weight }, rows) {
       )
     : [];
   const ranking = new Ranking(profile, natives, (row) => profile.placeOf(row).lineId, { keepsNative: true });
-  const whole = rows.reduce((sum, row) => sum + profile.folded.own[weight.metric][row], 0);
+  const [whole] = new Ranking(profile, rows, () => 0).total[weight.metric];
   const note = (/** @type {number} */ entry) =>
-    `${formatShare(fraction(ranking.own[weight.metric][entry], whole))} of the line's own ${weight.word}`;
+    `${formatShare(fraction(ranking.own[weight.metric][entry], whole))} of the line's ${weight.word}`;
   const hint = "native code, by its own cost";
   return natives.length > 0 ? [{ heading: "Inside", hint, ranking, part: "own", note }] : [];
 }
@@ -139,7 +139,12 @@ function linkList(store, { heading, hint, ranking, part, note, target = (row) =>
   const list = el(
     "section",
     { id: heading.toLowerCase() },
-    el("h2", {}, `${heading} `, remark(entries.length > 0 ? hint : "none timed")),
+    el(
+      "h2",
+      { title: `${heading} ${hint}` },
+      `${heading} `,
+      remark(entries.length > 0 ? hint : "none timed"),
+    ),
   );
   const extend = (/** @type {number} */ from) => {
     const links = entries.slice(from, from + (from === 0 ? FIRST_LINKS : MORE_LINKS)).map(link);

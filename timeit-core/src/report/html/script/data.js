@@ -1,6 +1,7 @@
 // Reads what `data.rs` wrote into the page. An index of -1 is none, and a figure of -1 was not measured.
 
 /**
+ * @typedef {"time_ns" | "blocked_ns" | "probe_ns" | "samples"} MarkedMetric
  * @typedef {Partial<Record<string, number[]>>} FigureColumns By the names in a saved profile. Costs are own.
  * @typedef {{flags: number[], figures: FigureColumns, variances?: number[]}} Side What one profile
  *   measured on the rows. A comparison has the variance that sampling gives each own time.
@@ -27,8 +28,8 @@
  *
  * @typedef {object} Test One condition of a mark, by whichever field it has.
  * @property {number} [flag]
- * @property {[string, number]} [under]
- * @property {string} [over_half] Of the time.
+ * @property {[MarkedMetric, number]} [under]
+ * @property {MarkedMetric} [over_half] Of the time.
  * @property {number} [has] Another mark.
  * @property {Test} [not]
  *
@@ -66,7 +67,7 @@
  * @property {string[]} threads
  * @property {Side & {parent: number[], place: number[]}} rows In pre-order.
  * @property {{row: number[], thread: number[], figures: FigureColumns}} [parts] With several threads.
- * @property {Record<"rows" | "places", number[][]>} latencies See `latencyOf`.
+ * @property {Record<"rows" | "places", string>} latencies Lists of lists in JSON, for `latencyOf`.
  * @property {DropEvent[]} drops
  * @property {number} drop_limit
  * @property {Stall[]} stalls
@@ -94,7 +95,7 @@
 export const data = {
   // A comparison has none of these.
   ...{ notes: [], findings: [], idle: [], inside: [], untimed: {}, threads: [], drops: [], stalls: [] },
-  latencies: { rows: [], places: [] },
+  latencies: { rows: "", places: "" },
   ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
 };
 
@@ -165,8 +166,11 @@ export const threadNames = data.threads.map((name, thread) =>
  * @returns {Latency | undefined}
  */
 export function latencyOf(list, key, thread) {
-  const found = data.latencies[list].find((fields) => fields[0] === key && fields[1] === thread);
-  if (!found) return undefined;
-  const [, , p50, p99, max, low, untimed, ...bars] = found;
+  const text = data.latencies[list];
+  const start = text.indexOf(`[${key},${thread},`);
+  if (start < 0) return undefined;
+  const [, , p50, p99, max, low, untimed, ...bars] = JSON.parse(
+    text.slice(start, text.indexOf("]", start) + 1),
+  );
   return { p50, p99, max, low, untimed, bars };
 }

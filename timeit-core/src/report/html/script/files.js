@@ -4,12 +4,12 @@ import { changeBar, costBar } from "./bars.js";
 import { changeOf, signed } from "./changes.js";
 import { data, shortPaths } from "./data.js";
 import { el } from "./dom.js";
-import { indices } from "./figures.js";
+import { Figures, indices } from "./figures.js";
 import { Grid } from "./grid.js";
 import { largest } from "./ranking.js";
 import { watcher } from "./store.js";
 import { formatShare, fraction } from "./units.js";
-/** @import { Ranking } from "./ranking.js" */
+/** @import { Metric } from "./figures.js" */
 /** @import { Store, View } from "./store.js" */
 
 /**
@@ -28,6 +28,26 @@ function fileRow(role, name, figure, title) {
 }
 
 /**
+ * An entry for each file, with one of its places, or -1 if no line of it ran.
+ * @param {Figures} lines
+ * @param {Metric[]} metrics The own costs to add up.
+ */
+function ownByFile(lines, metrics) {
+  const files = new Figures(data.files.length);
+  files.place.fill(-1);
+  for (const metric of new Set(metrics)) {
+    const [from, to] = [lines.own[metric], files.own[metric]];
+    for (let entry = 0; entry < lines.count; entry++) {
+      const { file } = lines.placeOf(entry);
+      to[file] += from[entry];
+      files.place[file] = lines.place[entry];
+    }
+  }
+  files.old = lines.old && ownByFile(lines.old, metrics);
+  return files;
+}
+
+/**
  * @param {Store} store
  * @returns {View}
  */
@@ -39,36 +59,35 @@ export function filesView(store) {
 
   function rebuild() {
     const { profile, weight } = store;
-    const { lines, whole, files } = profile;
+    const { lines, whole } = profile;
     const { metric, word, format } = weight;
-    /** @type {(ranking: Ranking) => Float64Array} */
-    const sizes = (ranking) =>
-      ranking.own[metric].map((own, entry) =>
-        ranking.old ? Math.abs(changeOf(ranking, entry, "own", metric).by) : own,
+    const files = ownByFile(lines, [metric, "blocked_ns", "variance"]);
+    /** @type {(figures: Figures) => Float64Array} */
+    const sizes = (figures) =>
+      figures.own[metric].map((own, entry) =>
+        figures.old ? Math.abs(changeOf(figures, entry, "own", metric).by) || 0 : own,
       );
     const size = sizes(files);
-    const entries = indices(files.count).sort((a, b) => size[b] - size[a]);
-    listed = entries.map((entry) => files.placeOf(entry).file);
-    const figure = (/** @type {number} */ entry) => {
-      const most = size[entries[0]];
+    listed = indices(files.count)
+      .filter((file) => files.place[file] >= 0)
+      .sort((a, b) => size[b] - size[a]);
+    const figure = (/** @type {number} */ file) => {
+      const most = size[listed[0]];
       if (!files.old)
-        return [
-          formatShare(fraction(size[entry], whole[metric])),
-          costBar(weight, files, entry, "own", most),
-        ];
-      const { by, isNoise } = changeOf(files, entry, "own", metric);
+        return [formatShare(fraction(size[file], whole[metric])), costBar(weight, files, file, "own", most)];
+      const { by, isNoise } = changeOf(files, file, "own", metric);
       return [signed(by, format), changeBar(fraction(by, most), isNoise)];
     };
     const [heading, help] = files.old ? ["change", "change in"] : ["% self", "share of"];
     grid.show({
-      count: entries.length,
+      count: listed.length,
       head: fileRow("columnheader", "file", [heading], `The ${help} the ${word} of each file's own lines`),
       draw: (index) =>
         fileRow(
           "gridcell",
           shortPaths[listed[index]] ||
-            (files.placeOf(entries[index]).isNative ? "(native code)" : "(no file)"),
-          figure(entries[index]),
+            (files.placeOf(listed[index]).isNative ? "(native code)" : "(no file)"),
+          figure(listed[index]),
           data.files[listed[index]].path,
         ),
       pick(index) {

@@ -3,29 +3,38 @@
 import { data } from "./data.js";
 import { formatTime } from "./units.js";
 /** @import { Mark, Test } from "./data.js" */
-/** @import { Figures, Metric, Part } from "./figures.js" */
+/** @import { Figures, Part } from "./figures.js" */
 
 /** Stands for the time of a row that has none of its own. */
 export const TIMELESS_SIGN = data.rules.marks.find(({ position }) => position === "instead")?.sign ?? "";
+
+/**
+ * @param {Test} test
+ * @param {Figures} figures
+ * @param {number} entry
+ * @param {Part} part
+ * @param {Figures[Part]} costs
+ * @returns {boolean}
+ */
+function holds({ flag, under, over_half, has, not }, figures, entry, part, costs) {
+  if (flag) return (figures.flags[entry] & flag) !== 0;
+  if (under) return costs[under[0]][entry] < under[1];
+  if (over_half) return costs[over_half][entry] > costs.time_ns[entry] / 2;
+  return not
+    ? !holds(not, figures, entry, part, costs)
+    : hasMark(data.rules.marks[has ?? 0], figures, entry, part);
+}
 
 /**
  * @param {Mark} mark
  * @param {Figures} figures
  * @param {number} entry
  * @param {Part} part Which of the entry's times is shown.
- * @returns {boolean}
  */
-export function hasMark(mark, figures, entry, part) {
-  const costs = figures[mark.reads_own ? part : "total"];
-  const cost = (/** @type {string} */ metric) => costs[/** @type {Metric} */ (metric)][entry];
-  /** @type {(test: Test) => boolean} */
-  const holds = ({ flag, under, over_half, has, not }) => {
-    if (flag) return (figures.flags[entry] & flag) !== 0;
-    if (under) return cost(under[0]) < under[1];
-    if (over_half) return cost(over_half) > cost("time_ns") / 2;
-    return not ? !holds(not) : hasMark(data.rules.marks[has ?? 0], figures, entry, part);
-  };
-  return mark.tests.every(holds);
+export function hasMark({ tests, reads_own }, figures, entry, part) {
+  const costs = reads_own && part === "own" ? figures.own : figures.total;
+  for (const test of tests) if (!holds(test, figures, entry, part, costs)) return false;
+  return true;
 }
 
 /**

@@ -13,8 +13,6 @@ export class Profile extends Figures {
   #lines;
   /** @type {Ranking | undefined} */
   #functions;
-  /** @type {Ranking | undefined} */
-  #files;
 
   /**
    * @param {number} thread
@@ -199,12 +197,6 @@ export class Profile extends Figures {
   /** Keyed by `lineId`. */
   get lines() {
     return (this.#lines ??= new Ranking(this, this.#hosts(), (row) => this.placeOf(row).lineId));
-  }
-
-  /** Keyed by `file`. */
-  get files() {
-    const grouping = { standsFor: () => false };
-    return (this.#files ??= new Ranking(this, this.#hosts(), (row) => this.placeOf(row).file, grouping));
   }
 
   /** Keyed by `functionKey`. A function's own costs are those of its lines and closures. */

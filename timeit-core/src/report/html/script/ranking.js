@@ -45,7 +45,7 @@ export class Ranking extends Figures {
   #sum({ standsFor, keepsNative }) {
     const { profile } = this;
     const figures = keepsNative ? profile : profile.folded;
-    const columns = METRICS.filter((metric) => profile.has(metric)).map((metric) => ({
+    const columns = METRICS.filter((metric) => profile.timed[metric] > 0).map((metric) => ({
       own: this.own[metric],
       total: this.total[metric],
       rowOwn: figures.own[metric],

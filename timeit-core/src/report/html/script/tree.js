@@ -46,9 +46,9 @@ export class TreeView {
     const [{ count, total, whole }, { metric }] = [merged, store.defaultWeight];
     const least = count <= SMALL_TREE ? 0 : whole[metric] * HOT_SHARE;
     // Native code is deep, and opens a level at a time.
-    this.#isExpanded = Uint8Array.from(total[metric], (cost, row) =>
-      Number(cost >= least && !merged.placeOf(row).isNative),
-    );
+    this.#isExpanded = new Uint8Array(count);
+    for (let row = 0; row < count; row++)
+      if (total[metric][row] >= least && !merged.placeOf(row).isNative) this.#isExpanded[row] = 1;
 
     const grid = this.#grid.element;
     grid.addEventListener("keydown", (event) => this.#press(event));
