@@ -88,6 +88,10 @@ for (const [colorScheme, width] of [
           assert.ok(contrast(color, ground) >= LEAST_CONTRAST, `${ink} on ${name}`);
       }
     }
+    const hint = await page
+      .getByRole("searchbox")
+      .evaluate((box) => getComputedStyle(box, "::placeholder").color.match(/\d+/g));
+    assert.ok(contrast(hint, (await colors("page"))[0][1]) >= LEAST_CONTRAST, "the placeholder");
     await page.evaluate(axe.source);
     await search(page, "no such text");
     await assertAccessible(page, "an empty list");

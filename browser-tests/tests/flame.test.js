@@ -179,11 +179,9 @@ flameTest(
   "a name that does not fit keeps its most telling part",
   async (page) => {
     const labels = (await flameLabels(page)).map(({ text }) => text);
-    const expected = ["skip", "dedup(words);", "sort();", "read(path)?.le…", "if a == b { re…", "Vec::clone"];
-    assert.deepEqual(
-      labels.slice(2).map((label) => label.slice(0, 9)),
-      expected.map((label) => label.slice(0, 9)),
-    );
+    // How much of a name fits depends on the font.
+    const starts = labels.slice(2).map((label) => label.slice(0, 9));
+    assert.deepEqual(starts, ["skip", "dedup(wor", "sort();", "read(path", "if a == b", "Vec::clon"]);
   },
   rendered({ sections: sections([{ line: 9, text: "rest", ms: 52 }, ...named]) }),
 );

@@ -74,9 +74,9 @@ pageTest(
 
 pageTest("the selected line lists the native code that it is inside", report, async (page) => {
   assert.deepEqual(await linksOf(page, "inside"), [
-    [QUICKSORT, "400ms", "67% of the line's time"],
+    ["sort::quicksort", "400ms", "67% of the line's time"],
     ["memcpy", "150ms", "25% of the line's time"],
-    [SORT, "10.0ms", "1.7% of the line's time"],
+    ["slice::sort", "10.0ms", "1.7% of the line's time"],
   ]);
   await page.locator("#inside .link").nth(1).click();
   assert.equal(await selectedIn(page, "source"), "values.sort();");

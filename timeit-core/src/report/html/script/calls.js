@@ -5,7 +5,7 @@ import { data, locationOf } from "./data.js";
 import { selectionDetails } from "./details.js";
 import { button, el } from "./dom.js";
 import { HAS_CALLS, RECURSIVE } from "./figures.js";
-import { croppedName, locationLabel, namesOf, remark, titleOf } from "./labels.js";
+import { locationLabel, namesOf, remark, titleOf } from "./labels.js";
 import { markedTime } from "./marks.js";
 import { Ranking } from "./ranking.js";
 import { watcher } from "./store.js";
@@ -125,7 +125,7 @@ function linkList(store, { heading, hint, ranking, part, note, target = (row) =>
       .trim();
     const link = button("", () => store.selectRow(row), { class: "link", title });
     link.append(
-      titleOf(place, place.isNative ? croppedName(place, 40) : place.title),
+      titleOf(place, place.title),
       el("span", { class: "amount" }, ranking.old ? signed(values[entry], format) : cost),
       el(
         "span",
