@@ -1,5 +1,5 @@
-//! Measures timeit beside its peers, then its scaling, its heartbeat, its build time and its
-//! cost on whole crates. Linux only.
+//! Measures timeit beside its peers, then its scaling, its heartbeat and its build time.
+//! Linux only.
 //!
 //! `cargo run --release` runs every part; `cargo run --release -- build` runs one.
 
@@ -8,15 +8,13 @@ mod heartbeat;
 mod profilers;
 mod scaling;
 mod side_by_side;
-mod whole_crate;
 mod work;
 
-const PARTS: [(&str, fn()); 5] = [
+const PARTS: [(&str, fn()); 4] = [
     ("peers", side_by_side::report),
     ("scaling", scaling::report),
     ("heartbeat", heartbeat::report),
     ("build", build_time::report),
-    ("crates", whole_crate::report),
 ];
 
 fn main() {
