@@ -41,5 +41,5 @@ fn a_row_that_was_fused_in_one_run_only_says_that_its_time_is_a_part() {
     let exact =
         crate::sketch(&[(0, "fn main()", 1, 1, 0), (1, "for x in xs", 1, 1, 0), (2, "sum += x;", 1, 8, 0)]);
     let table = exact.merge(&fused()).to_string();
-    assert!(table.contains("8.00ms+") && table.contains("+ more time is on a fused loop"), "{table}");
+    assert!(table.contains("8.00ms+") && table.contains("+ fused in part"), "{table}");
 }

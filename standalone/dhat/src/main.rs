@@ -1,12 +1,15 @@
-//! Runs a log parser once under dhat and once under timeit, and fails unless their counts are equal.
+//! Runs a log parser under timeit, a reference allocator and dhat, and fails unless their counts are equal.
+
+mod reference;
 
 use std::collections::BTreeMap;
 
+use reference::Reference;
 use timeit_core::{Counting, Metric, timeit_all};
 
 /// Each counter would see the other's bookkeeping, so they count in turn.
 #[global_allocator]
-static ALLOCATOR: Counting<dhat::Alloc> = Counting::new(dhat::Alloc);
+static ALLOCATOR: Counting<Reference<dhat::Alloc>> = Counting::new(Reference(dhat::Alloc));
 
 #[timeit_all]
 fn parse(log: &str) -> usize {
@@ -27,6 +30,11 @@ fn main() {
 
     let (_, profile) = timeit_core::measure(|| parse(&log));
     let ours = [Metric::Allocs, Metric::AllocBytes].map(|metric| profile.total(metric).unwrap());
+
+    let causes = [Metric::Reallocs, Metric::Temporaries].map(|metric| profile.total(metric).unwrap());
+    let expected = timeit_core::unrecorded(|| reference::counts_of(|| parse(&log)));
+    println!("reallocations and temporaries: timeit {causes:?}, the reference {expected:?}");
+    assert!(causes == expected && !causes.contains(&0));
 
     let _profiler = dhat::Profiler::builder().testing().trim_backtraces(Some(4)).build();
     timeit_core::unrecorded(|| parse(&log));

@@ -219,7 +219,7 @@ pub(crate) struct Flags {
     pub sampled: bool,
     pub recursive: bool,
     pub overflow: bool,
-    /// It ran without probes, so its time is on the outermost fused loop's row.
+    /// It ran without probes, so its time is on the nearest row above that is not fused.
     pub fused: bool,
     /// The top of sampled stacks that could not be unwound to their root.
     pub truncated: bool,

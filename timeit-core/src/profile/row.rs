@@ -261,8 +261,8 @@ impl<'a> Row<'a> {
         self.node().flags.overflow
     }
 
-    /// Whether the row ran without probes, in a fused loop. Its calls are exact, and its time is on
-    /// the row of that loop.
+    /// Whether the row ran without probes, as in an arithmetic loop. Its calls are exact, and its time
+    /// is on the nearest row above that is not fused.
     pub fn is_fused(self) -> bool {
         self.node().flags.fused
     }

@@ -88,9 +88,9 @@ impl Mark {
             Self::FewSamples => ("?", "few samples"),
             Self::MostlyProbe => ("*", "mostly the cost of probes"),
             Self::PartlyFused => {
-                ("+", "more time is on a fused loop above (TIMEIT_CLOCK=exact times each line)")
+                ("+", "fused in part: more time is on a row above (TIMEIT_CLOCK=exact times each line)")
             }
-            Self::Fused => ("fused", "= its time is on the loop above (TIMEIT_CLOCK=exact times each line)"),
+            Self::Fused => ("fused", "= its time is on the row above (TIMEIT_CLOCK=exact times each line)"),
         }
     }
 

@@ -28,7 +28,7 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 /// forms. The location comes last, so that a number at the end of the text is not taken for a count.
 fn frame(row: Row<'_>) -> String {
     let place = row.place();
-    // Fused rows have no time, and so no frames. Their loop has the mark.
+    // Fused rows have no time, and so no frames. The row above has the mark.
     let fused = if row.children().any(Row::is_fused) { " [fused]" } else { "" };
     let truncated = if row.is_truncated() { " [callers unknown]" } else { "" };
     let location = if place.file.is_empty() { place.kind_name().into() } else { place.location() };

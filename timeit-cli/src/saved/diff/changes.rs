@@ -76,7 +76,7 @@ pub fn legend(blocks: &[Block]) -> Option<Block> {
     };
     let marks = [
         (NOISE, "within sampling noise"),
-        (FUSED, "= its time is on its loop (TIMEIT_CLOCK=exact times each line)"),
+        (FUSED, "= its time is on the row above (TIMEIT_CLOCK=exact times each line)"),
     ];
     let used = marks.into_iter().filter(|(mark, _)| blocks.iter().any(|block| has(mark, block)));
     used.map(|(mark, meaning)| format!("{mark} {meaning}")).reduce(|a, b| a + "   " + &b).map(Block::Sentence)

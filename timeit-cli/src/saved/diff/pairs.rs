@@ -85,7 +85,7 @@ impl<'a> Pair<'a> {
             .map(|side| Some(self.own(side, measure) / self.calls()[side].filter(|&calls| calls > 0)? as f64))
     }
 
-    /// For each side: whether its time is on a fused loop's row.
+    /// For each side: whether its time is on the row above.
     pub fn fused(&self) -> [bool; 2] {
         [0, 1].map(|side| {
             self.sides[side].iter().any(|row| row.is_fused()) && self.own(side, Measure::TIME) == 0.0

@@ -120,7 +120,7 @@ impl<'a> Tree<'a> {
         for node in &profile.nodes {
             // Whoever sorts by wait looks for rows that may take no time at all.
             let wait = if sort == SortBy::Wait { node.own.wait_ns } else { 0 };
-            // A fused row may have any part of its loop's time.
+            // A fused row may have any part of the time above it.
             let fused = node.parent.filter(|_| node.flags.fused && metric == Metric::Time);
             let shared = fused.map_or(0, |parent| weights[parent as usize] / 2);
             weights.push(node.total[metric].saturating_add(wait).max(shared));
