@@ -3,7 +3,7 @@
 //! Cargo rebuilds a crate when a variable or file in its dep-info has changed. So the wrapper adds:
 //!
 //! - a variable that is set only if the crate is in the plan;
-//! - a variable that identifies the library, if the crate links it;
+//! - a variable that identifies the library, if the crate may link it;
 //! - for each file, an empty stamp whose name stands for what was spliced into it. Before a build,
 //!   only the stamps of the present selection are left.
 
@@ -21,7 +21,9 @@ use super::mirror::Mirror;
 use super::plan::Plan;
 use crate::source::{self, Source, Splice};
 
-const LIBRARY: &str = "__TIMEIT_LIBRARY";
+fn library_variable(platform: &str) -> String {
+    format!("__TIMEIT_LIBRARY_{}", digest(platform))
+}
 
 /// One for all crates of a package. Its value has their places, since two checkouts that share a
 /// target folder look alike to Cargo.
@@ -44,7 +46,9 @@ fn make(stamp: &Path) -> io::Result<()> {
 
 /// Sets the variables and stamps that fit the plan.
 pub fn announce(cargo: &mut Command, plan: &Plan, sources: &[Source<'_>]) -> io::Result<()> {
-    cargo.env(LIBRARY, digest(plan.libraries.values().map(|library| &library.version).dedup().collect_vec()));
+    for (platform, library) in &plan.libraries {
+        cargo.env(library_variable(platform), digest(library));
+    }
     for owner in &plan.crates {
         cargo.env(package_variable(&owner.package, &owner.version.to_string()), digest(&owner.folder));
     }
@@ -62,7 +66,8 @@ pub fn announce(cargo: &mut Command, plan: &Plan, sources: &[Source<'_>]) -> io:
 pub struct Inputs<'a> {
     pub sources: &'a [(Source<'a>, Splice)],
     pub mirror: &'a Mirror,
-    pub links_library: bool,
+    /// Whose library it may link.
+    pub platform: Option<&'a str>,
 }
 
 impl Inputs<'_> {
@@ -89,8 +94,8 @@ impl Inputs<'_> {
 
         let read = |name: &str| std::env::var(name).unwrap_or_default();
         let package = package_variable(&read("CARGO_PKG_NAME"), &read("CARGO_PKG_VERSION"));
-        let variables = std::iter::once(&*package).chain(self.links_library.then_some(LIBRARY));
-        let variables = variables.map(|name| match std::env::var(name) {
+        let variables = std::iter::once(package).chain(self.platform.map(library_variable));
+        let variables = variables.map(|name| match std::env::var(&name) {
             Ok(value) => format!("# env-dep:{name}={value}"),
             Err(_) => format!("# env-dep:{name}"),
         });

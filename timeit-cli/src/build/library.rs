@@ -43,10 +43,8 @@ panic = "unwind"
 build-override.codegen-units = 255
 "#;
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Hash, serde::Serialize, serde::Deserialize)]
 pub struct Library {
-    /// Stands for its sources.
-    pub version: String,
     pub folder: PathBuf,
     /// Its own, and those of the crates that it needs.
     pub files: Vec<String>,
@@ -63,6 +61,7 @@ impl Library {
 pub struct Origin {
     /// The names and folders of the project's own packages of it. Without any, it is the one in this program.
     packages: Vec<(String, PathBuf)>,
+    /// Stands for the sources.
     version: String,
 }
 
@@ -111,8 +110,9 @@ impl Origin {
             }
         }
         let entries = folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
-        let files = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        Ok(Library { version: self.version.clone(), folder, files })
+        let files =
+            entries.flatten().filter_map(|entry| entry.file_name().into_string().ok()).sorted().collect();
+        Ok(Library { folder, files })
     }
 
     /// Writes the package to build.
@@ -163,9 +163,9 @@ impl Job<'_> {
         cargo.args(["--offline", "--quiet", "--profile=timeit", "--message-format=json-render-diagnostics"]);
         cargo.env("__TIMEIT_FOR_RUNS", "1").arg("--target-dir").arg(self.toolchain.join("build"));
         // The metadata keeps its crates apart from the project's own copies of them. LTO needs the bitcode.
-        let flags =
+        let mut flags =
             ["-Cmetadata=timeit", "-Cembed-bitcode=yes", "--cap-lints=allow"].iter().chain(self.flags);
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", { flags }.join("\x1f"));
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         let messages = output_of(&mut cargo).with_context(|| {
             format!(
                 "cannot build the profiler's library for {}; it needs `std`, and Rust {} or later",
@@ -174,17 +174,17 @@ impl Job<'_> {
             )
         })?;
 
+        let for_platform = self.toolchain.join("build").join(self.platform);
         let keep = || {
             let draft = tempfile::tempdir_in(self.toolchain)?;
             for message in Message::parse_stream(messages.as_bytes()) {
                 let Message::CompilerArtifact(made) = message? else { continue };
-                let is_needed = |file: &&cargo_metadata::camino::Utf8PathBuf| {
-                    made.target.is_proc_macro()
-                        || made.profile.opt_level == "3"
-                            && made.manifest_path != manifest
-                            && file.extension().is_some()
-                };
-                for file in made.filenames.iter().filter(is_needed).filter(|file| file.is_file()) {
+                // The host's other crates are inside the macro.
+                let is_needed = |file: &Path| made.target.is_proc_macro() || file.starts_with(&for_platform);
+                let files = made.filenames.iter().map(|file| file.as_std_path());
+                for file in
+                    files.filter(|file| made.manifest_path != manifest && file.is_file() && is_needed(file))
+                {
                     fs::copy(file, draft.path().join(file.file_name().unwrap_or_default()))?;
                 }
             }

@@ -34,7 +34,7 @@ pub fn link_into(folder: &Path, library: &Library) -> Result<()> {
 /// A Rust dylib that holds the library, beside the output of `user`. Each dylib would otherwise
 /// hold a copy, and the compiler refuses a program with two.
 pub fn dylib(user: &Invocation, library: &Library, plan: &Plan) -> Result<PathBuf> {
-    let (folder, suffix) = (user.out_folder(), digest(&library.folder));
+    let (folder, suffix) = (user.out_folder(), digest(library));
     let find = || {
         let mut files = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
         let endings = ["so", "dylib", "dll"].map(|extension| format!("{DYLIB}-{suffix}.{extension}"));

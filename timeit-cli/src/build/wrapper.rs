@@ -37,7 +37,8 @@ pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
 fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
     let current = std::env::current_dir()?;
     // Under `--target`, build scripts and macros are for a platform that may have no library.
-    let library = plan.libraries.get(call.value("--target").unwrap_or(&plan.host));
+    let platform = call.value("--target").unwrap_or(&plan.host).to_owned();
+    let library = plan.libraries.get(&platform);
     let uses_library = library.is_some_and(|library| call.substitute(library));
     let mut named = plan.crates.iter().filter(|owner| call.value("--crate-name") == Some(&owner.name));
     let found = named.find_map(|owner| Some((owner, call.position_of(&owner.root, &current)?)));
@@ -56,6 +57,10 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
         || call.is_rust_dylib()
         || sources.iter().any(|(_, splice)| !splice.is_empty());
 
+    // Now, since dependents are started before this call ends.
+    if let Some(library) = library.filter(|_| (uses_library || found.is_some()) && !call.is_executable()) {
+        sharing::link_into(call.out_folder(), library)?;
+    }
     let status = match library.zip(found).filter(|_| is_changed) {
         Some((library, (_, root))) => {
             let mut timed = call.clone();
@@ -71,13 +76,10 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
         None => Attempt::of(&call, plan)?.accept()?,
     };
     if status.success() {
-        let links_library = uses_library || found.is_some() && is_changed;
+        let platform = (uses_library || found.is_some()).then_some(&*platform);
         let dep_info = call.out_folder().join(call.unit() + ".d");
-        let inputs = Inputs { sources: &sources, mirror: &mirror, links_library };
+        let inputs = Inputs { sources: &sources, mirror: &mirror, platform };
         inputs.add_to(&dep_info, plan).with_context(|| format!("cannot rewrite {}", dep_info.display()))?;
-        if let Some(library) = library.filter(|_| links_library && !call.is_executable()) {
-            sharing::link_into(call.out_folder(), library)?;
-        }
     }
     Ok(status)
 }

@@ -68,3 +68,15 @@ fn two_versions_from_git_and_from_a_path() {
         assert_eq!(functions(&Outcome::of(&mut command).ended_with(0).saved(&project)), expected);
     }
 }
+
+#[test]
+fn an_untimed_crate_may_stand_between_timed_ones() {
+    let project = Sandbox::building();
+    project.package(".", "[dependencies]\nmiddle.path = 'middle'", "main.rs", "fn main() { middle::work() }");
+    project.package("middle", "[dependencies]\ninner.path = '../inner'", "lib.rs", "pub use inner::work;");
+    project.package("inner", "", "lib.rs", "pub fn work() { for _ in 0..1 {} }");
+    // A target folder in which no other test has left the library.
+    let outcome =
+        project.timeit(&format!("{RUN} --target-dir new --package app --package inner")).ended_with(0);
+    assert_eq!(functions(&outcome.saved(&project)), ["app::main", "inner::work"]);
+}
