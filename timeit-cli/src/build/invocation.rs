@@ -171,7 +171,7 @@ impl Invocation {
     }
 
     pub fn link(&mut self, library: &Library, name: &str) {
-        library.own_files().for_each(|file| self.add_crate(name, &file));
+        library.files_of(CRATE).for_each(|file| self.add_crate(name, &file));
         self.arguments.push(format!("-Ldependency={}", library.folder.display()));
     }
 }

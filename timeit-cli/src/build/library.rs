@@ -14,15 +14,22 @@ use toml_edit::{DocumentMut, value};
 
 use crate::messages;
 use crate::project::{self, CargoArguments, Config, LIBRARY, Project, folder_of, output_of};
-use crate::source::CRATE;
 
 /// The files of the library's packages, by their paths.
 const EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
-/// A package that does nothing but depend on the library. The profile says all that matters, so
-/// that the user's own settings for `release` change nothing.
+/// A crate that installs the counting allocator. Compiling that anew would be much of a small program's build.
+pub const ALLOCATOR: &str = "timeit_allocator";
+const ALLOCATOR_CODE: &str = "
+use timeit_core::Counting;
+#[global_allocator]
+static ALLOCATOR: Counting = Counting::new(std::alloc::System);
+";
+
+/// The allocator's package, through which the library is built. The profile says all that matters,
+/// so that the user's own settings for `release` change nothing.
 const MANIFEST: &str = r#"
-package = { name = "timeit-library", edition = "2024", resolver = "3" }
+package = { name = "timeit-allocator", edition = "2024", resolver = "3" }
 lib = { path = "lib.rs" }
 workspace = {}
 
@@ -51,8 +58,9 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn own_files(&self) -> impl Iterator<Item = PathBuf> {
-        let own = self.files.iter().filter(|name| name.starts_with(&format!("lib{CRATE}-")));
+    pub fn files_of(&self, crate_name: &str) -> impl Iterator<Item = PathBuf> {
+        let start = format!("lib{crate_name}");
+        let own = self.files.iter().filter(move |name| name.split(['-', '.']).next() == Some(&start));
         own.map(|name| self.folder.join(name))
     }
 }
@@ -79,12 +87,12 @@ impl Origin {
             .map(|package| (package.name.to_string(), folder_of(package.manifest_path.as_ref()).to_owned()))
             .collect_vec();
         if !packages.iter().any(|(name, _)| name == LIBRARY) {
-            return Ok(Self { packages: Vec::new(), version: digest((MANIFEST, EMBEDDED)) });
+            return Ok(Self { packages: Vec::new(), version: digest((MANIFEST, ALLOCATOR_CODE, EMBEDDED)) });
         }
         let tops = packages.iter().flat_map(|(_, folder)| [folder.join("Cargo.toml"), folder.join("src")]);
         let files = tops.flat_map(|top| walkdir::WalkDir::new(top).sort_by_file_name()).flatten();
         let contents = files.map(|entry| digest((entry.path(), fs::read(entry.path()).ok())));
-        let version = digest((MANIFEST, contents.collect_vec()));
+        let version = digest((MANIFEST, ALLOCATOR_CODE, contents.collect_vec()));
         Ok(Self { packages, version })
     }
 
@@ -129,7 +137,7 @@ impl Origin {
             place[name]["path"] = value(&*own.to_string_lossy());
         }
         let manifest = manifest.to_string();
-        let files = [("Cargo.toml", manifest.as_bytes()), ("lib.rs", b"")];
+        let files = [("Cargo.toml", manifest.as_bytes()), ("lib.rs", ALLOCATOR_CODE.as_bytes())];
         let _ = fs::remove_dir_all(folder);
         for (name, bytes) in files.iter().chain(EMBEDDED) {
             let file = folder.join(name);
@@ -182,9 +190,7 @@ impl Job<'_> {
                 // The host's other crates are inside the macro.
                 let is_needed = |file: &Path| made.target.is_proc_macro() || file.starts_with(&for_platform);
                 let files = made.filenames.iter().map(|file| file.as_std_path());
-                for file in
-                    files.filter(|file| made.manifest_path != manifest && file.is_file() && is_needed(file))
-                {
+                for file in files.filter(|file| file.is_file() && is_needed(file)) {
                     fs::copy(file, draft.path().join(file.file_name().unwrap_or_default()))?;
                 }
             }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::compiler::{self, Attempt};
 use super::freshness::Inputs;
 use super::invocation::Invocation;
-use super::library::digest;
+use super::library::{ALLOCATOR, Library, digest};
 use super::mirror::Mirror;
 use super::plan::{self, Plan};
 use super::sharing;
@@ -66,12 +66,10 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
             let mut timed = call.clone();
             timed.redirect(root, &mirror, &current);
             timed.link(library, CRATE);
-            let mut ending = String::new();
             if call.is_rust_dylib() {
                 timed.add_crate(sharing::DYLIB, &sharing::dylib(&call, library, plan)?);
-                ending = format!("extern crate {} as _;", sharing::DYLIB);
             }
-            Timed { plan, sources: &sources, mirror: &mirror, ending }.compile(&timed, &call)?
+            Timed { plan, library, sources: &sources, mirror: &mirror }.compile(&timed, &call)?
         }
         None => Attempt::of(&call, plan)?.accept()?,
     };
@@ -86,10 +84,9 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
 
 struct Timed<'a> {
     plan: &'a Plan,
+    library: &'a Library,
     sources: &'a [(Source<'a>, Splice)],
     mirror: &'a Mirror,
-    /// Items for the end of the crate's root.
-    ending: String,
 }
 
 impl Timed<'_> {
@@ -119,10 +116,19 @@ impl Timed<'_> {
     }
 
     fn attempt(&self, call: &Invocation, adds_allocator: bool) -> Result<Attempt> {
-        let ending = self.ending.clone() + &adds_allocator.then(source::system_allocator).unwrap_or_default();
+        // A crate is linked only if the code names it.
+        let crates = adds_allocator
+            .then_some(ALLOCATOR)
+            .into_iter()
+            .chain(call.is_rust_dylib().then_some(sharing::DYLIB));
+        let ending: String = crates.map(|name| format!("extern crate {name} as _;")).collect();
         let files = self.sources.iter().map(|(source, splice)| (source, splice.apply(source, &ending)));
         let filled = self.mirror.fill(files, &self.plan.root);
         filled.with_context(|| format!("cannot write to {}", self.mirror.copies.display()))?;
-        Attempt::of(call, self.plan)
+        let mut call = call.clone();
+        if adds_allocator {
+            self.library.files_of(ALLOCATOR).for_each(|file| call.add_crate(ALLOCATOR, &file));
+        }
+        Attempt::of(&call, self.plan)
     }
 }

@@ -33,7 +33,15 @@ impl Run {
         let Self { method, selection, mut report, location, cargo: arguments } = self;
         settings::apply_to(&mut report)?;
         let settings = settings::for_programs()?;
-        let (project, config) = (location.load(&arguments)?, Config::load(&arguments)?);
+        // Each waits for a program to start.
+        let (project, config) = std::thread::scope(|scope| {
+            let config = scope.spawn(|| Config::load(&arguments));
+            (
+                location.load(&arguments),
+                config.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let (project, config) = (project?, config?);
         let job = Job { action, selection, arguments, color: report.color, project, config, settings };
         job.hint_at_workspace();
         history::rescue(&job.project);

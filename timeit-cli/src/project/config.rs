@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use itertools::Itertools;
 use toml_edit::{DocumentMut, Item};
@@ -162,8 +162,10 @@ impl Layer {
         Self { table, base: folder_of(folder_of(file)).into() }.add(folder_of(file), layers)
     }
 
-    /// Adds it, and after it the files that it includes from `folder`. Cargo has refused any circle.
+    /// Adds it, and after it the files that it includes from `folder`.
     fn add(self, folder: &Path, layers: &mut Vec<Self>) -> Result<()> {
+        const MOST_LAYERS: usize = 200;
+        ensure!(layers.len() < MOST_LAYERS, "Cargo's configuration files include each other");
         let list = self.table.get("include");
         let entries = (0..).map_while(|index: usize| list?.get(index));
         let names = entries.filter_map(|entry| entry.get("path").unwrap_or(entry).as_str());

@@ -66,13 +66,6 @@ fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item 
     })
 }
 
-/// An item that gives a crate the counting system allocator.
-pub fn system_allocator() -> String {
-    let counting = format!("::{CRATE}::Counting");
-    let item = format!("static __TIMEIT: {counting} = {counting}::new(::{CRATE}::__private::System);");
-    format!("const _: () = {{ #[global_allocator] {item} }};")
-}
-
 /// The user's static keeps its name and type, since the program may call it.
 fn counted(Allocator { name, attribute, conditions, .. }: &Allocator) -> String {
     let (counting, borrowed) = (format!("::{CRATE}::Counting"), format!("::{CRATE}::__private::Borrowed"));
