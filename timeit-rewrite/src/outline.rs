@@ -1,24 +1,20 @@
 //! The rows of a function that was parsed from a text, for a profiler that inserts no probes.
 //!
-//! They are the attribute's rows, and one more for each closure without braces.
+//! They are the attribute's rows, and those of the closures that it cannot time: the ones without
+//! braces, and the ones among a macro's arguments.
 
-use syn::{Block, Signature};
+use syn::punctuated::Punctuated;
+use syn::visit::Visit;
+use syn::{Block, Expr, Signature, Stmt, Token};
 
 use crate::arguments::Arguments;
 use crate::bindings::Bindings;
+use crate::body::Body;
 use crate::findings::Findings;
 use crate::probes::Probes;
 use crate::site::Site;
 pub use crate::spans::Point;
-use crate::{body, function, spans};
-
-/// A function, closure or async block.
-pub struct Body {
-    /// The first is the body itself. A row comes after its parent.
-    pub rows: Vec<Row>,
-    /// For a closure or async block: the start of the row that defines it.
-    pub home: Option<Point>,
-}
+use crate::{function, spans};
 
 /// A body, or a statement, loop, branch, arm or drop in it.
 pub struct Row {
@@ -34,12 +30,26 @@ pub struct Row {
     pub end: Point,
 }
 
-/// The function's own body first, then its closures and async blocks. Items inside it are left out.
-pub fn bodies(signature: &Signature, mut block: Block, depth: Option<u32>) -> Vec<Body> {
+/// The rows of each body: the function's own, then its closures and async blocks. Items inside it are
+/// left out. A body's first row is the body itself, and a row comes after its parent.
+pub fn bodies(signature: &Signature, block: Block, depth: Option<u32>) -> Vec<Vec<Row>> {
+    let mut calls = MacroArguments(Vec::new());
+    // How deep a macro's arguments are is not known.
+    if depth.is_none() {
+        calls.visit_block(&block);
+    }
+    let brace_token = block.brace_token;
+    let in_macros =
+        calls.0.into_iter().map(|argument| Block { brace_token, stmts: vec![Stmt::Expr(argument, None)] });
+    let closures = in_macros.flat_map(|block| sites(signature, block, None).skip(1));
+    sites(signature, block, depth).chain(closures).map(rows).collect()
+}
+
+fn sites(signature: &Signature, mut block: Block, depth: Option<u32>) -> impl Iterator<Item = Site> + use<> {
     let arguments = Arguments::default();
     let mut findings = Findings { outlines: Some(Vec::new()), ..Findings::default() };
     let label = function::label(signature, &arguments).through(block.brace_token.span.close());
-    let mut walker = body::Body::new(
+    let mut walker = Body::new(
         Site::new("function", label, None),
         Probes::new(&arguments, signature.asyncness.is_some()),
         Bindings::of_parameters(&signature.inputs),
@@ -47,19 +57,33 @@ pub fn bodies(signature: &Signature, mut block: Block, depth: Option<u32>) -> Ve
         &mut findings,
     );
     walker.walk(&mut block);
-    std::iter::once(walker.site).chain(findings.outlines.into_iter().flatten()).map(Body::of).collect()
+    std::iter::once(walker.site).chain(findings.outlines.into_iter().flatten())
 }
 
-impl Body {
-    fn of(site: Site) -> Self {
-        let rows = site.rows.into_iter().map(|row| Row {
-            parent: row.parent.map(|parent| parent.0),
-            kind: row.kind,
-            text: row.label.text,
-            start: (row.label.at.line, row.label.at.column),
-            end: spans::bounds(row.label.last).1,
-        });
-        Self { rows: rows.collect(), home: site.home.map(|home| (home.line, home.column)) }
+fn rows(site: Site) -> Vec<Row> {
+    let rows = site.rows.into_iter().map(|row| Row {
+        parent: row.parent.map(|parent| parent.0),
+        kind: row.kind,
+        text: row.label.text,
+        start: (row.label.at.line, row.label.at.column),
+        end: spans::bounds(row.label.last).1,
+    });
+    rows.collect()
+}
+
+/// Those of the macros that take a list of expressions, as `println!` and `assert_eq!` do.
+struct MacroArguments(Vec<Expr>);
+
+impl Visit<'_> for MacroArguments {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for argument in
+            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).unwrap_or_default()
+        {
+            self.visit_expr(&argument);
+            self.0.push(argument);
+        }
     }
 }
 
@@ -74,7 +98,7 @@ fn sum(values: Vec<u32>) -> u32 {
         if value > 9 { return value } else if value == 0 { continue }
     }
     match values.len() {
-        0 => 1,
+        0 => m!(1, || 3),
         _ => { run(|| { 2 }) }
     }
 }";
@@ -84,15 +108,13 @@ fn sum(values: Vec<u32>) -> u32 {
         let function: syn::ItemFn = syn::parse_str(SOURCE).unwrap();
         let mut listed = String::new();
         for body in super::bodies(&function.sig, *function.block, None) {
-            writeln!(listed, "home {:?}", body.home).unwrap();
-            for super::Row { parent, kind, text, start, end } in body.rows {
+            for super::Row { parent, kind, text, start, end } in body {
                 writeln!(listed, "{parent:?} {kind} {start:?} {end:?} {text}").unwrap();
             }
         }
         assert_eq!(
             listed,
             "\
-home None
 None function (1, 1) (10, 2) fn sum(values: Vec<u32>) -> u32
 Some(0) statement (2, 5) (2, 49) let doubled  = values.iter().map(|é| é * 2);
 Some(0) drop (10, 1) (10, 2) } drop doubled
@@ -103,14 +125,13 @@ Some(5) statement (4, 24) (4, 36) return value
 Some(4) branch (4, 39) (4, 70) else if value == 0
 Some(7) statement (4, 60) (4, 68) continue
 Some(0) statement (6, 5) (9, 6) match values.len()
-Some(9) arm (7, 9) (7, 15) 0 => 1
+Some(9) arm (7, 9) (7, 25) 0 => m!(1, || 3)
 Some(9) arm (8, 9) (8, 31) _ =>
 Some(11) statement (8, 16) (8, 29) run(|| { 2 })
-home Some((2, 5))
 None closure (2, 38) (2, 47) |é| é * 2
-home Some((8, 16))
 None closure (8, 20) (8, 28) ||
 Some(0) statement (8, 25) (8, 26) 2
+None closure (7, 20) (7, 24) || 3
 "
         );
     }

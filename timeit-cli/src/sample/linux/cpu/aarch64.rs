@@ -43,11 +43,12 @@ pub fn before_signal(sp: u64, mut read: impl FnMut(u64) -> Option<u64>) -> Optio
     Some(Context { sp: register(31)?, pc: register(32)?, fp, lr })
 }
 
-/// The call that a stopped thread is about to return from, if any.
+/// The call that a stopped thread is about to return from, if any, and whether its first argument is known.
 ///
-/// By now its result has replaced its first argument. The kernel has a copy, which `/proc` shows
-/// only of a thread that is in a call, so for a moment the thread is said to be in one.
-pub fn ending_call(thread: Pid, registers: &Registers) -> Option<Call> {
+/// By now its result has replaced that argument. The kernel has a copy, which `/proc` shows only of a
+/// thread that is in a call, so for a moment the thread is said to be in one. Some kernels then
+/// overwrite their copy with the result too.
+pub fn ending_call(thread: Pid, registers: &Registers) -> Option<(Call, bool)> {
     let before = ptrace::read(thread, registers.pc.wrapping_sub(4) as ptrace::AddressType).ok()?;
     if before as u32 != SVC {
         return None;
@@ -58,7 +59,7 @@ pub fn ending_call(thread: Pid, registers: &Registers) -> Option<Call> {
     set_call_number(thread, -1);
     let mut arguments = *registers.regs.first_chunk()?;
     arguments[0] = u64::from_str_radix(line.ok()?.split(' ').nth(1)?.strip_prefix("0x")?, 16).ok()?;
-    Some(Call { number: number.into(), arguments })
+    Some((Call { number: number.into(), arguments }, arguments[0] != registers.regs[0]))
 }
 
 fn set_call_number(thread: Pid, mut number: i32) {

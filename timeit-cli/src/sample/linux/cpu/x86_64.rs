@@ -37,13 +37,13 @@ pub fn before_signal(sp: u64, mut read: impl FnMut(u64) -> Option<u64>) -> Optio
     Some(Context { sp: register(libc::REG_RSP)?, pc: register(libc::REG_RIP)?, fp, lr: None })
 }
 
-/// The call that a stopped thread is about to return from, if any.
-pub fn ending_call(_: Pid, registers: &Registers) -> Option<Call> {
+/// The call that a stopped thread is about to return from, if any, and whether its first argument is known.
+pub fn ending_call(_: Pid, registers: &Registers) -> Option<(Call, bool)> {
     /// A 32-bit program numbers its calls differently.
     const CODE_SEGMENT: u64 = 0x33;
     let &Registers { orig_rax, rdi, rsi, rdx, r10, r8, r9, cs, .. } = registers;
     let call = Call { number: orig_rax as i64, arguments: [rdi, rsi, rdx, r10, r8, r9] };
-    (call.number >= 0 && cs == CODE_SEGMENT).then_some(call)
+    (call.number >= 0 && cs == CODE_SEGMENT).then_some((call, true))
 }
 
 pub fn result(registers: &Registers) -> i64 {

@@ -67,7 +67,7 @@ impl Folder {
             if is_sleep && stack.has_root && !is_selected {
                 continue;
             }
-            let Some(row) = self.tree.row_of(&steps, stack.has_root, &self.places) else { continue };
+            let Some(row) = self.tree.row_of(&steps, stack.has_root, &mut self.places) else { continue };
             add(self.sums.entry((row, thread.number)).or_default(), weight);
             if let Some(time_ns) = weight.longest_ns {
                 self.stalls.push((row, thread.number, Samples { time_ns, blocked_ns: time_ns, ..weight }));

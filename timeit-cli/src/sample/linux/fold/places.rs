@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Index;
+use std::sync::Arc;
 
 use timeit_core::__private::SampledPlace;
 use timeit_core::Kind;
@@ -31,6 +32,8 @@ pub struct PlaceId(u32);
 pub struct Place {
     pub saved: SampledPlace,
     pub kind: Kind,
+    /// The file of selected code, or the name of a native function.
+    pub label: Arc<str>,
     /// The row that holds it in the source. That of a closure or async block is the one that defines it.
     pub parent: Option<PlaceId>,
 }
@@ -50,8 +53,12 @@ pub enum Step {
         row: PlaceId,
         /// Whether this is the body being called, and not a closure that a macro made of a part of it.
         is_call: bool,
+        /// The line that it is on, if the row starts on an earlier one.
+        later_line: Option<u32>,
     },
     Native(PlaceId),
+    /// Some function of a library that has no name for it.
+    Unnamed(PlaceId),
     /// It calls the main function of a program or thread.
     Launcher(PlaceId),
     /// It prepares a launcher, and cleans up after it.
@@ -62,6 +69,7 @@ pub enum Step {
 pub struct Places {
     all: Vec<Place>,
     natives: HashMap<String, PlaceId>,
+    calls: HashMap<(PlaceId, PlaceId, u32), PlaceId>,
 }
 
 impl Places {
@@ -84,6 +92,7 @@ impl Places {
         let step = match (is_in(&LAUNCHERS), is_in(&RUNTIME)) {
             (true, _) => Step::Launcher,
             (_, true) => Step::Runtime,
+            _ if name.starts_with('[') => Step::Unnamed,
             _ => Step::Native,
         };
         if let Some((end, _)) = name.char_indices().nth(LONGEST_NAME) {
@@ -91,11 +100,23 @@ impl Places {
         }
         let place = self.natives.get(&name).copied().unwrap_or_else(|| {
             let saved = SampledPlace::new(Kind::Native, &name, "", (0, 0), &name);
-            let place = self.add(Place { saved, kind: Kind::Native, parent: None });
+            let place =
+                self.add(Place { saved, kind: Kind::Native, label: name.as_str().into(), parent: None });
             self.natives.insert(name, place);
             place
         });
         step(place)
+    }
+
+    /// A native function as it is called from a later line of a row, which tells a chain's stages apart.
+    pub fn called_from(&mut self, native: PlaceId, row: PlaceId, line: u32) -> PlaceId {
+        self.calls.get(&(native, row, line)).copied().unwrap_or_else(|| {
+            let label = self[native].label.clone();
+            let saved = SampledPlace::new(Kind::Native, &label, &self[row].label, (line, 0), &label);
+            let place = self.add(Place { saved, kind: Kind::Native, label, parent: None });
+            self.calls.insert((native, row, line), place);
+            place
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use timeit_core::__private::{SampledPlace, SampledProfile};
 use timeit_core::Kind;
@@ -27,7 +28,7 @@ struct Opened {
 }
 
 struct Outline {
-    /// The function's own comes first.
+    /// The function's own comes first. A closure comes after those inside it.
     bodies: Vec<Vec<Row>>,
     is_async: bool,
 }
@@ -142,10 +143,10 @@ impl Outline {
         let in_file = |(line, column): Point| {
             (line + start.0 - 1, if line == 1 { column + start.1 - 1 } else { column })
         };
-        let (mut bodies, mut homes) = (Vec::new(), Vec::new());
+        let (mut bodies, shown) = (Vec::new(), Arc::<str>::from(&*file.shown));
         for body in outline::bodies(&item.sig, item.block, depth) {
             let mut rows: Vec<Row> = Vec::new();
-            for row in body.rows {
+            for row in body {
                 let (kind, start) = (row.kind.parse().unwrap_or(Kind::Statement), in_file(row.start));
                 let saved = SampledPlace::new(
                     kind,
@@ -154,26 +155,36 @@ impl Outline {
                     (start.0 as u32, start.1 as u32),
                     &row.text,
                 );
-                let place =
-                    places.add(Place { saved, kind, parent: row.parent.map(|parent| rows[parent].place) });
+                let place = places.add(Place {
+                    saved,
+                    kind,
+                    label: shown.clone(),
+                    parent: row.parent.map(|parent| rows[parent].place),
+                });
                 rows.push(Row { extent: start..in_file(row.end), place });
             }
-            homes.extend(body.home.map(|_| (rows[0].place, rows[0].extent.clone())));
             bodies.push(rows);
         }
-        // A closure comes after those inside it, and the function is around them all.
-        for (index, (closure, extent)) in homes.into_iter().enumerate() {
-            let around = bodies[index + 2..].iter().find(|body| body[0].extent.contains(&extent.start));
-            places.set_parent(closure, Some(row_at(around.unwrap_or(&bodies[0]), Some(extent.start))));
+        bodies[1..].sort_by_key(|body| std::cmp::Reverse(body[0].extent.start));
+        for (index, closure) in bodies.iter().enumerate().skip(1) {
+            let start = closure[0].extent.start;
+            let around = bodies[index + 1..].iter().find(|body| body[0].extent.contains(&start));
+            places
+                .set_parent(closure[0].place, Some(row_at(around.unwrap_or(&bodies[0]), Some(start)).place));
         }
         Some(Self { bodies, is_async: item.sig.asyncness.is_some() })
     }
 
     fn step(&self, frame: &Frame, point: Option<Point>) -> Step {
-        let step = |body: &[Row], point, is_call| Step::Selected {
-            body: body[0].place,
-            row: row_at(body, point),
-            is_call,
+        let step = |body: &[Row], point: Option<Point>, is_call| {
+            let row = row_at(body, point);
+            let later_line = point.is_some_and(|(line, _)| line > row.extent.start.0).then_some(frame.line);
+            Step::Selected {
+                body: body[0].place,
+                row: row.place,
+                is_call,
+                later_line: later_line.filter(|&line| line != 0),
+            }
         };
         let (function, closures) = (&self.bodies[0], &self.bodies[1..]);
         if !frame.own_name.starts_with('{') {
@@ -207,7 +218,7 @@ fn before((line, column): Point) -> Point {
 }
 
 /// The innermost row of a body that has the point, or else the body itself.
-fn row_at(body: &[Row], point: Option<Point>) -> PlaceId {
+fn row_at(body: &[Row], point: Option<Point>) -> &Row {
     let around = body.iter().filter(|row| point.is_some_and(|point| row.extent.contains(&point)));
-    around.max_by_key(|row| row.extent.start).unwrap_or(&body[0]).place
+    around.max_by_key(|row| row.extent.start).unwrap_or(&body[0])
 }

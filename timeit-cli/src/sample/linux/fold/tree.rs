@@ -36,7 +36,7 @@ impl Tree {
     /// As with probes, selected code nests under the selected line that led to it, and a call to a
     /// function that is open goes back to its row. What runs below the last line is native rows.
     /// What the runtime does before and after a main function has none.
-    pub fn row_of(&mut self, steps: &[Step], has_root: bool, places: &Places) -> Option<NodeId> {
+    pub fn row_of(&mut self, steps: &[Step], has_root: bool, places: &mut Places) -> Option<NodeId> {
         let selected = steps.iter().rposition(|step| matches!(step, Step::Selected { .. }));
         let start = || steps.iter().rposition(|step| matches!(step, Step::Launcher(_) | Step::Runtime(_)));
         // Native rows begin after this step. A stack without its root has no frame to spare.
@@ -48,8 +48,15 @@ impl Tree {
         let (mut open, mut lines) = (Vec::<(PlaceId, NodeId)>::new(), Vec::new());
         for (index, step) in steps.iter().enumerate() {
             let (callee, row, is_call) = match *step {
-                Step::Selected { body, row, is_call } => (body, row, is_call),
+                Step::Selected { body, row, is_call, .. } => (body, row, is_call),
                 _ if last.is_some_and(|last| index <= last) => continue,
+                // Two of these need not be one function, so they are no recursion.
+                Step::Unnamed(place) => {
+                    if !matches!(at, Parent::Node(node) if self.nodes[node].place == place) {
+                        at = Parent::Node(self.child(at, place));
+                    }
+                    continue;
+                }
                 Step::Native(place) | Step::Launcher(place) | Step::Runtime(place) => (place, place, true),
             };
             if let Some(depth) = open.iter().position(|&(place, _)| place == callee) {
@@ -57,7 +64,13 @@ impl Tree {
                 self.nodes[open[depth].1].is_recursive |= is_call;
                 at = Parent::Node(open[depth].1);
             } else {
-                let node = self.child(at, callee);
+                let place = match (step, index.checked_sub(1).map(|caller| steps[caller])) {
+                    (Step::Native(_), Some(Step::Selected { row, later_line: Some(line), .. })) => {
+                        places.called_from(callee, row, line)
+                    }
+                    _ => callee,
+                };
+                let node = self.child(at, place);
                 open.push((callee, node));
                 at = Parent::Node(node);
             }

@@ -1,6 +1,7 @@
 //! Another process's memory.
 
 use std::io::IoSliceMut;
+use std::ops::Range;
 
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
@@ -13,7 +14,7 @@ const LONGEST_READ: usize = 64 * PAGE;
 /// Reads words, and fetches ahead towards the root of a stack. It never fetches a word twice in a row,
 /// so it serves one look at a thread.
 pub struct Memory {
-    thread: Pid,
+    pub thread: Pid,
     start: u64,
     fetched: Vec<u8>,
 }
@@ -21,6 +22,12 @@ pub struct Memory {
 impl Memory {
     pub fn of(thread: Pid) -> Self {
         Self { thread, start: 0, fetched: Vec::new() }
+    }
+
+    /// With these bytes as they are now.
+    pub fn copied(thread: Pid, range: Range<u64>) -> Self {
+        let fetched = Self::of(thread).bytes(range.start, (range.end - range.start) as usize);
+        Self { thread, start: range.start, fetched }
     }
 
     /// As many of these bytes as are mapped.

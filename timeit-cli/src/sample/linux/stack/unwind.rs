@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use framehop::{CacheNative, FrameAddress, MayAllocateDuringUnwind, Unwinder as _};
-use nix::unistd::Pid;
 
 use super::image::{Image, Images, Tables};
 use super::memory::Memory;
@@ -33,6 +32,8 @@ pub struct Stack {
     /// The innermost first.
     pub frames: Vec<Frame>,
     pub has_root: bool,
+    /// The stack pointer of the outermost frame.
+    pub top: u64,
 }
 
 #[derive(Default)]
@@ -47,8 +48,8 @@ pub struct Unwinder {
 }
 
 impl Unwinder {
-    pub fn unwind(&mut self, thread: Pid, space: &mut AddressSpace, from: Context) -> Stack {
-        let (mut stack, mut memory) = (Stack::default(), Memory::of(thread));
+    pub fn unwind(&mut self, mut memory: Memory, space: &mut AddressSpace, from: Context) -> Stack {
+        let (mut stack, thread) = (Stack::default(), memory.thread);
         let start = |at: Context| cpu::for_unwinding(at, at.fp.unwrap_or(UNKNOWN), at.lr.unwrap_or(UNKNOWN));
         let (mut registers, mut pc, mut is_return) = (start(from), from.pc, false);
         while stack.frames.len() < MOST_FRAMES {
@@ -98,6 +99,7 @@ impl Unwinder {
             }
         }
         stack.has_root |= stack.frames.last().is_some_and(Frame::is_entry);
+        stack.top = registers.sp();
         stack
     }
 }

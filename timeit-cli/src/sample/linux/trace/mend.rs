@@ -52,13 +52,13 @@ impl Mender {
         self.handled_at = None;
     }
 
-    /// Looks at a stopped thread. `asleep_since` tells when it began the sleep that the stop ended.
+    /// Looks at a stopped thread. `woken_in` tells which call it slept in until the stop, and since when.
     pub fn mend(
         &mut self,
         thread: Pid,
         event: Event,
         registers: &Registers,
-        asleep_since: impl FnOnce() -> Option<Instant>,
+        woken_in: impl FnOnce() -> Option<(Call, Instant)>,
     ) {
         let is_mendable = match event {
             // These two come from the transfer itself, which has failed.
@@ -79,18 +79,41 @@ impl Mender {
             }
             Some(call) => self.go_on(thread, call, is_mendable && !is_handled()),
             None if is_mendable && !follows_handler => {
-                let result = cpu::result(registers);
-                let call = (result == EINTR || result > 0).then(|| cpu::ending_call(thread, registers));
-                let Some(call) = call.flatten() else { return };
-                let since = Instant::now();
-                let mut call = Unfinished { call, registers: *registers, result, since, is_entered: false };
-                if call.rest(thread).is_some() && !is_handled() {
-                    // We stop a thread only at the start of a sleep, but a signal comes at any time.
-                    call.since = (event != Event::Paused).then(asleep_since).flatten().unwrap_or(since);
-                    self.go_on(thread, Box::new(call), true);
-                }
+                self.begin(thread, event, registers, woken_in, is_handled)
             }
             None => {}
+        }
+    }
+
+    /// Takes on the call that the thread is returning from, if it was cut short.
+    fn begin(
+        &mut self,
+        thread: Pid,
+        event: Event,
+        registers: &Registers,
+        woken_in: impl FnOnce() -> Option<(Call, Instant)>,
+        is_handled: impl Fn() -> bool,
+    ) {
+        let result = cpu::result(registers);
+        let ending = (result == EINTR || result > 0).then(|| cpu::ending_call(thread, registers));
+        let Some((call, is_whole)) = ending.flatten() else { return };
+        let known = usize::from(!is_whole);
+        let is_same =
+            |seen: &Call| seen.number == call.number && seen.arguments[known..] == call.arguments[known..];
+        let seen = woken_in().filter(|(seen, _)| is_same(seen));
+        // We may have met a second call like the one seen, and its timeout must not end early.
+        let seen =
+            seen.map(|(seen, since)| (seen, if event == Event::Paused { Instant::now() } else { since }));
+        let Some((call, since)) = seen.or(is_whole.then(|| (call, Instant::now()))) else {
+            // It cannot be repeated without its descriptor, but every event loop copes with no events.
+            if result == EINTR && cpu::EPOLL_WAITS.contains(&call.number) && !is_handled() {
+                let _ = ptrace::setregs(thread, cpu::with_result(registers, 0));
+            }
+            return;
+        };
+        let call = Unfinished { call, registers: *registers, result, since, is_entered: false };
+        if call.rest(thread).is_some() && !is_handled() {
+            self.go_on(thread, Box::new(call), true);
         }
     }
 

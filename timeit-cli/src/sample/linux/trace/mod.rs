@@ -5,6 +5,7 @@ mod mend;
 mod names;
 mod pace;
 mod status;
+mod stretch;
 mod tracer;
 mod watch;
 

@@ -4,10 +4,13 @@ use std::time::{Duration, Instant};
 
 use nix::time::{ClockId, clock_gettime};
 
-const TICK: Duration = Duration::from_millis(1);
+/// A short run needs all the samples that it can afford. A long one has enough at the usual tick.
+const SHORTEST_TICK: Duration = Duration::from_micros(250);
+const USUAL_TICK: Duration = Duration::from_millis(1);
+const ENOUGH_TICKS: u32 = 20_000;
 /// Ticks grow so that sampling takes at most one part in this many of a processor,
 const PROCESSOR_PARTS: u32 = 4;
-/// and so that unwinding a deep stack takes at most one in this many of its thread's time.
+/// and so that stops take at most one in this many of a thread's time.
 const THREAD_PARTS: u32 = 12;
 
 /// The tracer's clock, which stands still while nothing is traced.
@@ -20,18 +23,31 @@ pub struct Pace {
     spent: Duration,
     held: Duration,
     processor_time: Duration,
+    /// The length that the last tick's costs asked for.
+    needed: Duration,
+    /// From a tick to the end of its stop, at best of late. The machine decides most of it.
+    round_trip: Duration,
 }
 
 impl Pace {
     pub fn new() -> Self {
         let (now, zero) = (Instant::now(), Duration::ZERO);
-        Self { now_ns: 0, last: now, next: now, spent: zero, held: zero, processor_time: processor_time() }
+        Self {
+            now_ns: 0,
+            last: now,
+            next: now,
+            spent: zero,
+            held: zero,
+            processor_time: processor_time(),
+            needed: zero,
+            round_trip: zero,
+        }
     }
 
     /// Goes on after a time in which nothing was traced.
     pub fn start(&mut self) {
         *self = Self { now_ns: self.now_ns, ..Self::new() };
-        self.plan(TICK);
+        self.plan(SHORTEST_TICK);
     }
 
     pub fn until_tick(&self) -> Duration {
@@ -44,7 +60,12 @@ impl Pace {
         // Being preempted in the middle of a sample is no cost of that sample.
         let most = processor_time - std::mem::replace(&mut self.processor_time, processor_time);
         let [spent, held] = [&mut self.spent, &mut self.held].map(|time| std::mem::take(time).min(most));
-        self.plan(TICK.max(spent * PROCESSOR_PARTS).max(held * THREAD_PARTS));
+        // Nor is what happens once, such as opening a library.
+        let needed = (spent * PROCESSOR_PARTS).max(held * THREAD_PARTS);
+        let needed = needed.min(std::mem::replace(&mut self.needed, needed));
+        let wanted = Duration::from_nanos(self.now_ns) / ENOUGH_TICKS;
+        let cheap = wanted.max(self.round_trip * THREAD_PARTS).max(2 * needed);
+        self.plan(cheap.clamp(SHORTEST_TICK, USUAL_TICK).max(needed));
     }
 
     /// At a random moment, so that no rhythm of the program's is always met in the same place.
@@ -56,9 +77,11 @@ impl Pace {
         self.spent += time;
     }
 
+    /// A thread that was asked to stop has just been resumed.
     pub fn held(&mut self, time: Duration) {
-        self.spent += time;
         self.held = self.held.max(time);
+        let slower = self.round_trip + Duration::from_micros(1);
+        self.round_trip = slower.min(self.last.elapsed()).min(USUAL_TICK);
     }
 }
 

@@ -5,6 +5,8 @@ use std::os::unix::fs::FileExt;
 
 use nix::unistd::Pid;
 
+use crate::sample::linux::cpu::Call;
+
 /// Its files stay open, since they are read a thousand times a second.
 pub struct Status {
     syscall: File,
@@ -19,6 +21,8 @@ pub enum State {
     Asleep {
         sp: u64,
         pc: u64,
+        /// It may also wait for a page.
+        call: Option<Call>,
     },
     Gone,
 }
@@ -46,10 +50,13 @@ impl Status {
             if line == "running" {
                 return Some(State::Running);
             }
-            let mut last =
-                line.rsplit(' ').map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
-            let (pc, sp) = (last.next()??, last.next()??);
-            (sp != 0).then_some(State::Asleep { sp, pc })
+            let (number, rest) = line.split_once(' ')?;
+            let words = rest.split(' ').map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
+            let words: Vec<_> = words.collect::<Option<_>>()?;
+            let (arguments, &[sp, pc]) = words.split_last_chunk()?;
+            let call = arguments.try_into().ok().zip(number.parse().ok());
+            let call = call.map(|(arguments, number)| Call { number, arguments });
+            (sp != 0).then_some(State::Asleep { sp, pc, call })
         });
         state.unwrap_or(State::Gone)
     }

@@ -15,7 +15,6 @@ use super::pace::Pace;
 use super::watch::{Shared, Watch};
 use crate::sample::linux::cpu;
 use crate::sample::linux::samples::Outbox;
-use crate::sample::linux::stack::Stack;
 
 /// About this many idle threads are looked at in a tick, in turns.
 const IDLE_LOOKS: u64 = 16;
@@ -50,7 +49,7 @@ struct Thread {
     mender: Mender,
     /// It is our own runner, or its process is stopped.
     is_exempt: bool,
-    /// Its stack pointer at its first stop. No unwind table covers a thread's first instructions.
+    /// Its stack pointer at its first stop.
     first_sp: Option<u64>,
 }
 
@@ -123,16 +122,16 @@ impl Tracer {
         }
         let start = Instant::now();
         let thread = self.threads.entry(id).or_default();
-        let mut stack = None;
+        let (mut capture, mut is_new) = (None, false);
         if let Ok(registers) = ptrace::getregs(id) {
             let (watch, at) = (&mut thread.watch, cpu::context(&registers));
-            let is_at_start = *thread.first_sp.get_or_insert(at.sp) == at.sp;
-            thread.mender.mend(id, event, &registers, || watch.as_ref()?.asleep_since());
-            stack = watch.as_mut().and_then(|watch| watch.stopped_stack(at, &mut self.shared));
-            // What a new thread does there is no line's time.
-            if let Some(stack) = stack.as_mut().filter(|stack| is_at_start && !stack.has_root) {
-                *stack = Stack { frames: Vec::new(), has_root: true };
+            is_new = *thread.first_sp.get_or_insert(at.sp) == at.sp;
+            thread.mender.mend(id, event, &registers, || watch.as_ref()?.woken_in());
+            if let Some(watch) = watch.as_mut().filter(|_| matches!(event, Event::Spawned | Event::Signal(_)))
+            {
+                watch.discount_stop();
             }
+            capture = watch.as_mut().and_then(|watch| watch.capture(at, &mut self.shared));
         }
         if self.is_leaving && event != Event::Call {
             thread.mender.give_up(id);
@@ -150,9 +149,10 @@ impl Tracer {
         control::resume(id, event, to_call);
 
         let Some(thread) = self.threads.get_mut(&id) else { return };
-        if let (Some(stack), Some(watch)) = (stack, &mut thread.watch) {
+        if let (Some(capture), Some(watch)) = (capture, &mut thread.watch) {
             self.pace.held(start.elapsed());
-            watch.count_stop(stack, self.pace.now_ns, &mut self.shared);
+            watch.count_stop(capture, is_new, self.pace.now_ns, &mut self.shared);
+            self.pace.spent(start.elapsed());
         }
         if let Some(watch) = thread.watch.take_if(|_| event == Event::Suspended) {
             watch.end(self.pace.now_ns, &mut self.shared);

@@ -12,15 +12,21 @@ use timeit_core::__private::Samples;
 
 use super::names::{self, Names};
 use super::status::{self, Clocks, State, Status};
-use crate::sample::linux::cpu::Context;
+use super::stretch::Stretch;
+use crate::sample::linux::cpu::{Call, Context};
 use crate::sample::linux::samples::{Outbox, Sample, ThreadEntry};
-use crate::sample::linux::stack::{AddressSpace, Stack, Unwinder};
+use crate::sample::linux::stack::{AddressSpace, Memory, Stack, Unwinder};
 
 /// A thread that was not seen running for this long may be looked at less often.
 const IDLE_NS: u64 = 100_000_000;
 
 /// A thread that has run for longer since it slept has done more than wake.
 const WAKING_NS: u64 = 200_000;
+
+/// A stack pointer further from its thread's root than this may be in another stack.
+const LONGEST_COPY: u64 = 1 << 20;
+/// An epilogue's unwind rule may read the registers that it has popped.
+const RED_ZONE: u64 = 128;
 
 /// What the watches of all threads share.
 pub struct Shared {
@@ -52,9 +58,19 @@ pub struct Watch {
     /// The time that it ran between rare looks, which goes to its next running sample.
     unplaced: Clocks,
     sleep: Option<Sleep>,
+    stretch: Stretch,
     /// What it was doing when it was asked to stop.
     awaited: Option<State>,
     last_stop: Option<Context>,
+    last_call: Option<(Call, Instant, Clocks)>,
+    /// Where its stack last had its root.
+    top: u64,
+}
+
+/// A stopped thread's stack. Copying it is quicker than unwinding it, once its extent is known.
+pub enum Capture {
+    Copy(Memory, Context),
+    Stack(Stack),
 }
 
 struct Sleep {
@@ -80,8 +96,11 @@ impl Watch {
             was_skipped: false,
             unplaced: Clocks::default(),
             sleep: None,
+            stretch: Stretch::default(),
             awaited: None,
             last_stop: None,
+            last_call: None,
+            top: 0,
         })
     }
 
@@ -105,11 +124,18 @@ impl Watch {
         self.was_skipped = true;
     }
 
-    /// Of a stopped thread: when the sleep began that it has just been woken from.
-    pub fn asleep_since(&self) -> Option<Instant> {
-        let (before, now) = (self.clocks?, self.status.clocks()?);
-        let has_just_woken = now.turns == before.turns + 1 && now.running_ns - before.running_ns < WAKING_NS;
-        Some(self.sleep.as_ref().filter(|_| has_just_woken)?.seen.0)
+    /// Of a stopped thread: the call that it has just been woken in, and when it was first seen there.
+    pub fn woken_in(&self) -> Option<(Call, Instant)> {
+        let ((call, since, before), now) = (self.last_call?, self.status.clocks()?);
+        let ran_ns = now.running_ns.saturating_sub(before.running_ns);
+        (now.turns == before.turns + 1 && ran_ns < WAKING_NS).then_some((call, since))
+    }
+
+    /// Of a stopped thread: forgets the sleep that it was seen in, if that was only its wait for us.
+    pub fn discount_stop(&mut self) {
+        if self.is_asleep() && self.clocks.is_some() && self.status.clocks() == self.clocks {
+            self.sleep = None;
+        }
     }
 
     /// Samples a sleeping thread where it lies, and asks a running one to stop.
@@ -121,7 +147,8 @@ impl Watch {
         if self.looks > 1 && self.looks.is_power_of_two() {
             self.follow_name(shared);
         }
-        if self.is_asleep() && self.clocks.is_some() && self.status.clocks() == self.clocks {
+        let clocks = self.status.clocks();
+        if self.is_asleep() && clocks.is_some() && clocks == self.clocks {
             return self.count(None, self.clocks, true, now_ns, shared);
         }
         shared.spaces.entry(self.process).or_default().refresh(self.thread);
@@ -129,8 +156,8 @@ impl Watch {
         match state {
             State::Gone => return self.counted_ns = now_ns,
             State::Running => {}
-            State::Asleep { sp, pc } => {
-                let clocks = self.status.clocks();
+            State::Asleep { sp, pc, call } => {
+                self.last_call = call.zip(clocks).map(|(call, clocks)| (call, Instant::now(), clocks));
                 let stack = self.sleeping_stack(pc, sp, shared);
                 // If it has woken, its stack changed while it was read.
                 let has_slept = self.status.clocks() == clocks && !self.is_running();
@@ -151,21 +178,40 @@ impl Watch {
     }
 
     fn unwind(&self, from: Context, shared: &mut Shared) -> Stack {
-        shared.unwinder.unwind(self.thread, shared.spaces.entry(self.process).or_default(), from)
+        self.unwind_in(Memory::of(self.thread), from, shared)
     }
 
-    /// The stack of a stopped thread, if one was asked for.
-    pub fn stopped_stack(&mut self, at: Context, shared: &mut Shared) -> Option<Stack> {
-        self.is_awaited().then(|| {
-            self.last_stop = Some(at);
-            self.unwind(at, shared)
+    fn unwind_in(&self, memory: Memory, from: Context, shared: &mut Shared) -> Stack {
+        shared.unwinder.unwind(memory, shared.spaces.entry(self.process).or_default(), from)
+    }
+
+    /// Takes no more than must be taken while the thread is stopped, if a sample was asked for.
+    pub fn capture(&mut self, at: Context, shared: &mut Shared) -> Option<Capture> {
+        self.awaited?;
+        self.last_stop = Some(at);
+        Some(match self.top.checked_sub(at.sp).filter(|length| *length <= LONGEST_COPY) {
+            Some(_) => {
+                Capture::Copy(Memory::copied(self.thread, at.sp.saturating_sub(RED_ZONE)..self.top + 16), at)
+            }
+            None => Capture::Stack(self.unwind(at, shared)),
         })
     }
 
-    /// Counts what `stopped_stack` gave, once the thread is on its way again.
-    pub fn count_stop(&mut self, stack: Stack, now_ns: u64, shared: &mut Shared) {
-        let was_asleep = matches!((self.awaited.take(), self.last_stop), (Some(State::Asleep { pc, sp }), Some(stop)) if is_same_call(stop, pc, sp));
-        self.count(Some(stack), self.status.clocks(), was_asleep, now_ns, shared);
+    /// Counts a capture, once the thread is on its way again.
+    pub fn count_stop(&mut self, capture: Capture, is_new: bool, now_ns: u64, shared: &mut Shared) {
+        let clocks = self.status.clocks();
+        let mut stack = match capture {
+            Capture::Copy(memory, at) => self.unwind_in(memory, at, shared),
+            Capture::Stack(stack) => stack,
+        };
+        if stack.has_root {
+            self.top = stack.top;
+        } else if is_new {
+            // No unwind table covers a thread's first instructions, which are no line's time.
+            stack = Stack { has_root: true, ..Stack::default() };
+        }
+        let was_asleep = matches!((self.awaited.take(), self.last_stop), (Some(State::Asleep { pc, sp, .. }), Some(stop)) if is_same_call(stop, pc, sp));
+        self.count(Some(stack), clocks, was_asleep, now_ns, shared);
     }
 
     /// Without a stack, the thread is still in the same sleep.
@@ -184,9 +230,9 @@ impl Watch {
             before.zip(after).map_or(0, |(a, b)| clock(b).saturating_sub(clock(a)))
         };
         let mut queued_ns = spent(|clocks| clocks.queued_ns).min(time_ns);
+        let running_ns = spent(|clocks| clocks.running_ns).min(time_ns - queued_ns);
         // Between rare looks, the state at the end says little. The scheduler knows how the time was split.
         if std::mem::take(&mut self.was_skipped) && clocks.is_some() {
-            let running_ns = spent(|clocks| clocks.running_ns).min(time_ns - queued_ns);
             self.unplaced.running_ns += running_ns;
             self.unplaced.queued_ns += queued_ns;
             self.prolong_sleep(time_ns - running_ns - queued_ns);
@@ -199,8 +245,11 @@ impl Watch {
             }
             return self.prolong_sleep(time_ns);
         };
+        // The wait for a processor after a sleep does belong where the sleep was.
+        let is_steady = self.sleep.is_none() && before.is_some();
         self.end_sleep(shared);
         if is_asleep {
+            self.stretch.end(&mut shared.outbox);
             self.sleep = Some(Sleep { stack, weight, seen: (now, now) });
             return self.prolong_sleep(time_ns);
         }
@@ -211,7 +260,11 @@ impl Watch {
             ..weight
         };
         self.last_ran_ns = Some(now_ns);
-        shared.outbox.push(Sample { thread: self.entry.clone(), stack, weight, is_sleep: false });
+        let sample = Sample { thread: self.entry.clone(), stack, weight, is_sleep: false };
+        match is_steady {
+            true => self.stretch.push(sample, running_ns, &mut shared.outbox),
+            false => shared.outbox.push(sample),
+        }
     }
 
     fn prolong_sleep(&mut self, time_ns: u64) {
@@ -244,6 +297,7 @@ impl Watch {
             self.prolong_sleep(now_ns - self.counted_ns);
         }
         self.end_sleep(shared);
+        self.stretch.end(&mut shared.outbox);
         shared.names.release(self.entry);
     }
 }
