@@ -19,6 +19,12 @@ fn version_1_opens_whole() {
 }
 
 #[test]
+fn version_2_opens_whole() {
+    let original = std::fs::read_to_string("tests/fixtures/profiles/v2.json").unwrap();
+    assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), tree(&original));
+}
+
+#[test]
 fn a_row_of_an_unknown_kind_is_kept_and_needs_version_2() {
     let profile = load(original().replacen("\"kind\":\"function\"", "\"kind\":\"a \\\"macro\"", 1)).unwrap();
     assert_eq!(profile.rows().next().unwrap().kind(), timeit_core::Kind::Other);
