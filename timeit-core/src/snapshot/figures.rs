@@ -7,12 +7,12 @@ use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale,
 // A statement's probe is timed in a tight loop. The other costs are multiples of that, fitted to the
 // slowdowns in docs/performance.md.
 /// Entering and leaving a function, which is also inlined less often.
-const CALL: f64 = 3.0;
+const CALL: f64 = 5.0;
 /// Counting an allocation or a free.
 const BLOCK: f64 = 3.0;
 /// Past this many rows, probes and the code around them begin to miss the cache.
-const CACHED_ROWS: f64 = 200.0;
-const MOST_UNCACHED: f64 = 3.0;
+const CACHED_ROWS: f64 = 64.0;
+const MOST_UNCACHED: f64 = 4.5;
 
 /// What every profile of this process measures.
 pub(super) fn measured() -> Measured {

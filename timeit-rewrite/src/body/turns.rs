@@ -24,9 +24,15 @@ pub fn add_lap(body: &mut Block, may_end: bool, lap: Stmt, beside: Span) -> Opti
     if continues {
         Jumps { turn: &turn.name, nest: &nest.name }.visit_block_mut(body);
     }
-    let block = std::mem::replace(body, Block { brace_token: syn::token::Brace(span), stmts: Vec::new() });
-    let inner = Expr::Block(ExprBlock { attrs: Vec::new(), label: continues.then_some(turn), block });
-    body.stmts = vec![Stmt::Expr(inner, None), lap];
+    let generated = |stmts| Block { brace_token: syn::token::Brace(span), stmts };
+    let statement =
+        |label, block| Stmt::Expr(Expr::Block(ExprBlock { attrs: Vec::new(), label, block }), None);
+    let mut inner = statement(None, std::mem::replace(body, generated(Vec::new())));
+    if continues {
+        // A block takes its label's edition, which decides when its last temporaries are dropped.
+        inner = statement(Some(turn), generated(vec![inner]));
+    }
+    body.stmts = vec![inner, lap];
     (continues && breaks).then_some(nest)
 }
 
