@@ -68,6 +68,22 @@ fn a_disabled_timer_misses_what_happens_meanwhile() {
 }
 
 #[test]
+fn larger_drops_outside_a_timer_leave_room_for_its_own() {
+    static SMALL: Timer = Timer::new("small");
+    #[timeit_all(timer = SMALL)]
+    fn inside() {
+        let _held = black_box(vec![0u8; 10]);
+    }
+    #[timeit_all]
+    fn outside() {
+        let _held = black_box(vec![vec![0u8; 1000]; 50]);
+    }
+    inside();
+    (0..150).for_each(|_| outside());
+    assert_eq!(SMALL.snapshot().drops().map(|drop| drop.freed_bytes()).collect::<Vec<_>>(), [Some(10)]);
+}
+
+#[test]
 fn a_disabled_timer_keeps_no_drop_or_stall_from_meanwhile() {
     static QUIET: Timer = Timer::new("quiet");
     #[timeit_all(timer = QUIET)]

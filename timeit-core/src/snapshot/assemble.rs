@@ -9,8 +9,8 @@ use super::shape::{Layouts, Shape, Wanted};
 use crate::profile::{Builder, Figures, Kind, Metric, NodeId, Profile};
 use crate::record::{self, Part, Reading, Usage};
 
-/// `timer` is the index of the timer whose extremes to read: 0 for the default one.
-pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
+/// Every row, with the extremes and events of the timer of this name, or else of the default one.
+pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     let mut layouts = Layouts::default();
     let held = reading.held.as_deref().filter(|_| record::is_counting());
     let timed =
@@ -24,14 +24,16 @@ pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
             node.place.kind == Kind::Drop || node.parent.is_some_and(|parent| in_drop[parent as usize]),
         );
     }
-    let conversion = Conversion::new(reading, timer);
+    let timer_index = usize::from(timer.is_some());
+    let conversion = Conversion::new(reading, timer_index);
     for (part, thread) in reading.parts.iter().zip(0..) {
         for (id, entry) in part.tally.iter() {
             let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else {
                 continue;
             };
             let usage = path.site.usage();
-            let mut figures = conversion.figures(entry, part.tally.whole_calls(id, timer), usage, slot == 0);
+            let mut figures =
+                conversion.figures(entry, part.tally.whole_calls(id, timer_index), usage, slot == 0);
             figures.costs[Metric::DropTime] =
                 if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
             builder.node(node).flags.sampled |= entry.is_sampled;
@@ -66,7 +68,7 @@ pub(super) fn profile(reading: &Reading, timer: usize) -> Profile {
     header.measured = measured().with(if held.is_some() { &Metric::ORIGINS } else { &[] });
     header.out_of_memory = record::has_run_out();
     header.threads = reading.parts.iter().map(thread_name).collect();
-    Histories { reading, layouts: &mut layouts }.fill(header);
+    Histories { reading, layouts: &mut layouts, timer }.fill(header);
     header.files = layouts.files();
     builder.finish()
 }

@@ -13,6 +13,8 @@ const NOTABLE_DROP_NANOS: u64 = 10_000;
 pub(super) struct Histories<'a> {
     pub reading: &'a Reading,
     pub layouts: &'a mut Layouts,
+    /// The named timer whose events are wanted.
+    pub timer: Option<&'a str>,
 }
 
 impl<'a> Histories<'a> {
@@ -52,20 +54,21 @@ impl<'a> Histories<'a> {
         let Reading { parts, scale, start, top, drop_limit, .. } = self.reading;
         let is_notable =
             |event: &Event| event.sizes[2] > 0 || scale.nanos(event.sizes[0]) >= NOTABLE_DROP_NANOS;
+        let timer = self.timer;
+        let is_timers = |place: &Arc<Place>| timer.is_none() || place.timer.as_deref() == timer;
         let all = parts
             .iter()
             .zip(0..)
             .flat_map(|(part, thread)| part.events.iter().map(move |event| (thread, event)));
         let mut events: Vec<_> = all
             .filter(|(_, event)| event.kind == kind && event.began >= *start && is_notable(event))
+            .map(|(thread, event)| (thread, event, self.layouts.call_path(event.row, *top)))
+            .filter(|(.., path)| path.iter().any(is_timers))
             .collect();
-        let (kept, _) = keep_largest(&mut events, kind.limit(*drop_limit), |(_, event)| event.sizes);
+        let (kept, _) = keep_largest(&mut events, kind.limit(*drop_limit), |(_, event, _)| event.sizes);
         events.truncate(kept);
-        events.sort_by_key(|(_, event)| event.began);
-        let placed = events
-            .into_iter()
-            .map(|(thread, event)| (thread, event, self.layouts.call_path(event.row, *top)));
-        placed.filter(|(.., path)| !path.is_empty()).collect()
+        events.sort_by_key(|(_, event, _)| event.began);
+        events
     }
 }
 
