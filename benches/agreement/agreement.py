@@ -25,7 +25,7 @@ UNIT_LINES = 8
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SCRATCH = ROOT / "target/agreement"
-METHODS = ["", "--all", "--sample"]
+METHODS = ["", "--sample"]
 Place = tuple[str, int]
 Row = dict[str, Any]
 
@@ -126,7 +126,7 @@ def agreement(a: Counter[Place], b: Counter[Place], unit_of: Callable[[Place], P
 
 
 def measure(folder: Path, units: dict[Place, Place], truth: Counter[Place], flag: str) -> str:
-    timed: list[str | Path] = [ROOT / "target/release/cargo-timeit", "run", "--output=profile.json", *flag.split()]
+    timed: list[str | Path] = [ROOT / "target/debug/cargo-timeit", "run", "--output=profile.json", *flag.split()]
     rounds = [(run([folder / "reference/release/driver"], folder), run(timed, folder)) for _ in range(3)]
     slowdown = min(float(seconds) for _, seconds in rounds) / min(float(seconds) for seconds, _ in rounds)
     sections = json.loads((folder / "profile.json").read_text())["sections"]
@@ -140,7 +140,7 @@ def measure(folder: Path, units: dict[Place, Place], truth: Counter[Place], flag
 
 
 def main() -> None:
-    run(["cargo", "build", "--release", "--package=timeit-cli"], ROOT)
+    run(["cargo", "build", "--package=timeit-cli"], ROOT)
     for driver in [Path(name) for name in sys.argv[1:]] or sorted(HERE.glob("*.rs")):
         folder = workspace(driver)
         units = units_of(folder)

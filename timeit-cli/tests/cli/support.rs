@@ -95,6 +95,16 @@ impl Sandbox {
         // Building this test has downloaded all that the library needs.
         command.env("CARGO_TARGET_DIR", target()).env("CARGO_NET_OFFLINE", "true");
         command.env("XDG_CACHE_HOME", target().with_extension("cache"));
+        // A test run in the background, or under `nohup`, would pass on ignored signals.
+        #[cfg(unix)]
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         command
     }
 
