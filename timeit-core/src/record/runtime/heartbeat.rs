@@ -8,8 +8,7 @@ use crate::record::thread::{Services, internal};
 
 /// The first beats come quickly, so that a short run has samples too.
 const EARLY_BEATS: u32 = 200;
-const EARLY_PAUSE_NANOS: f64 = 80_000.0;
-/// The system adds its timer slack to a pause, 50 µs on Linux.
+const EARLY_PAUSE_NANOS: f64 = 120_000.0;
 const PAUSE_NANOS: f64 = 500_000.0;
 /// When no thread has answered for this long, it sleeps until one wakes it.
 const IDLE_NANOS: u64 = 250_000_000;
@@ -22,7 +21,8 @@ fn beat(services: &Services) {
     let (clock, pulse) = (services.clock(), services.pulse());
     let (mut pauses, mut beats) = (Pauses(clock.now() | 1), 0);
     let (mut last_beat, mut last_answer) = (clock.now(), clock.now());
-    pulse.period().set(clock.rough_ticks(2 * EARLY_PAUSE_NANOS as u64));
+    pulse.period().set(clock.rough_ticks(EARLY_PAUSE_NANOS as u64));
+    os::wake_on_time();
     // Some systems allocate when a lock is first used, which must not be in a probe.
     pulse.sleep();
     loop {

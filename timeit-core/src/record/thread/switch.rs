@@ -19,6 +19,9 @@ const STALL_NANOS: u64 = 100_000;
 /// How long the heartbeat may take to wake, during which no beat can fall on a row.
 const WAKING_NANOS: u64 = 200_000;
 
+/// Computed and blocked time for this many beats each is kept for beats of that sort.
+const RESERVED_PERIODS: u64 = 3;
+
 /// Part of a run, or all of it.
 #[derive(Clone, Copy)]
 struct Span {
@@ -193,23 +196,33 @@ impl Record {
         let hit = Some(self.poked_row.get().detail()).filter(|hit| hit.is_sampled()).unwrap_or(detail);
         hit.add(Count::Samples, 1);
 
-        // Every beat is worth about one period, however soon after the last reading it fell. The rest
-        // of a long gap is shared by the next few.
-        let unplaced = first.unplaced_ticks().get() + (whole.ticks - ticks);
-        let taken = unplaced.min(self.services.pulse().period().get() + unplaced / 16);
-        first.unplaced_ticks().set(unplaced - taken);
-        hit.add(Count::Ticks, taken);
-
-        // Likewise for blocked time, among the beats that fell while the thread was blocked.
         let (after, all) = (blocked_nanos.unwrap_or(0), whole.blocked_nanos.unwrap_or(0));
-        let mut blocked = first.unplaced_blocked().get() + (all - after);
-        if after > clock.rough_nanos(ticks) / 2 && ticks > self.long_run / 8 {
-            let taken = blocked.min(clock.rough_nanos(taken));
-            hit.add(Count::BlockedNanos, taken);
-            blocked -= taken;
-        }
-        first.unplaced_blocked().set(blocked.min(clock.rough_nanos(unplaced - taken)));
+        first.unplaced_ticks().add(whole.ticks - ticks);
+        first.unplaced_blocked().add(all - after);
+        let is_waiting = after > clock.rough_nanos(ticks) / 2 && ticks > self.long_run / 8;
+        self.place(first, hit, if is_waiting { ticks } else { 0 });
         Span { ticks, blocked_nanos }
+    }
+
+    /// Gives a beat's row its share of the time that waits in `first`. The thread was blocked for `wait` ticks from the beat.
+    ///
+    /// Every beat is worth about one period, however soon after the last reading it fell, and the rest of a long gap
+    /// is shared by the next few. Between sleeps, the few beats that fall on a short burst would find nothing left,
+    /// so some computed time is kept for them.
+    fn place(&self, first: &Detail, hit: &Detail, wait: u64) {
+        let (clock, period) = (self.clock(), self.services.pulse().period().get());
+        let (unplaced, blocked_nanos) = (first.unplaced_ticks().get(), first.unplaced_blocked().get());
+        let blocked = if blocked_nanos == 0 { 0 } else { clock.rough_ticks(blocked_nanos).min(unplaced) };
+        let share = |ticks: u64, is_due: bool| {
+            let excess = ticks.saturating_sub(RESERVED_PERIODS * period);
+            (if is_due { ticks } else { excess }).min(period + excess / 16)
+        };
+        // A brief wait may be only for the heartbeat itself, which has taken the thread's processor.
+        let (computing, waiting) = (share(unplaced - blocked, wait < 4 * self.long_run), share(blocked, wait > 0));
+        hit.add(Count::Ticks, computing + waiting);
+        hit.add(Count::BlockedNanos, if wait > 0 { clock.rough_nanos(waiting) } else { 0 });
+        first.unplaced_ticks().set(unplaced - computing - waiting);
+        first.unplaced_blocked().set(clock.rough_nanos(blocked - waiting));
     }
 
     /// Notes a run that has just ended among the longest of its row and of the record.

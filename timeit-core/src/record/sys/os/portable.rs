@@ -13,6 +13,8 @@ pub fn spawn(run: fn()) -> bool {
     std::thread::Builder::new().name("timeit".into()).spawn(run).is_ok()
 }
 
+pub fn wake_on_time() {}
+
 pub fn at_exit(_run: extern "C" fn()) {
     #[cfg(any(unix, windows))]
     atexit(_run);

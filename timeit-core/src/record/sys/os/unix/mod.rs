@@ -14,7 +14,7 @@ pub use process::{
 };
 pub use signals::{defer_handlers, may_be_in_signal_handler};
 pub use streams::{terminal_width, write_stderr};
-pub use threads::{CpuClock, ThreadEnd, spawn, with_thread_name};
+pub use threads::{CpuClock, ThreadEnd, spawn, wake_on_time, with_thread_name};
 
 /// Elsewhere there is no way to fork without running the program's fork handlers.
 #[cfg(not(target_os = "linux"))]

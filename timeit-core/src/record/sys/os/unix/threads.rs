@@ -35,6 +35,14 @@ pub fn spawn(run: fn()) -> bool {
     }
 }
 
+/// Has the calling thread's sleeps end when they are due. Linux otherwise ends them together with another
+/// thread's, up to 50 µs early or late, so that a beat would seldom fall in the work after a program's sleep.
+pub fn wake_on_time() {
+    #[cfg(all(any(target_os = "linux", target_os = "android"), not(miri)))]
+    // SAFETY: it only sets a number of this thread's, which is one nanosecond at least.
+    let _ = unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
+}
+
 /// Calls a function with a thread's value when that thread ends. With glibc that is after the
 /// destructors of thread-locals, so annotated code in them is recorded like any other.
 pub struct ThreadEnd(Option<libc::pthread_key_t>);
