@@ -90,9 +90,9 @@ fn the_header_gives_the_slowdown_when_probes_take_much_of_the_time() {
     let report = |probes: u64| {
         opened(&detailed(&[(0, "fn main()", 1, 90, 0)], &[(0, json!({"probe_ns": probes * MS}))])).to_string()
     };
-    let header = &words(report(60))[1];
-    assert!(["about 3.0×", "--sample", "--fn", "depth"].iter().all(|part| header.contains(part)), "{header}");
-    assert!(report(90).contains("10× or more") && !report(9).contains("slowed"));
+    let header = &words(report(54))[1];
+    assert!(["about 2.5×", "--sample", "--fn", "depth"].iter().all(|part| header.contains(part)), "{header}");
+    assert!(report(200).contains("3× or more") && !report(9).contains("slowed"));
 }
 
 /// Any kinds, flags and figures, as a damaged file may have.

@@ -73,8 +73,9 @@ pub(super) fn slowdown(profile: &Profile) -> Option<String> {
         // Nothing is slow in so short a run.
         _ if probes < 1_000_000 => return None,
         ..1.25 => return None,
-        times @ ..10.0 => format!("about {times:.1}×"),
-        _ => "10× or more".into(),
+        times @ ..3.0 => format!("about {times:.1}×"),
+        // From here on, a small error in the cost of a probe makes a large one in the ratio.
+        _ => "3× or more".into(),
     };
     Some(format!(
         "Probes slowed this run {estimate}, so short lines look too costly. \

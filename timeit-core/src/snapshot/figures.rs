@@ -8,11 +8,13 @@ use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale,
 // slowdowns in docs/performance.md.
 /// Entering and leaving a function, which is also inlined less often.
 const CALL: f64 = 5.0;
+/// Counting a call of a function that is fused into its caller.
+const FUSED_CALL: f64 = 3.0;
 /// Counting an allocation or a free.
 const BLOCK: f64 = 3.0;
 /// Past this many rows, probes and the code around them begin to miss the cache.
 const CACHED_ROWS: f64 = 64.0;
-const MOST_UNCACHED: f64 = 4.5;
+const MOST_UNCACHED: f64 = 3.0;
 
 /// What every profile of this process measures.
 pub(super) fn measured() -> Measured {
@@ -38,7 +40,7 @@ impl Conversion {
     pub fn new(reading: &Reading, timer: usize) -> Self {
         let rows = reading.parts.iter().map(|part| part.tally.len()).max().unwrap_or(0);
         let mut probes = record::probe_costs();
-        probes.call *= (rows as f64 / CACHED_ROWS).cbrt().clamp(1.0, MOST_UNCACHED);
+        probes.call *= (rows as f64 / CACHED_ROWS).powf(0.2).clamp(1.0, MOST_UNCACHED);
         Self { clock: reading.scale, start: reading.start, timer, probes }
     }
 
@@ -71,8 +73,10 @@ impl Conversion {
         let probe_ticks = if is_measurement { 0.0 } else { self.probe_ticks(entry, usage, is_entry) };
         costs[Metric::ProbeTime] = scale.nanos(probe_ticks as u64);
         // These are parts of the time, but are measured in other ways.
-        for part in [Metric::ProbeTime, Metric::Blocked] {
-            costs[part] = costs[part].min(costs[Metric::Time]);
+        costs[Metric::Blocked] = costs[Metric::Blocked].min(costs[Metric::Time]);
+        // A sampled row may have met no beat, and a fused one has no time. Their probes ran all the same.
+        if !(entry.is_sampled || entry.is_fused) {
+            costs[Metric::ProbeTime] = costs[Metric::ProbeTime].min(costs[Metric::Time]);
         }
         figures
     }
@@ -80,8 +84,9 @@ impl Conversion {
     fn probe_ticks(&self, entry: &Entry, usage: Option<Usage>, is_entry: bool) -> f64 {
         let each_call = match (entry.is_fused, is_entry) {
             (true, false) => 0.0,
+            (true, true) => FUSED_CALL,
             (false, true) => CALL,
-            _ => 1.0,
+            (false, false) => 1.0,
         };
         let blocks = entry.get(Count::Allocs) + entry.get(Count::Frees);
         let statements = entry.calls() as f64 * each_call + blocks as f64 * BLOCK;

@@ -256,7 +256,7 @@ impl Drop for TinyExit {
 #[cold]
 #[inline(never)]
 extern "C" fn enter_tiny_slowly(site: &'static Site) -> Option<&'static Row> {
-    if let Some(leaf) = active().current().callees().find_leaf(site) {
+    if let Some(leaf) = active().fused_callee(site) {
         leaf.calls.add(1);
         return None;
     }

@@ -35,11 +35,28 @@ impl Drop for Scope {
 }
 
 fn open(site: &'static Site) -> Scope {
+    let record = active();
+    match record.open_section_plainly(site) {
+        Some(key) => Scope(record.identity().serial, key, PhantomData),
+        None => open_in_full(site),
+    }
+}
+
+#[inline(never)]
+fn open_in_full(site: &'static Site) -> Scope {
     let record = started(|| site.load());
     record.open_section(site).map_or(Scope::NONE, |key| Scope(record.identity().serial, key, PhantomData))
 }
 
 fn close(serial: u64, key: SectionKey) {
+    let record = active();
+    if record.identity().serial != serial || record.close_section_plainly(key).is_none() {
+        close_in_full(serial, key);
+    }
+}
+
+#[inline(never)]
+fn close_in_full(serial: u64, key: SectionKey) {
     let is_its = |record: &&Record| record.identity().serial == serial;
     if let Some(record) = Some(active()).filter(is_its).or_else(|| own_records().find(is_its)) {
         record.close_section(key);

@@ -39,7 +39,13 @@ impl Clock {
     /// Never zero, which stands for "not yet".
     #[inline]
     pub fn now(&self) -> u64 {
-        if self.uses_counter.get() { counter::read() } else { self.nanos() + 1 }
+        self.counter().unwrap_or_else(|| self.nanos() + 1)
+    }
+
+    /// The same, if that takes no call.
+    #[inline(always)]
+    pub fn counter(&self) -> Option<u64> {
+        self.uses_counter.get().then(counter::read)
     }
 
     #[inline(never)]

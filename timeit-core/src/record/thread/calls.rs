@@ -2,7 +2,7 @@
 
 use super::record::{Mode, Record, Stay, TimedCall};
 use super::switch::WINDOW;
-use crate::record::tree::{Count, Durations, Frame, Role, Row, Site, TimerState};
+use crate::record::tree::{Count, Durations, Frame, Leaf, Role, Row, Site, TimerState};
 
 /// Calls that average less than this are not timed one by one, which would add a few per cent.
 pub(super) const SHORT_CALL_NANOS: u64 = 2000;
@@ -33,6 +33,19 @@ impl Record {
         };
         first.marked_calls().add(1);
         Some((frame.rows(), if is_timed { &TIMED_CALL } else { caller }))
+    }
+
+    /// The count of a function that is fused into the current row, which may have too many to remember.
+    #[inline]
+    pub fn fused_callee(&self, site: &'static Site) -> Option<&'static Leaf> {
+        let caller = self.current();
+        caller.callees().find_leaf(site).or_else(|| {
+            let tree =
+                (self.mode >= Mode::Muted && caller.callees().is_full()).then(|| self.tree.try_borrow())?;
+            let frame = tree.ok()?.known_callee(caller, site)?;
+            // After a reset, its next call must be noted as the first.
+            frame.leaf().filter(|_| !frame.rows()[0].detail().is_fresh() && !self.is_stale.get())
+        })
     }
 
     /// Follows [`enter`](Self::enter), for a function whose syntax shows next to no work.
@@ -98,7 +111,7 @@ impl Record {
     }
 
     #[inline(always)]
-    fn add_for_timer(&self, durations: &Durations, timer: &TimerState, began: u64, duration: u64) {
+    pub(super) fn add_for_timer(&self, durations: &Durations, timer: &TimerState, began: u64, duration: u64) {
         let is_measuring = self.mode == Mode::Measuring;
         if is_measuring || timer.is_enabled() {
             let keep = move |page| self.tree.try_borrow_mut().ok()?.keep_page(page);

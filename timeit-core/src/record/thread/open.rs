@@ -136,6 +136,15 @@ impl OpenSections {
         if self.vacant == NONE {
             self.make_room()?;
         }
+        self.spare_key()
+    }
+
+    /// The same, if there is room already.
+    #[inline(always)]
+    pub fn spare_key(&mut self) -> Option<SectionKey> {
+        if self.vacant == NONE {
+            return None;
+        }
         self.opened = self.opened.checked_add(1).unwrap_or(1);
         NonZero::new(u64::from(self.opened) << 32 | u64::from(self.vacant)).map(SectionKey)
     }

@@ -94,6 +94,17 @@ impl OpenSections {
     }
 }
 
+impl Unstacked {
+    #[inline(always)]
+    fn set(&self, key: SectionKey, [row, outer]: [&'static Row; 2], task: usize, started: u64) {
+        self.rows[0].set(row);
+        self.rows[1].set(outer);
+        self.task.set(task);
+        self.started.set(started);
+        self.key.set(Some(key));
+    }
+}
+
 impl Record {
     #[inline]
     pub fn routed(&self, row: &'static Row) -> &'static Row {
@@ -146,7 +157,22 @@ impl Record {
         (timer.is_enabled() || self.mode == Mode::Measuring).then_some(row)
     }
 
+    /// The commonest case of [`open_section`](Self::open_section), which calls nothing. In any other it opens nothing.
     #[inline(always)]
+    pub fn open_section_plainly(&self, site: &'static Site) -> Option<SectionKey> {
+        let outer = self.current();
+        let (_, row) = outer.callees().get(site, site.hint())?;
+        let is_plain = site.usage() == Some(Usage::Expression) && site.timer().is_none();
+        if !is_plain || !TimerState::default().is_enabled() || self.unstacked.key.get().is_some() {
+            return None;
+        }
+        let key = self.sections.try_borrow_mut().ok()?.spare_key()?;
+        let started = self.cross_border_plainly(row)?;
+        row.marked_calls().add(1);
+        self.unstacked.set(key, [row, outer], self.task.get().1, started);
+        Some(key)
+    }
+
     pub fn open_section(&self, site: &'static Site) -> Option<SectionKey> {
         let (outer, row, task) = (self.current(), self.label_row(site)?, self.task.get().1);
         let mut sections = self.stack()?;
@@ -157,11 +183,7 @@ impl Record {
             let body = sections.body_at(outer);
             sections.push(key, Open { row, outer, body, task, started, is_guard: true, ..Open::VACANT });
         } else {
-            let unstacked = &self.unstacked;
-            unstacked.rows.iter().zip([row, outer]).for_each(|(cell, row)| cell.set(row));
-            unstacked.task.set(task);
-            unstacked.started.set(started);
-            unstacked.key.set(Some(key));
+            self.unstacked.set(key, [row, outer], task, started);
         }
         Some(key)
     }
@@ -185,19 +207,27 @@ impl Record {
         self.unstacked.key.set(None);
     }
 
+    /// Likewise for [`close_section`](Self::close_section).
     #[inline(always)]
-    pub fn close_section(&self, key: SectionKey) {
+    pub fn close_section_plainly(&self, key: SectionKey) -> Option<()> {
         let Unstacked { key: unstacked, rows: [row, outer], started, .. } = &self.unstacked;
-        if unstacked.get() == Some(key) && self.current().is(row.get()) {
-            unstacked.set(None);
-            self.end_section(row.get(), started.get(), outer.get());
-        } else {
-            self.close_stacked(key);
+        if unstacked.get() != Some(key) || !self.current().is(row.get()) {
+            return None;
         }
+        let frame = row.get().frame();
+        let [durations] = frame.durations() else { return None };
+        let now = self.cross_border_plainly(outer.get())?;
+        unstacked.set(None);
+        self.add_for_timer(
+            durations,
+            TimerState::default(),
+            started.get(),
+            now.saturating_sub(started.get()),
+        );
+        Some(())
     }
 
-    #[inline(never)]
-    fn close_stacked(&self, key: SectionKey) {
+    pub fn close_section(&self, key: SectionKey) {
         let Some(mut sections) = self.stack() else { return };
         let Some(index) = sections.find_to_close(key) else { return };
         let (row, started, mut next) = if sections.is_top(index) {
@@ -210,13 +240,7 @@ impl Record {
         if next.frame().is_routed() {
             next = sections.route(self, next);
         }
-        self.end_section(row, started, next);
-    }
-
-    #[inline(always)]
-    fn end_section(&self, row: &Row, started: u64, next: &'static Row) {
-        let frame = row.frame();
-        self.add_duration(frame, started, self.switch_at_border(next).saturating_sub(started));
+        self.add_duration(row.frame(), started, self.switch_at_border(next).saturating_sub(started));
     }
 
     /// Adds one call that was timed elsewhere to a label under the current row.

@@ -67,15 +67,40 @@ impl Record {
     /// time moves across it, and the row before stays exact, since sampling it would save nothing.
     #[inline(always)]
     pub(super) fn switch_at_border(&self, row: &'static Row) -> u64 {
-        let (former, mark, now) = (self.current().detail(), self.mark.get(), self.clock().now());
-        let ticks = now.wrapping_sub(mark);
-        let is_plain = !(self.is_stale.get() | row.detail().is_sampled() | row.detail().is_fresh());
-        if is_plain && self.stretch.get().is_none() && ticks < self.long_run && !former.is_longest(ticks) {
-            // The gate is shut already, and a reading that is not counted never fills a window.
-            self.write(now, row, || self.add_ticks(former, mark, ticks));
-            return now;
+        self.cross_border_plainly(row).unwrap_or_else(|| self.switch_at_border_in_full(row))
+    }
+
+    /// The common cases of that, which call nothing. In any other it changes nothing.
+    #[inline(always)]
+    pub(super) fn cross_border_plainly(&self, row: &'static Row) -> Option<u64> {
+        let (former, next, stretch) = (self.current().detail(), row.detail(), self.stretch.get());
+        if self.is_stale.get() || next.is_fresh() || former.drop_root().is_some() {
+            return None;
         }
-        self.switch_at_border_in_full(row)
+        let now = self.clock().counter()?;
+        let ticks = now.wrapping_sub(self.mark.get());
+        let is_sampled = next.is_sampled();
+        if ticks >= self.long_run
+            || is_sampled && (self.services.pulse().is_asleep() || now < self.exact_until.get())
+        {
+            return None;
+        }
+        match stretch {
+            // A reading that is not counted never fills a window.
+            None if !former.is_longest(ticks) => self.write(now, row, || former.add(Count::Ticks, ticks)),
+            Some(first) if self.poked_at.get() == 0 => {
+                self.write(now, row, || first.unplaced_ticks().add(ticks));
+                self.stretch.set(None);
+                self.gate.set(SHUT);
+            }
+            _ => return None,
+        }
+        if is_sampled {
+            self.stretch.set(Some(next));
+            self.poked_at.set(0);
+            self.gate.set(if row.is_fast() { OPEN } else { SHUT });
+        }
+        Some(now)
     }
 
     #[inline(never)]
@@ -218,7 +243,8 @@ impl Record {
             (if is_due { ticks } else { excess }).min(period + excess / 16)
         };
         // A brief wait may be only for the heartbeat itself, which has taken the thread's processor.
-        let (computing, waiting) = (share(unplaced - blocked, wait < 4 * self.long_run), share(blocked, wait > 0));
+        let (computing, waiting) =
+            (share(unplaced - blocked, wait < 4 * self.long_run), share(blocked, wait > 0));
         hit.add(Count::Ticks, computing + waiting);
         hit.add(Count::BlockedNanos, if wait > 0 { clock.rough_nanos(waiting) } else { 0 });
         first.unplaced_ticks().set(unplaced - computing - waiting);

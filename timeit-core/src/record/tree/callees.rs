@@ -100,6 +100,11 @@ impl<R> Callees<R> {
             .for_each(|way| self.0[way].store(Self::VACANT, Relaxed));
     }
 
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        (0..WAYS).all(|way| self.way(way).1 != 0)
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         (0..WAYS).all(|way| self.way(way).1 == 0)
     }

@@ -70,6 +70,12 @@ impl Tree {
         self.root
     }
 
+    /// The frame that an earlier call of `site` from `caller` had.
+    #[inline]
+    pub fn known_callee(&self, caller: &Row, site: &Site) -> Option<&'static Frame> {
+        self.frames.get(&(std::ptr::from_ref(caller).addr(), site.address())).copied()
+    }
+
     /// The frame for a call of `site` from `caller`. A site that is already open above it folds.
     pub fn callee(
         &mut self,

@@ -12,6 +12,7 @@ mod site;
 mod timer;
 mod trial;
 
+pub(super) use callees::Leaf;
 pub(crate) use catalog::locate;
 pub(super) use catalog::{latch, number_root, pin_sites_from_now, row_id, timer_named};
 pub(crate) use count::{Count, Need};

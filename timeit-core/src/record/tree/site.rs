@@ -12,7 +12,7 @@ impl<const N: usize> CodeSite<N> {
         load: fn(),
     ) -> Self {
         assert!(N > 0);
-        Self(Site { drops, timer, source, load })
+        Self(Site { drops, timer, hint: source.hint(), source, load })
     }
 
     #[inline(always)]
@@ -26,6 +26,7 @@ pub struct Site {
     /// One for each slot, and never empty.
     pub(super) drops: &'static [u8],
     pub(super) timer: Option<&'static str>,
+    hint: u8,
     pub(super) source: Source,
     /// Hands the recorder its settings, in case a probe runs before the program's constructors have.
     load: fn(),
@@ -49,6 +50,19 @@ pub enum Source {
     },
 }
 
+impl Source {
+    /// An annotated body brings the same number to its probe. The labels of one macro call share a line.
+    const fn hint(&self) -> u8 {
+        match self {
+            Self::Code { layout, .. } => layout.len() as u8,
+            Self::Label { text, line, .. } => match text.as_bytes() {
+                [.., last] => last.wrapping_add(*line as u8),
+                [] => *line as u8,
+            },
+        }
+    }
+}
+
 /// How a label is timed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Usage {
@@ -63,7 +77,7 @@ pub enum Usage {
 
 impl Site {
     pub(crate) const fn label(timer: Option<&'static str>, source: Source, load: fn()) -> Self {
-        Self { drops: &[0], timer, source, load }
+        Self { drops: &[0], timer, hint: source.hint(), source, load }
     }
 
     pub(crate) fn slots(&self) -> usize {
@@ -91,13 +105,10 @@ impl Site {
         }
     }
 
-    /// Which of a row's cached callees to try first. Annotated bodies bring their own number.
+    /// Which of a row's cached callees to try first.
     #[inline]
     pub(crate) fn hint(&self) -> usize {
-        match self.source {
-            Source::Code { layout, .. } => layout.len(),
-            Source::Label { line, .. } => line as usize,
-        }
+        self.hint.into()
     }
 
     #[inline(always)]
