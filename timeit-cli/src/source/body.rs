@@ -1,4 +1,4 @@
-//! Tells the functions that are not worth timing unless they are asked for.
+//! Tells the functions that are not worth timing unless they are asked for, and those that cannot be timed.
 
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Item, Stmt};
@@ -11,6 +11,20 @@ pub fn is_short(body: &Block) -> bool {
     let mut shape = Shape { statements: 0, is_straight: true };
     shape.visit_block(body);
     shape.is_straight && shape.statements <= MOST_STATEMENTS
+}
+
+/// The compiler gives an attribute no code with a `mod name;` in it.
+pub fn has_file_module(body: &Block) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+            self.0 |= module.content.is_none();
+            visit::visit_item_mod(self, module);
+        }
+    }
+    let mut finder = Finder(false);
+    finder.visit_block(body);
+    finder.0
 }
 
 struct Shape {

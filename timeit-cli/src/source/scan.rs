@@ -54,7 +54,8 @@ pub enum Reserve {
     Short,
     /// It has a foreign ABI and is not exported, so it may be a signal handler, where probes are not safe.
     Callback,
-    /// It can take no probes, and only a sampler times it: a `const fn`, or one in a macro's input.
+    /// It can take no probes, and only a sampler times it: a `const fn`, one in a macro's input, or one
+    /// that declares a module in another file.
     Unprobed,
 }
 
@@ -139,7 +140,7 @@ impl Scanner<'_> {
                 scanner.scope.clone();
             let has = |word| attributes.iter().any(|one| find_word(one.to_token_stream(), word).is_some());
             if !(is_skipped || has("naked")) {
-                let is_unprobed = is_opaque || signature.constness.is_some();
+                let is_unprobed = is_opaque || signature.constness.is_some() || body::has_file_module(block);
                 // It goes after the user's attributes, so that their macros get the code as written.
                 let is_written = |attribute: &&Attribute| {
                     matches!(attribute.style, AttrStyle::Outer) && !is_named(attribute, "doc")

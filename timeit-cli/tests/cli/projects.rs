@@ -40,6 +40,15 @@ fn path_modules_and_included_files() {
 }
 
 #[test]
+fn a_function_that_declares_a_file_module_costs_only_its_own_rows() {
+    let project = Sandbox::building();
+    let main = "fn main() { declares() }\nfn declares() { #[path = \"far.rs\"] mod far; far::far() }";
+    project.package(".", "", "main.rs", main);
+    project.write("src/far.rs", "pub fn far() {}");
+    assert_eq!(functions(&project.profile(&format!("{RUN} --all")).1), ["app::far::far", "app::main"]);
+}
+
+#[test]
 fn build_scripts_and_macros_share_timed_code_but_are_not_timed() {
     let project = Sandbox::of("build-time").within("app");
     let (outcome, profile) = project.profile(RUN);
