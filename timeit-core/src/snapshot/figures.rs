@@ -4,9 +4,11 @@ use crate::profile::{Figures, Histogram, Measured, Metric, Spread};
 use crate::record::os::CpuClock;
 use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale, Usage};
 
-// A statement's probe is timed in a tight loop. The other costs are multiples of that, fitted to the
+// A statement's probe is timed in a loop of its own. The costs are multiples of that, fitted to the
 // slowdowns in docs/performance.md.
-/// Entering and leaving a function, which is also inlined less often.
+/// Among other work, a probe partly overlaps with it.
+const STATEMENT: f64 = 0.42;
+/// In statements: entering and leaving a function, which is also inlined less often.
 const CALL: f64 = 5.0;
 /// Counting a call of a function that is fused into its caller.
 const FUSED_CALL: f64 = 3.0;
@@ -14,7 +16,7 @@ const FUSED_CALL: f64 = 3.0;
 const BLOCK: f64 = 3.0;
 /// Past this many rows, probes and the code around them begin to miss the cache.
 const CACHED_ROWS: f64 = 64.0;
-const MOST_UNCACHED: f64 = 3.0;
+const MOST_UNCACHED: f64 = 2.0;
 
 /// What every profile of this process measures.
 pub(super) fn measured() -> Measured {
@@ -40,7 +42,7 @@ impl Conversion {
     pub fn new(reading: &Reading, timer: usize) -> Self {
         let rows = reading.parts.iter().map(|part| part.tally.len()).max().unwrap_or(0);
         let mut probes = record::probe_costs();
-        probes.call *= (rows as f64 / CACHED_ROWS).powf(0.2).clamp(1.0, MOST_UNCACHED);
+        probes.call *= STATEMENT * (rows as f64 / CACHED_ROWS).powf(0.2).clamp(1.0, MOST_UNCACHED);
         Self { clock: reading.scale, start: reading.start, timer, probes }
     }
 

@@ -43,5 +43,5 @@ fn ticks_each(clock: &Clock, work: impl Fn()) -> f64 {
         (0..RUNS).for_each(|_| work());
         clock.now().saturating_sub(start)
     };
-    (0..5).map(round).min().unwrap_or(0) as f64 / f64::from(RUNS)
+    (0..20).map(round).min().unwrap_or(0) as f64 / f64::from(RUNS)
 }
