@@ -1,12 +1,13 @@
 //! Every way out of a program leaves a report, and the program's own exit code.
 
+use std::env::consts::DLL_SUFFIX;
 use std::process::Stdio;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use timeit_core::Profile;
 
-use crate::toolchain::{DEFAULT, Program, calls, fixture};
+use crate::toolchain::{DEFAULT, Program, WITHOUT_ALLOCATOR, calls, fixture, is_for_windows};
 
 static HOST: LazyLock<Program> = LazyLock::new(|| DEFAULT.compile(&fixture("hosts/exits.rs")));
 const LINE: &str = "black_box(round);";
@@ -18,9 +19,7 @@ fn each_way_out_reports_and_keeps_its_code() {
         ("panic", 101, 10),
         ("thread-local", 0, 15),
         ("stderr held", 0, 10),
-        #[cfg(unix)]
         ("exit", 7, 10),
-        #[cfg(unix)]
         ("exit from a thread", 7, 10),
     ];
     for (way, code, rounds) in ways {
@@ -28,6 +27,46 @@ fn each_way_out_reports_and_keeps_its_code() {
         assert_eq!((run.code, calls(&profile, LINE)), (Some(code), rounds), "{way}");
         let run = HOST.run(&[("WAY", way)]);
         assert!(run.code == Some(code) && run.stderr.contains("fn main()"), "{way}: {run:?}");
+    }
+}
+
+#[test]
+fn exit_does_not_wait_for_an_allocator_that_another_thread_holds() {
+    let host = WITHOUT_ALLOCATOR.compile(&fixture("hosts/held_allocator.rs"));
+    let alone = host.run_or_kill(&[]);
+    assert!(alone.code == Some(7) && alone.stderr.contains("fn main()"), "{alone:?}");
+    let held = host.run_or_kill(&[("HOLD", "1")]);
+    assert!(held.code == Some(7) && held.stderr.contains("there is no report"), "{held:?}");
+}
+
+#[test]
+fn a_library_reports_when_its_host_ends_while_threads_are_busy_in_it() {
+    let library = r#"
+        #[no_mangle]
+        #[timeit_core::timeit_all]
+        extern "C" fn work() {
+            for turn in 0..100_000 {
+                std::hint::black_box(Box::new(turn));
+            }
+        }"#;
+    let host = r#"
+        extern "C" { fn work(); }
+        fn main() {
+            std::thread::spawn(|| loop { unsafe { work() } });
+            unsafe { work() };
+            if std::env::var_os("EXIT").is_some() { std::process::exit(7) }
+        }"#;
+    let library = DEFAULT.compile_with("rustc", library, &["--crate-type=cdylib", "--crate-name=busy"]);
+    let name = if is_for_windows() { "busy.dll".into() } else { format!("libbusy{DLL_SUFFIX}") };
+    let host =
+        DEFAULT.compile_with("rustc", host, &[&format!("-Clink-arg={}", library.path(&name).display())]);
+    std::fs::copy(library.path(&name), host.path(&name)).unwrap();
+    for (way, code) in [("RETURN", 0), ("EXIT", 7)] {
+        let runs = [(); 5].map(|()| host.run_or_kill(&[(way, "1")]));
+        assert!(runs.iter().all(|run| run.code == Some(code)), "{runs:?}");
+        // On Windows a thread may be ended while it holds a lock.
+        let count = |text| runs.iter().filter(|run| run.stderr.contains(text)).count();
+        assert!(count("fn work()") >= 3 && count("fn work()") + count("there is no report") == 5, "{runs:?}");
     }
 }
 

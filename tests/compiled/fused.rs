@@ -52,6 +52,13 @@ fn an_accessor_is_fused_into_its_caller_unless_it_does_more() {
 }
 
 #[test]
+fn a_line_may_call_more_accessors_than_it_can_remember() {
+    for name in ["one", "two", "three", "four", "five", "six"] {
+        check("many", name, |row| assert_eq!(row.calls(), 100_000, "{name}"));
+    }
+}
+
+#[test]
 fn work_that_touches_no_memory_stays_in_its_function() {
     let exact = HOST.profile(&[("TIMEIT_CLOCK", "exact")]).1;
     assert!(exact.rows().all(|row| !row.is_fused()));

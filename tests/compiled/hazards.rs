@@ -1,31 +1,18 @@
 //! Wherever annotated code runs, the profiler does not hang, crash or abort its host.
 
-use std::process::Stdio;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
-use crate::toolchain::{OPTIMISED, OPTIMISED_WITHOUT_ALLOCATOR, Program, Run, calls, fixture};
+use crate::toolchain::{OPTIMISED, OPTIMISED_WITHOUT_ALLOCATOR, Program, calls, fixture};
 
 static HOST: LazyLock<Program> =
     LazyLock::new(|| OPTIMISED.compile_with("rustc", &fixture("hosts/hazards.rs"), &["-O"]));
 
-/// A run that hangs is killed, and has no code.
-fn run(host: &Program, settings: &[(&str, &str)]) -> Run {
-    let mut child = host.command(settings).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let start = Instant::now();
-    while child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    child.kill().unwrap();
-    child.wait_with_output().unwrap().into()
-}
-
 #[test]
 fn annotated_code_may_run_under_the_allocators_own_lock() {
     let host = OPTIMISED_WITHOUT_ALLOCATOR.compile(&fixture("hosts/locked_allocator.rs"));
-    let usual = run(&host, &[("TIMEIT_SORT", "bogus")]);
+    let usual = host.run_or_kill(&[("TIMEIT_SORT", "bogus")]);
     assert!(usual.code == Some(0) && usual.stderr.contains("fn note("), "{usual:?}");
-    let exiting = run(&host, &[("EXIT", "1"), ("TIMEIT_OUTPUT", "p.json"), ("TIMEIT_EVERY", "1ms")]);
+    let exiting = host.run_or_kill(&[("EXIT", "1"), ("TIMEIT_OUTPUT", "p.json"), ("TIMEIT_EVERY", "1ms")]);
     assert!(exiting.code == Some(3) && exiting.stderr.contains("allocator was locked"), "{exiting:?}");
 }
 
@@ -33,7 +20,7 @@ fn annotated_code_may_run_under_the_allocators_own_lock() {
 fn exit_from_a_signal_handler_keeps_its_code_and_reports_or_says_why_not() {
     for place in ["exit in malloc", "exit in reset", "exit in snapshot"] {
         for memory in ["counts", "origins", "counts"] {
-            let run = run(&HOST, &[("HAZARD", place), ("TIMEIT_MEMORY", memory)]);
+            let run = HOST.run_or_kill(&[("HAZARD", place), ("TIMEIT_MEMORY", memory)]);
             let is_explained = run.stderr.contains("fn work(") || run.stderr.contains("signal handler");
             assert!(run.code == Some(7) && (is_explained || place == "exit in reset"), "{place}: {run:?}");
         }
@@ -44,14 +31,14 @@ fn exit_from_a_signal_handler_keeps_its_code_and_reports_or_says_why_not() {
 
 #[test]
 fn with_memory_full_it_records_less_and_says_so() {
-    let run = run(&HOST, &[("HAZARD", "memory")]);
+    let run = HOST.run_or_kill(&[("HAZARD", "memory")]);
     assert!(run.code == Some(0) && run.stdout.contains("not enough memory"), "{run:?}");
     assert!(run.stderr.contains("memory"), "{run:?}");
 }
 
 #[test]
 fn a_fork_may_come_during_any_first_use() {
-    assert_eq!(run(&HOST, &[("HAZARD", "fork")]).code, Some(0));
+    assert_eq!(HOST.run_or_kill(&[("HAZARD", "fork")]).code, Some(0));
 }
 
 #[test]

@@ -13,5 +13,6 @@ mod linking;
 mod off;
 mod origins;
 mod settings;
+mod thread_ends;
 mod toolchain;
 mod unchanged;

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use timeit_core::{Profile, Row};
 
-use crate::toolchain::{DEFAULT, Program, WITHOUT_ALLOCATOR, calls, fixture};
+use crate::toolchain::{DEFAULT, Program, WITHOUT_ALLOCATOR, calls, fixture, is_for_windows};
 
 static HOST: LazyLock<Program> = LazyLock::new(|| DEFAULT.compile(&fixture("hosts/small.rs")));
 
@@ -75,8 +75,15 @@ fn files_replace_stderr_and_stay_where_the_program_started() {
         .stderr(std::process::Stdio::piped())
         .spawn();
     let child = child.unwrap();
-    let names = list.replace("%p", &child.id().to_string());
+    let id = child.id().to_string();
     assert_eq!(child.wait_with_output().unwrap().stderr, b"");
+    // Wine numbers its processes itself.
+    let mut files =
+        HOST.path("").read_dir().unwrap().map(|file| file.unwrap().file_name().into_string().unwrap());
+    let given =
+        files.find_map(|name| Some(name.strip_prefix("id-")?.strip_suffix(".json")?.to_owned())).unwrap();
+    assert!(given == id || is_for_windows() && given.parse::<u32>().is_ok(), "{given}");
+    let names = list.replace("%p", &given);
     for name in names.split(',').map(str::trim) {
         assert!(std::fs::read_to_string(HOST.path(name)).unwrap().contains("Duration"), "{name}");
     }
@@ -184,9 +191,18 @@ fn on_a_terminal(columns: u16, settings: &[(&str, &str)]) -> String {
 
 #[test]
 #[cfg(unix)]
-fn a_terminal_gets_its_width_and_colour_unless_that_is_refused() {
+fn a_terminal_gets_colour_unless_that_is_refused() {
     assert!(on_a_terminal(70, &[("NO_COLOR", "")]).contains("\u{1b}["));
-    let plain = on_a_terminal(70, &[("NO_COLOR", "1")]);
-    assert!(!plain.contains('\u{1b}') && plain.contains('…') && plain.contains("main.rs:7"), "{plain}");
-    assert!(plain.lines().all(|line| line.chars().count() <= 70), "{plain}");
+    assert!(!on_a_terminal(70, &[("NO_COLOR", "1")]).contains('\u{1b}'));
+    assert!(!on_a_terminal(70, &[("NO_COLOR", ""), ("CLICOLOR", "0")]).contains('\u{1b}'));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_terminal_gets_its_width_and_every_character() {
+    let shown = on_a_terminal(70, &[("NO_COLOR", "1")]);
+    assert!(["…", "├─ 8: ", "main.rs:7"].iter().all(|part| shown.contains(part)), "{shown}");
+    // Wine's console moves the cursor with codes of its own.
+    let mut lines = shown.lines().filter(|line| !line.contains('\u{1b}'));
+    assert!(lines.all(|line| line.trim_end().chars().count() <= 70), "{shown}");
 }

@@ -1,14 +1,34 @@
 //! Builds the library once in each configuration, and compiles single files against it.
+//!
+//! `.ci/platforms` has all that done for another platform, by `TEST_TARGET`, `TEST_LINKER` and `TEST_RUNNER`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 use timeit_core::Profile;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+pub fn is_for_windows() -> bool {
+    setting("TEST_TARGET").map_or(cfg!(windows), |target| target.contains("windows"))
+}
+
+/// The variable that lets the compiler take these flags.
+fn unstable(flags: &[&str]) -> Option<(&'static str, &'static str)> {
+    flags.iter().any(|flag| flag.starts_with("-Z")).then_some(("RUSTC_BOOTSTRAP", "1"))
+}
+
+fn target_flag() -> Option<String> {
+    setting("TEST_TARGET").map(|target| format!("--target={target}"))
+}
 
 /// With bitcode, so that programs can be linked with LTO.
 const RELEASE: [&str; 2] = ["--release", "--config=build.rustflags=\"-Cembed-bitcode=yes\""];
@@ -24,6 +44,8 @@ pub static DISABLED: LazyLock<Library> = LazyLock::new(|| Library::build(&["--no
 
 pub struct Library {
     rlib: PathBuf,
+    /// Where the attribute's crate is, which is built for this machine.
+    macros: PathBuf,
     /// Every package that was built for it.
     pub packages: Vec<String>,
 }
@@ -36,7 +58,9 @@ impl Library {
         let output = Command::new(env!("CARGO"))
             .args(["rustc", "--package=timeit-core", "--lib", "--message-format=json", "--target-dir"])
             .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("library"))
+            .args(target_flag())
             .args(arguments)
+            .envs(unstable(arguments))
             .current_dir(ROOT)
             .output()
             .unwrap();
@@ -45,8 +69,10 @@ impl Library {
         artifacts.retain(|message| message["reason"] == "compiler-artifact");
         let files = artifacts.last().unwrap()["filenames"].as_array().unwrap();
         let metadata = files.iter().filter_map(Value::as_str).find(|file| file.ends_with(".rmeta")).unwrap();
+        let macros = artifacts.iter().find(|artifact| artifact["target"]["name"] == "timeit_macros").unwrap();
+        let macros = Path::new(macros["filenames"][0].as_str().unwrap()).parent().unwrap().into();
         let packages = artifacts.iter().map(|artifact| artifact["target"]["name"].as_str().unwrap().into());
-        Self { rlib: Path::new(metadata).with_extension("rlib"), packages: packages.collect() }
+        Self { rlib: Path::new(metadata).with_extension("rlib"), macros, packages: packages.collect() }
     }
 
     pub fn compile(&self, source: &str) -> Program {
@@ -61,8 +87,14 @@ impl Library {
         let output = Command::new(compiler)
             .args(["main.rs", "--error-format=json", "--edition", edition])
             .arg(format!("--extern=timeit_core={}", self.rlib.display()))
-            .arg(format!("-Ldependency={}", self.rlib.parent().unwrap().display()))
+            .args(
+                [self.rlib.parent().unwrap(), &self.macros]
+                    .map(|at| format!("-Ldependency={}", at.display())),
+            )
+            .args(target_flag())
+            .args(setting("TEST_LINKER").map(|linker| format!("-Clinker={linker}")))
             .args(flags)
+            .envs(unstable(flags))
             .current_dir(&folder)
             .output()
             .unwrap();
@@ -116,13 +148,26 @@ impl Program {
 
     pub fn command(&self, settings: &[(&str, &str)]) -> Command {
         assert!(self.compiles, "{:#?}\n{}", self.diagnostics.first(), self.rendered());
-        let mut command = Command::new(self.path("main"));
+        let program = self.path(if is_for_windows() { "main.exe" } else { "main" });
+        let mut command = Command::new(setting("TEST_RUNNER").map_or(program.clone(), PathBuf::from));
+        command.args(setting("TEST_RUNNER").map(|_| program));
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TIMEIT"))
         {
             command.env_remove(name);
         }
         command.current_dir(&self.folder).env_remove("RUST_BACKTRACE").envs(settings.iter().copied());
         command
+    }
+
+    /// A run that hangs is killed, and has no code.
+    pub fn run_or_kill(&self, settings: &[(&str, &str)]) -> Run {
+        let mut child = self.command(settings).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let start = Instant::now();
+        while child.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        child.kill().unwrap();
+        child.wait_with_output().unwrap().into()
     }
 
     pub fn run(&self, settings: &[(&str, &str)]) -> Run {

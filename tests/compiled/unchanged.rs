@@ -7,13 +7,15 @@ use timeit_core::Kind;
 
 use crate::toolchain::{
     DEFAULT, DISABLED, OPTIMISED, OPTIMISED_WITHOUT_ALLOCATOR, Program, ROOT, WITHOUT_ALLOCATOR, calls,
-    fixture, plain,
+    fixture, is_for_windows, plain,
 };
 
 fn programs() -> Vec<(String, String)> {
     let files = std::fs::read_dir(Path::new(ROOT).join("tests/fixtures/programs")).unwrap();
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let programs: Vec<_> = names.map(|name| (fixture(&format!("programs/{name}")), name)).collect();
+    let mut programs: Vec<_> = names.map(|name| (fixture(&format!("programs/{name}")), name)).collect();
+    let is_for_linux = cfg!(target_os = "linux") && !is_for_windows();
+    programs.retain(|(source, _)| is_for_linux || !source.contains("Linux only"));
     assert!(programs.len() > 50);
     programs
 }
@@ -25,7 +27,6 @@ fn lints(program: &Program) -> Vec<String> {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "some of the programs call Linux's C library")]
 fn programs_warn_and_behave_the_same() {
     programs().par_iter().for_each(|(source, name)| {
         let library = if source.contains("#[global_allocator]") { &WITHOUT_ALLOCATOR } else { &DEFAULT };

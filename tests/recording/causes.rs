@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use timeit_core::{Metric, Row, Timer, View, timed, timeit, timeit_all};
 
-use crate::{assert_about_or_over, only, part_of, profile_of, sleep};
+use crate::{assert_about_or_over, only, profile_of, sleep};
 
 fn nanos(row: Row<'_>, metric: Metric) -> Duration {
     Duration::from_nanos(row.total(metric).unwrap())
@@ -44,7 +44,7 @@ fn a_thread_that_is_still_waiting_shows_its_blocked_time_so_far() {
     let meeting = std::sync::Barrier::new(2);
     let profile = std::thread::scope(|scope| {
         scope.spawn(|| still_waiting(&meeting));
-        (meeting.wait(), sleep(50), part_of("still_waiting"), meeting.wait()).2
+        (meeting.wait(), sleep(50), crate::part_of("still_waiting"), meeting.wait()).2
     });
     for metric in [Metric::Blocked, Metric::Longest] {
         assert_about_or_over(nanos(only(&profile, "still_waiting"), metric), 40);

@@ -52,7 +52,10 @@ impl Mirror {
             let copy = self.copy_of(original);
             match entry {
                 Entry::File(bytes) => fs::write(copy, bytes)?,
-                Entry::Alias(real) => link(&self.copy_of(real), &copy)?,
+                Entry::Alias(real) => {
+                    fs::create_dir_all(self.copy_of(real))?;
+                    link(&self.copy_of(real), &copy)?;
+                }
                 Entry::Folder => {
                     fs::create_dir_all(&copy)?;
                     let is_wanted = tops.iter().any(|top| original.starts_with(top));
@@ -114,12 +117,36 @@ impl Layout {
     }
 }
 
+#[cfg(unix)]
 pub fn link(target: &Path, path: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, path);
-    #[cfg(windows)]
-    match target.is_file() {
-        true => std::os::windows::fs::symlink_file(target, path),
-        false => std::os::windows::fs::symlink_dir(target, path),
+    std::os::unix::fs::symlink(target, path)
+}
+
+/// Few accounts may make symbolic links. A junction cannot lead to another machine, nor a hard link to another drive.
+#[cfg(windows)]
+pub fn link(target: &Path, path: &Path) -> io::Result<()> {
+    match fs::metadata(target) {
+        Ok(folder) if folder.is_dir() => junction::create(target, path).or_else(|error| {
+            let _ = fs::remove_dir(path);
+            std::os::windows::fs::symlink_dir(target, path).map_err(|_| error)
+        }),
+        Ok(_) => fs::hard_link(target, path).or_else(|_| fs::copy(target, path).map(drop)),
+        // The compiler could not read it either.
+        Err(_) => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_linked_file_reads_as_its_original_and_leaves_that_when_it_is_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let [original, linked] = ["original", "linked"].map(|name| folder.path().join(name));
+        std::fs::write(&original, "text").unwrap();
+        super::link(&original, &linked).unwrap();
+        assert_eq!(linked.is_symlink(), cfg!(unix));
+        assert_eq!(std::fs::read_to_string(&linked).unwrap(), "text");
+        std::fs::remove_file(linked).unwrap();
+        assert!(original.exists());
     }
 }

@@ -19,7 +19,10 @@ pub fn link_into(folder: &Path, library: &Library) -> Result<()> {
     let attempt = || {
         for name in &library.files {
             let (file, link) = (library.folder.join(name), folder.join(name));
-            if !link.read_link().is_ok_and(|former| former == file) {
+            // On Windows it is a hard link or a copy, which keeps the time.
+            let stamp =
+                |path: &Path| path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok();
+            if stamp(&link) != stamp(&file) {
                 // Other crates are being compiled, so the link is never missing.
                 tempfile::Builder::new()
                     .make_in(folder, |draft| mirror::link(&file, draft))?

@@ -16,8 +16,11 @@ pub fn run(command: &mut Command) -> Result<ExitStatus> {
 /// The console gives Ctrl-C to every process on it, so this one only has to survive.
 #[cfg(not(unix))]
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())
-        .context("cannot catch signals")?;
+    signal_hook::flag::register(
+        signal_hook::consts::SIGINT,
+        std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
+    )
+    .context("cannot catch signals")?;
     command.status().with_context(|| cannot_run(command))
 }
 

@@ -165,6 +165,7 @@ fn described(id: u32, command: &[u8]) -> String {
     format!("`{}` (pid {id})", line.chars().take(MOST_CHARACTERS).collect::<String>())
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix is asked"))]
 fn is_running(id: u32) -> bool {
     // A dead process that nobody has waited for has no program.
     #[cfg(target_os = "linux")]

@@ -1,6 +1,7 @@
 //! Chooses the packages and functions to time.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use cargo_metadata::Package;
@@ -61,8 +62,9 @@ const MODULE: Aspect = ("--module", |source, function| {
     name.match_indices("::").flat_map(|(end, _)| endings(&name[..end], "::")).collect()
 });
 const FILE: Aspect = ("--file", |source, _| {
-    let paths = source.shown.ancestors().map(|path| path.to_string_lossy().replace('\\', "/"));
-    paths.filter(|path| !path.is_empty()).flat_map(|path| endings(&path, "/")).collect()
+    let slashed = |path: &Path| path.to_string_lossy().replace('\\', "/");
+    let shown = source.shown.ancestors().map(slashed).filter(|path| !path.is_empty());
+    shown.flat_map(|path| endings(&path, "/")).chain(source.file.real.ancestors().map(slashed)).collect()
 });
 const PACKAGE: Aspect = ("--package", |source, _| specs(&source.owner.package, &source.owner.version));
 const ANY: Aspect = ("--exclude", |source, function| {

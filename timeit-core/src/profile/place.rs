@@ -76,13 +76,13 @@ impl Place {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        *self.text == *name || self.kind == Kind::Function && ends_with_parts(&self.function, name, &["::"])
+        *self.text == *name || self.kind == Kind::Function && ends_with_segments(&self.function, name)
     }
 
     pub fn is_at(&self, location: &str) -> bool {
-        location.rsplit_once(':').is_some_and(|(file, line)| {
-            line.parse() == Ok(self.line) && ends_with_parts(&self.file, file, &["/", "\\"])
-        })
+        location
+            .rsplit_once(':')
+            .is_some_and(|(file, line)| line.parse() == Ok(self.line) && ends_with_path(&self.file, file))
     }
 
     /// The text, with a method's type put before its name: `fn Parser::next(&mut self)`.
@@ -112,10 +112,15 @@ impl Place {
     }
 }
 
-fn ends_with_parts(whole: &str, end: &str, separators: &[&str]) -> bool {
-    whole.strip_suffix(end).is_some_and(|start| {
-        start.is_empty() || separators.iter().any(|separator| start.ends_with(separator))
-    })
+/// Either may be spelled as on Windows.
+fn ends_with_path(whole: &str, end: &str) -> bool {
+    let parts = |path| str::rsplit(path, ['/', '\\']).filter(|part| *part != ".");
+    let mut known = parts(whole);
+    parts(end).all(|part| known.next() == Some(part))
+}
+
+fn ends_with_segments(whole: &str, end: &str) -> bool {
+    whole.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with("::"))
 }
 
 impl PartialEq for Place {

@@ -35,7 +35,11 @@ pub(super) fn read(profile: &Profile, path: &str) -> Result<Vec<String>, Problem
         None => path.ends_with(".rs") && has_rows(profile, path, lines),
     };
     let mut problem = Problem::Missing;
-    for lines in roots.filter_map(|root| lines_of(&root.join(path))) {
+    // The profile may be from Windows.
+    let portable = path.replace('\\', "/");
+    for lines in
+        roots.filter_map(|root| lines_of(&root.join(path)).or_else(|| lines_of(&root.join(&portable))))
+    {
         if is_unchanged(&lines) {
             return Ok(lines);
         }

@@ -33,6 +33,17 @@ fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
         return;
     }
     record::release_reserve();
+    if let Some(aftermath) = os::aftermath() {
+        let may_hold_allocator = aftermath.had_company || SESSION.is_saving();
+        if record::is_any_lock_held() || may_hold_allocator && !record::allocates_from_system() {
+            return say(
+                "there is no report, since exit has ended a thread that may have held a lock of the allocator or \
+                 the profiler; return from `main`, or have TIMEIT_EVERY save files before then",
+            );
+        }
+        SESSION.make_final(Duration::ZERO);
+        return report(&settings, process);
+    }
     let is_doubtful = has_interrupted_recorder || may_be_in_handler;
     if !is_doubtful && !allocator_answers() {
         return say("there is no report, since the program's allocator was locked at exit");
@@ -66,9 +77,8 @@ fn try_allocator() {
 /// A program's own allocator may call `exit` with its lock held, so another thread tries it first.
 fn allocator_answers() -> bool {
     static HAS_ANSWERED: AtomicBool = AtomicBool::new(false);
-    let is_ours = cfg!(all(feature = "allocator", not(timeit_no_allocator)));
     let ask = || internal(|| (try_allocator(), HAS_ANSWERED.store(true, Ordering::Release)).1);
-    if is_ours || !cfg!(unix) || !os::spawn(ask) {
+    if record::allocates_from_system() || !os::spawn(ask) {
         return true;
     }
     let start = Instant::now();

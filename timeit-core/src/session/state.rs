@@ -47,6 +47,10 @@ impl Session {
         self.exiting.load(Ordering::Relaxed) == std::process::id()
     }
 
+    pub fn is_saving(&self) -> bool {
+        self.files.load(Ordering::Acquire) == SAVING
+    }
+
     fn change(&self, from: u8, to: u8) -> bool {
         self.files.compare_exchange(from, to, Ordering::AcqRel, Ordering::Acquire).is_ok()
     }

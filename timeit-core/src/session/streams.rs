@@ -21,8 +21,15 @@ impl Table<'_> {
         };
         let is_forced = !matches!(&*text("CLICOLOR_FORCE"), "" | "0");
         let is_usual = is_terminal && text("CLICOLOR") != "0" && text("TERM") != "dumb";
+        let can_show = || match stream {
+            Stream::Stdout => os::enable_colour(&io::stdout()),
+            Stream::Stderr => os::enable_colour(&io::stderr()),
+        };
         let width = width.or_else(|| text("COLUMNS").parse().ok()).filter(|_| is_terminal);
-        self.or_stream(width, text("NO_COLOR").is_empty() && (is_forced || is_usual))
+        self.or_stream(
+            width,
+            text("NO_COLOR").is_empty() && (is_forced || is_usual) && (can_show() || is_forced),
+        )
     }
 }
 

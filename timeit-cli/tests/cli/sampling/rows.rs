@@ -5,7 +5,7 @@ use std::time::Duration;
 use timeit_core::{Kind, Metric, Profile};
 
 use super::{has_native_below, only, path, top};
-use crate::support::{Sandbox, functions};
+use crate::support::{Outcome, Sandbox, functions};
 
 #[track_caller]
 fn assert_has_every_kind_of_row(profile: &Profile) {
@@ -84,6 +84,39 @@ fn samples_give_the_attributes_rows_and_native_ones_below() {
 fn link_time_optimisation_aborts_and_stripping_lose_no_row() {
     let project = Sandbox::of("sampled");
     assert_has_every_kind_of_row(&project.profile("run --sample --bin rows --profile shipped").1);
+}
+
+/// A program that is busy for as many milliseconds as its input says, and prints that number.
+fn reader() -> Sandbox {
+    let project = Sandbox::building();
+    let main = "fn main() {
+        let millis = std::io::read_to_string(std::io::stdin()).unwrap().parse().unwrap_or(60);
+        let start = std::time::Instant::now();
+        while start.elapsed().as_millis() < millis {}
+        println!(\"{millis}\");
+    }";
+    project.package(".", "", "main.rs", main);
+    project
+}
+
+#[test]
+fn remapped_paths_and_a_linker_that_strips_lose_no_row() {
+    let project = reader();
+    let flags =
+        "'--remap-path-prefix=src=/elsewhere/src', '-Clink-arg=-s', '-C', 'link-args=-Wl,--strip-all'";
+    project.write(".cargo/config.toml", format!("build.rustflags = [{flags}]"));
+    let profile = project.profile("run --sample").1;
+    let line = only(&profile, "while start.elapsed().as_millis() < millis");
+    assert_eq!((line.file(), line.line()), ("src/main.rs", 4));
+}
+
+#[test]
+fn both_runs_for_counts_read_an_input_file_from_its_start() {
+    let project = reader();
+    project.write("input", "70");
+    let input = std::fs::File::open(project.path("input")).unwrap();
+    let outcome = Outcome::of(project.command("run --sample --counts").stdin(input)).ended_with(0);
+    assert_eq!(outcome.stdout, "70\n70\n");
 }
 
 #[test]

@@ -85,7 +85,7 @@ unsafe fn untag(block: *mut u8, layout: Layout) -> (Option<Origin>, Layout) {
 impl<A: GlobalAlloc> Counting<A> {
     #[inline(never)]
     unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
-        note_installed();
+        note_installed::<A>();
         // SAFETY: the caller's layout is not empty, and the whole is no smaller.
         let alloc =
             |layout| unsafe { if ZEROED { self.0.alloc_zeroed(layout) } else { self.0.alloc(layout) } };

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 
-use crate::record::sys::{Latch, List, Lock, Map, Rank};
+use crate::record::sys::{Latch, List, Lock, Map, Rank, os};
 use crate::record::thread::{Mode, Origin, PROFILER, Record};
 use crate::record::tree::{ROOT, row_id};
 
@@ -128,10 +128,12 @@ impl Totals {
 #[inline]
 fn batch() -> &'static Lock<Batch> {
     thread_local!(static INDEX: Cell<usize> = const { Cell::new(usize::MAX) });
-    if INDEX.get() >= ORIGINS.batches.len() {
-        INDEX.set(ORIGINS.next_batch.fetch_add(1, Relaxed) % ORIGINS.batches.len());
-    }
-    &ORIGINS.batches[INDEX.get()].0
+    os::with_locals(|| {
+        if INDEX.get() >= ORIGINS.batches.len() {
+            INDEX.set(ORIGINS.next_batch.fetch_add(1, Relaxed) % ORIGINS.batches.len());
+        }
+        &ORIGINS.batches[INDEX.get()].0
+    })
 }
 
 /// Notes a new block, and returns its origin.

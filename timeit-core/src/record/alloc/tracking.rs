@@ -1,5 +1,7 @@
 //! Whether there is a counting allocator, and what it tracks. It may run before anything else does.
 
+use std::alloc::System;
+use std::any::type_name;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use crate::record::sys::{Flag, os};
@@ -15,14 +17,20 @@ struct Tracking {
     /// Decided once, so all blocks have a tag or none has.
     what: AtomicU8,
     is_installed: Flag,
+    wraps_system: Flag,
 }
 
-static TRACKING: Tracking = Tracking { what: AtomicU8::new(UNDECIDED), is_installed: Flag::new(false) };
+static TRACKING: Tracking = Tracking {
+    what: AtomicU8::new(UNDECIDED),
+    is_installed: Flag::new(false),
+    wraps_system: Flag::new(false),
+};
 
 #[inline]
 pub fn tracks_origins() -> bool {
     #[cold]
     fn decide() {
+        let _kept = os::KeptError::new();
         let is = |value: &[u8], word: &str| value.trim_ascii().eq_ignore_ascii_case(word.as_bytes());
         let wanted = os::with_variable(c"TIMEIT_MEMORY", |value| is(value, "origins"))
             && !os::with_variable(c"TIMEIT", |value| OFF_WORDS.iter().any(|word| is(value, word)));
@@ -41,8 +49,10 @@ pub fn tracks_origins() -> bool {
 }
 
 #[inline]
-pub(super) fn note_installed() {
+pub(super) fn note_installed<A>() {
     if !TRACKING.is_installed.get() {
+        // `A` need not be `'static`, which a `TypeId` asks for.
+        TRACKING.wraps_system.set(type_name::<A>() == type_name::<System>());
         TRACKING.is_installed.set(true);
     }
 }
@@ -50,4 +60,9 @@ pub(super) fn note_installed() {
 /// Whether the program's allocator is a counting one. It is known once the profiler has allocated.
 pub fn is_counting() -> bool {
     TRACKING.is_installed.get()
+}
+
+/// Whether the program's allocator is known to be the system's.
+pub fn allocates_from_system() -> bool {
+    cfg!(all(feature = "allocator", not(timeit_no_allocator))) || TRACKING.wraps_system.get()
 }

@@ -29,9 +29,14 @@ fn latches() -> impl Iterator<Item = &'static Latch> {
     [RUNTIME.book.latch(), RUNTIME.records.latch(), tree::latch()].into_iter().chain(origins::latches())
 }
 
-/// In a copy of the process that was made without the handlers below, such a lock is never released.
+/// Such a lock is never released where the other threads are gone: at exit on Windows, or in a copy of
+/// the process that was made without the handlers below.
 pub fn is_any_lock_held() -> bool {
     latches().any(Latch::is_held)
+        || RUNTIME
+            .records
+            .lock()
+            .is_none_or(|records| records.iter().any(|record| record.is_history_locked()))
 }
 
 extern "C" fn hold_all() {

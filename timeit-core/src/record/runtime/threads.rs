@@ -26,6 +26,11 @@ fn start_thread() {
         let is_muted = !start();
         let loaded =
             RUNTIME.loaded.get().filter(|_| !is_muted || RUNTIME.phase.load(Ordering::Acquire) == OFF)?;
+        // macOS and MinGW tear thread-locals down before the last destructors have run, and then make them anew.
+        // SAFETY: the value is null or this thread's record, which lasts until the value is taken at its end.
+        if let Some(record) = unsafe { loaded.thread_end.get().cast::<Record>().as_ref() } {
+            return Some(record);
+        }
         let record = create(if is_muted { Mode::Muted } else { Mode::Recording }, None)?;
         // SAFETY: it is this thread's own record, which nothing else ends.
         unsafe { loaded.thread_end.set(std::ptr::from_ref(record).cast()) };

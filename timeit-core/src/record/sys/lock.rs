@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use std::time::Duration;
 
+use super::os;
+
 /// The order in which locks nest. None is held while the program's allocator is called.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Rank {
@@ -45,11 +47,11 @@ impl<T> Lock<T> {
     /// `None` if waiting could deadlock, since this thread holds a lock that does not come before it.
     #[inline]
     pub fn lock(&self) -> Option<Guard<'_, T>> {
-        let outer = HELD.get();
+        let outer = os::with_locals(|| HELD.get());
         if outer >= Some(self.rank) {
             return None;
         }
-        HELD.set(Some(self.rank));
+        os::with_locals(|| HELD.set(Some(self.rank)));
         compiler_fence(SeqCst);
         self.latch.hold();
         Some(Guard { lock: self, outer })
@@ -76,7 +78,7 @@ impl Latch {
 
     #[cold]
     fn wait(&self) {
-        let mut attempts = 0u32;
+        let (mut attempts, _kept) = (0u32, os::KeptError::new());
         while self.is_held() || self.0.swap(true, Acquire) {
             attempts = attempts.saturating_add(1);
             match attempts {
@@ -129,7 +131,7 @@ impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
         self.lock.latch.0.store(false, Release);
         compiler_fence(SeqCst);
-        HELD.set(self.outer);
+        os::with_locals(|| HELD.set(self.outer));
     }
 }
 

@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::cell::{Flag, SmallCounter};
+use super::os;
 
 /// A refusal takes several system calls, so this many requests after one are not even made.
 const REST: u32 = 1000;
@@ -55,6 +56,7 @@ fn request<T>(ask: impl FnOnce() -> Option<T>) -> Option<T> {
         SUPPLY.resting.set(left);
         return None;
     }
+    let _kept = os::KeptError::new();
     let answer = ask();
     if answer.is_none() {
         SUPPLY.has_run_out.set(true);

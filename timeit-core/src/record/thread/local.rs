@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::record::{Mode, Record};
-use crate::record::sys::ON;
+use crate::record::sys::{ON, os};
 
 struct Local {
     active: Cell<&'static Record>,
@@ -31,11 +31,14 @@ thread_local! {
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn active() -> &'static Record {
+    #[cfg(all(windows, target_env = "gnu"))]
+    let _kept = os::KeptError::new();
     LOCAL.try_with(|local| local.active.get()).unwrap_or(&STAND_INS[Mode::Silent as usize])
 }
 
 /// Applies a change. A record that is no longer the one to record is paused, and one that is resumes.
 fn change<T>(apply: impl FnOnce(&Local) -> T) -> T {
+    let _kept = os::KeptError::new();
     LOCAL.with(|local| {
         let recording = || local.own.get().filter(|own| own.records() && local.silent.get() == 0);
         // A signal handler must not find a record half paused.
@@ -70,7 +73,9 @@ impl Record {
 
 /// The thread's records, innermost first.
 pub fn own_records() -> impl Iterator<Item = &'static Record> {
-    std::iter::successors(LOCAL.with(|local| local.own.get()), |record| record.below.get())
+    std::iter::successors(os::with_locals(|| LOCAL.with(|local| local.own.get())), |record| {
+        record.below.get()
+    })
 }
 
 /// Whether it is one of this thread's. A coroutine may have brought it from another.
@@ -137,7 +142,7 @@ impl Drop for Detour {
 
 /// Runs the profiler's own work: its allocations are not counted, and probes do nothing.
 pub fn internal<T>(work: impl FnOnce() -> T) -> T {
-    let _detour = ON.then(|| Detour::new(|local| &local.internal));
+    let _guards = ON.then(|| (os::KeptError::new(), Detour::new(|local| &local.internal)));
     work()
 }
 

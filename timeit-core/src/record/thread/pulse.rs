@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use crate::record::sys::{Clock, Counter};
+use crate::record::sys::{Clock, Counter, os};
 
 /// The runtime has one of these for the process, and each test of the clock has its own.
 pub struct Services {
@@ -97,6 +97,7 @@ impl Pulse {
     #[cold]
     pub fn wake(&self) {
         if self.change(ASLEEP, BEATING) {
+            let _kept = os::KeptError::new();
             drop(self.bed.0.lock());
             self.bed.1.notify_one();
         }

@@ -71,6 +71,10 @@ impl Record {
         self.open_drop.read(&self.history, events, self.services.drop_limit());
     }
 
+    pub fn is_history_locked(&self) -> bool {
+        self.history.shared.latch().is_held()
+    }
+
     pub fn clear_history(&self) {
         self.history.clear();
     }

@@ -134,6 +134,23 @@ fn a_stall_in_a_sampled_row_is_its_own_with_its_blocked_part() {
 }
 
 #[test]
+fn a_beat_that_falls_on_a_burst_between_sleeps_is_worth_a_period() {
+    let bench = Bench::with_sampled(&[0, 1]);
+    for round in 1..=400 {
+        bench.run(0, PERIOD / 10);
+        // One burst in ten meets a beat. Each sleep meets one soon after it begins.
+        (round % 10 == 0).then(|| bench.beat());
+        bench.run(1, 0);
+        bench.clock.block(PERIOD / 2);
+        bench.beat();
+        bench.clock.block(10 * PERIOD);
+    }
+    bench.run(2, 0);
+    assert_eq!(bench.read(Count::Ticks), [40 * PERIOD, 4200 * PERIOD, 0]);
+    assert_eq!(bench.read(Count::BlockedNanos), [0, 4200 * PERIOD, 0]);
+}
+
+#[test]
 fn blocking_is_told_from_computing_and_long_runs_are_kept() {
     let bench = Bench::new();
     bench.run(0, 700_000);

@@ -1,10 +1,20 @@
-//! What the profiler needs from the operating system. On Unix none of it enters the program's allocator.
+//! What the profiler needs from the operating system. On Unix and Windows none of it enters the program's allocator.
 
+mod absent;
 #[cfg_attr(all(unix, feature = "enabled"), path = "unix/mod.rs")]
-#[cfg_attr(not(all(unix, feature = "enabled")), path = "portable.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+#[cfg_attr(not(any(all(unix, feature = "enabled"), windows)), path = "portable.rs")]
 mod system;
 
 pub use system::*;
+
+/// Runs work that uses thread-locals. With MinGW they are the system's, and reading one clears the last error.
+#[inline(always)]
+pub fn with_locals<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(all(windows, target_env = "gnu"))]
+    let _kept = KeptError::new();
+    work()
+}
 
 /// Has the function run when the program or library is loaded, before most other constructors.
 macro_rules! at_load {

@@ -14,10 +14,8 @@ pub use process::{
 };
 pub use signals::{defer_handlers, may_be_in_signal_handler};
 pub use streams::{terminal_width, write_stderr};
-pub use threads::{CpuClock, ThreadEnd, spawn, wake_on_time, with_thread_name};
+pub use threads::{CpuClock, KeptError, ThreadEnd, spawn, wake_on_time, with_thread_name};
 
-/// Elsewhere there is no way to fork without running the program's fork handlers.
 #[cfg(not(target_os = "linux"))]
-pub fn in_a_copy_of_the_process(_is_usable: fn() -> bool, _work: &dyn Fn()) -> Option<bool> {
-    None
-}
+pub use super::absent::in_a_copy_of_the_process;
+pub use super::absent::{aftermath, enable_colour};

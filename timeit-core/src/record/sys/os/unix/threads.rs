@@ -1,4 +1,4 @@
-//! Threads: starting one, hearing of one's end, and its name and CPU clock.
+//! Threads: starting one, hearing of one's end, and its name, `errno` and CPU clock.
 
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
@@ -54,6 +54,12 @@ impl ThreadEnd {
         Self((unsafe { libc::pthread_key_create(&mut key, Some(ended)) } == 0).then_some(key))
     }
 
+    /// Null if the thread has none.
+    pub fn get(&self) -> *const c_void {
+        // SAFETY: the key exists and is never deleted.
+        self.0.map_or(ptr::null(), |key| unsafe { libc::pthread_getspecific(key) })
+    }
+
     /// # Safety
     /// The function must be sound to call with this value at the thread's end.
     pub unsafe fn set(&self, value: *const c_void) {
@@ -100,6 +106,21 @@ fn std_knows_this_thread() -> bool {
     const KEYS: libc::pthread_key_t = 128;
     // SAFETY: C libraries keep these keys in an array, and give null for those that are not in use.
     (0..KEYS).any(|key| unsafe { libc::pthread_getspecific(key) }.addr() == 1)
+}
+
+/// Puts the thread's `errno` back when it is dropped: the program may be about to read it.
+pub struct KeptError(errno::Errno);
+
+impl KeptError {
+    pub fn new() -> Self {
+        Self(errno::errno())
+    }
+}
+
+impl Drop for KeptError {
+    fn drop(&mut self) {
+        errno::set_errno(self.0);
+    }
 }
 
 /// The processor time of one thread, which any thread may read while that one lives.
