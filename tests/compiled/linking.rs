@@ -22,8 +22,8 @@ fn a_library_loaded_at_run_time_counts_on_every_thread() {
         }"#;
     let host = r#"
         extern "C" {
-            fn dlopen(path: *const i8, flags: i32) -> *mut u8;
-            fn dlsym(library: *mut u8, name: *const i8) -> extern "C" fn() -> u64;
+            fn dlopen(path: *const std::ffi::c_char, flags: i32) -> *mut u8;
+            fn dlsym(library: *mut u8, name: *const std::ffi::c_char) -> extern "C" fn() -> u64;
         }
         fn main() {
             let path = std::ffi::CString::new(std::env::var("PLUGIN").unwrap()).unwrap();
@@ -48,8 +48,8 @@ fn a_plugin_stays_loaded_and_reports_once() {
         }"#;
     let host = r#"
         extern "C" {
-            fn dlopen(path: *const i8, flags: i32) -> *mut u8;
-            fn dlsym(library: *mut u8, name: *const i8) -> extern "C" fn();
+            fn dlopen(path: *const std::ffi::c_char, flags: i32) -> *mut u8;
+            fn dlsym(library: *mut u8, name: *const std::ffi::c_char) -> extern "C" fn();
             fn dlclose(library: *mut u8) -> i32;
         }
         fn main() {

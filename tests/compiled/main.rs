@@ -6,9 +6,9 @@ mod exits;
 mod first_example;
 mod fused;
 mod fused_control_flow;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod hazards;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod linking;
 mod off;
 mod origins;

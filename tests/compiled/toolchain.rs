@@ -55,9 +55,11 @@ impl Library {
         // Every configuration writes the same unhashed copy of the library.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
+        // That variable makes Cargo build the dependencies again, which other tests are using.
+        let folder = if unstable(arguments).is_some() { "unstable-library" } else { "library" };
         let output = Command::new(env!("CARGO"))
             .args(["rustc", "--package=timeit-core", "--lib", "--message-format=json", "--target-dir"])
-            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("library"))
+            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder))
             .args(target_flag())
             .args(arguments)
             .envs(unstable(arguments))

@@ -32,7 +32,11 @@ fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
     if !record::start() || !settings.saves() && !SESSION.prints_at_exit() {
         return;
     }
-    record::release_reserve();
+    let is_doubtful = has_interrupted_recorder || may_be_in_handler;
+    // With musl even this takes the allocator's lock.
+    if !is_doubtful {
+        record::release_reserve();
+    }
     if let Some(aftermath) = os::aftermath() {
         let may_hold_allocator = aftermath.had_company || SESSION.is_saving();
         if record::is_any_lock_held() || may_hold_allocator && !record::allocates_from_system() {
@@ -44,7 +48,6 @@ fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
         SESSION.make_final(Duration::ZERO);
         return report(&settings, process);
     }
-    let is_doubtful = has_interrupted_recorder || may_be_in_handler;
     if !is_doubtful && !allocator_answers() {
         return say("there is no report, since the program's allocator was locked at exit");
     }
@@ -61,6 +64,7 @@ fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
 
 /// It hangs if the allocator is locked.
 fn is_usable() -> bool {
+    record::release_reserve();
     try_allocator();
     !record::is_any_lock_held()
 }
