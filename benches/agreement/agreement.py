@@ -126,7 +126,7 @@ def agreement(a: Counter[Place], b: Counter[Place], unit_of: Callable[[Place], P
 
 
 def measure(folder: Path, units: dict[Place, Place], truth: Counter[Place], flag: str) -> str:
-    timed: list[str | Path] = [ROOT / "target/debug/cargo-timeit", "run", "--output=profile.json", *flag.split()]
+    timed: list[str | Path] = [ROOT / "target/release/cargo-timeit", "run", "--output=profile.json", *flag.split()]
     rounds = [(run([folder / "reference/release/driver"], folder), run(timed, folder)) for _ in range(3)]
     slowdown = min(float(seconds) for _, seconds in rounds) / min(float(seconds) for seconds, _ in rounds)
     sections = json.loads((folder / "profile.json").read_text())["sections"]
@@ -136,11 +136,14 @@ def measure(folder: Path, units: dict[Place, Place], truth: Counter[Place], flag
     shown = reported(sections, units)
     by_function = agreement(truth, shown, units.__getitem__)
     by_line = agreement(truth, shown, lambda place: starts[bisect.bisect_right(starts, place) - 1])
-    return f"{slowdown:.2f}x, {by_function:.0f} by function, {by_line:.0f} by line"
+    roots = [row for row in sections if row["parent"] is None]
+    probes = sum(row.get("probe_ns", 0) for row in roots) / sum(row["time_ns"] for row in roots)
+    estimate = f"; probes take {1 - 1 / slowdown:.0%} of the time, estimated at {probes:.0%}" if probes else ""
+    return f"{slowdown:.2f}x, {by_function:.0f} by function, {by_line:.0f} by line{estimate}"
 
 
 def main() -> None:
-    run(["cargo", "build", "--package=timeit-cli"], ROOT)
+    run(["cargo", "build", "--release", "--package=timeit-cli"], ROOT)
     for driver in [Path(name) for name in sys.argv[1:]] or sorted(HERE.glob("*.rs")):
         folder = workspace(driver)
         units = units_of(folder)

@@ -25,6 +25,10 @@ fn exit_from_a_signal_handler_keeps_its_code_and_reports_or_says_why_not() {
             assert!(run.code == Some(7) && (is_explained || place == "exit in reset"), "{place}: {run:?}");
         }
     }
+}
+
+#[test]
+fn exit_from_a_handler_that_interrupted_only_the_program_is_reported() {
     let (run, profile) = HOST.profile(&[("HAZARD", "exit in probes")]);
     assert!(run.code == Some(7) && calls(&profile, "work") > 1, "{run:?}");
 }

@@ -54,11 +54,11 @@ fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
     SESSION.make_final(if is_doubtful { PATIENCE } else { LONGEST_SAVE });
     // A handler may have interrupted `malloc` or the recorder, halfway through changing something.
     let report = || _ = std::panic::catch_unwind(|| report(&settings, process));
-    match is_doubtful.then(|| os::in_a_copy_of_the_process(is_usable, &report)).flatten() {
-        Some(true) => {}
-        None if !has_interrupted_recorder => report(),
-        _ => say("there is no report, since exit was called from a signal handler that had interrupted the \
-             allocator or the profiler; TIMEIT_EVERY saves files before then"),
+    if !is_doubtful {
+        report();
+    } else if !os::in_a_copy_of_the_process(is_usable, &report) {
+        say("there is no report, since exit was called from a signal handler that may have interrupted the \
+             allocator or the profiler; TIMEIT_EVERY saves files before then");
     }
 }
 

@@ -28,8 +28,8 @@ pub fn defer_handlers(work: impl FnOnce()) {
 }
 
 /// Only Linux can fork without running the program's fork handlers.
-pub fn in_a_copy_of_the_process(_is_usable: fn() -> bool, _work: &dyn Fn()) -> Option<bool> {
-    None
+pub fn in_a_copy_of_the_process(_is_usable: fn() -> bool, _work: &dyn Fn()) -> bool {
+    false
 }
 
 pub fn add_named_mapping(_: &CStr) -> bool {

@@ -18,20 +18,20 @@ struct Job<'a> {
     work: &'a dyn Fn(),
 }
 
-/// Tells whether `work` ran to its end, or gives `None` if no copy can be made. The copy has only this
+/// Tells whether `work` ran to its end, which it has not if no copy can be made. The copy has only this
 /// thread, and any lock may be held in it. It first calls `is_usable`, which may hang too.
-pub fn in_a_copy_of_the_process(is_usable: fn() -> bool, work: &dyn Fn()) -> Option<bool> {
+pub fn in_a_copy_of_the_process(is_usable: fn() -> bool, work: &dyn Fn()) -> bool {
     for _ in 0..ATTEMPTS {
-        match run(&Job { is_usable, work })? {
+        match run(&Job { is_usable, work }) {
             Some(TRY_AGAIN) => std::thread::sleep(Duration::from_millis(2)),
-            code => return Some(code == Some(0)),
+            code => return code == Some(0),
         }
     }
-    Some(false)
+    false
 }
 
-/// The copy's exit code, unless a signal ended it.
-fn run(job: &Job<'_>) -> Option<Option<c_int>> {
+/// The copy's exit code, unless none could be made or a signal ended it.
+fn run(job: &Job<'_>) -> Option<c_int> {
     let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
     // SAFETY: without `CLONE_VM` the child has its own copy of the job and of the new stack, which
     // is then unmapped here. Without an exit signal, the program neither hears of it nor can reap it.
@@ -46,10 +46,10 @@ fn run(job: &Job<'_>) -> Option<Option<c_int>> {
         let mut status = 0;
         while child > 0 && libc::waitpid(child, &mut status, libc::__WALL) < 0 {
             if std::io::Error::last_os_error().raw_os_error() != Some(libc::EINTR) {
-                return Some(None);
+                return None;
             }
         }
-        (child > 0).then(|| libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)))
+        (child > 0 && libc::WIFEXITED(status)).then(|| libc::WEXITSTATUS(status))
     }
 }
 
