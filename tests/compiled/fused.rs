@@ -46,6 +46,21 @@ fn a_fused_loop_that_starts_to_allocate_gets_its_probes_back() {
 }
 
 #[test]
+fn a_cheap_line_that_allocates_is_sampled_and_its_counts_stay_exact() {
+    for (line, expected) in [
+        ("let boxed = black_box(Box::new(turn));", [1, 8, 0, 0]),
+        ("black_box(Box::new([*boxed; 2]));", [1, 16, 1, 16]),
+        ("} drop boxed", [0, 0, 1, 8]),
+    ] {
+        check("churns", line, |row| {
+            assert!(row.is_sampled() && !row.is_fused(), "{line}");
+            let counts = [Metric::Allocs, Metric::AllocBytes, Metric::Frees, Metric::FreedBytes];
+            assert_eq!(counts.map(|count| row.total(count)), expected.map(|each| Some(200_000 * each)));
+        });
+    }
+}
+
+#[test]
 fn an_accessor_is_fused_into_its_caller_unless_it_does_more() {
     check("tiny", "side", |row| assert_eq!((row.is_fused(), row.calls()), (true, 100_000)));
     check("tiny", "length", |row| assert_eq!((row.is_fused(), row.allocs()), (false, Some(100_000))));

@@ -48,13 +48,6 @@ fn sleep(millis: u64) {
     std::thread::sleep(Duration::from_millis(millis));
 }
 
-/// Repeats the work until the row with this text is sampled. A busy machine can delay that.
-#[track_caller]
-fn sampled_profile_of(text: &str, work: fn()) -> Profile {
-    let mut profiles = (0..50).map(|_| profile_of(work));
-    profiles.find(|profile| only(profile, text).is_sampled()).expect("the row turns sampled")
-}
-
 /// A generous lower bound, since the clock is calibrated over a short run.
 #[track_caller]
 fn assert_about_or_over(time: Duration, millis: u64) {

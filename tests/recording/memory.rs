@@ -5,7 +5,7 @@ use std::panic::catch_unwind;
 
 use timeit_core::{Kind, Metric, Row, View, measure, timeit_all};
 
-use crate::{assert_about_or_over, only, profile_of, sampled_profile_of, sleep};
+use crate::{assert_about_or_over, only, profile_of, sleep};
 
 fn counts(row: Row<'_>) -> [u64; 4] {
     [Metric::Allocs, Metric::AllocBytes, Metric::Frees, Metric::FreedBytes]
@@ -33,25 +33,6 @@ fn each_call_to_the_allocator_is_on_its_line() {
         [[1, 100, 0, 0], [1, 300, 1, 100], [1, 1 << 20, 1, 1 << 20], [1, 4096, 1, 4096], [0; 4], [0; 4]]
     );
     assert_eq!(only(&profile, "grow").net_bytes(), Some(300));
-}
-
-#[test]
-fn counts_stay_exact_once_a_row_is_sampled() {
-    #[timeit_all]
-    fn churn() {
-        for turn in 0..20_000u64 {
-            let boxed = black_box(Box::new(turn));
-            black_box(Box::new([*boxed; 2]));
-        }
-    }
-    let profile = sampled_profile_of("black_box(Box::new([*boxed; 2]));", churn);
-    assert!(only(&profile, "} drop boxed").is_sampled());
-    assert_eq!(counts(only(&profile, "let boxed = black_box(Box::new(turn));")), [20_000, 160_000, 0, 0]);
-    assert_eq!(
-        counts(only(&profile, "black_box(Box::new([*boxed; 2]));")),
-        [20_000, 320_000, 20_000, 320_000]
-    );
-    assert_eq!(counts(only(&profile, "} drop boxed")), [0, 0, 20_000, 160_000]);
 }
 
 #[test]
