@@ -45,7 +45,8 @@ fn a_function_that_declares_a_file_module_costs_only_its_own_rows() {
     let main = "fn main() { declares() }\nfn declares() { #[path = \"far.rs\"] mod far; far::far() }";
     project.package(".", "", "main.rs", main);
     project.write("src/far.rs", "pub fn far() {}");
-    assert_eq!(functions(&project.profile(&format!("{RUN} --all")).1), ["app::far::far", "app::main"]);
+    let (_, profile) = project.profile(&format!("{RUN} --all"));
+    assert_eq!(functions(&profile), ["app::declares::far::far", "app::main"]);
 }
 
 #[test]
