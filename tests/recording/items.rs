@@ -120,3 +120,22 @@ fn it_goes_above_the_test_attribute() {
 fn it_goes_below_the_test_attribute() {
     assert_eq!(crate::part_of("it_goes_below_the_test_attribute").roots().count(), 1);
 }
+
+#[test]
+fn a_function_that_rustversion_makes_const_is_left_alone() {
+    struct Gauge;
+    #[timeit_all]
+    impl Gauge {
+        #[rustversion::attr(since(1.83), const)]
+        fn constant() -> u8 {
+            1
+        }
+
+        #[cfg_attr(test, rustversion::attr(before(1.83), const))]
+        fn ordinary() -> u8 {
+            const { Self::constant() }
+        }
+    }
+    let profile = profile_of(|| Gauge::constant() + Gauge::ordinary());
+    assert_eq!((functions(&profile).len(), only(&profile, "ordinary").calls()), (1, 1));
+}

@@ -15,7 +15,8 @@ pub struct Arguments {
     pub name: Option<LitStr>,
     pub timer: Option<Path>,
     pub core: Option<Path>,
-    /// Marks an attribute that an enclosing item passed down, whose arguments are only defaults.
+    /// Marks an attribute that an enclosing item passed down or `cargo timeit` inserted. Its arguments are
+    /// only defaults, and it leaves alone what it cannot time.
     pub is_inherited: bool,
 }
 

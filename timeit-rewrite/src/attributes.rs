@@ -22,6 +22,12 @@ pub fn is_naked(attribute: &Attribute) -> bool {
         && mentions(attribute.to_token_stream(), &["naked"])
 }
 
+/// Whether this is like `#[rustversion::attr(since(1.83), const)]`.
+pub fn may_add_const(attribute: &Attribute) -> bool {
+    let has = |word| mentions(attribute.to_token_stream(), &[word]);
+    (is_named(attribute, "attr") || is_named(attribute, "cfg_attr") && has("attr")) && has("const")
+}
+
 pub fn mentions(tokens: TokenStream, words: &[&str]) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(word) => words.contains(&word.to_string().as_str()),

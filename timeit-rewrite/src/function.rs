@@ -25,8 +25,11 @@ impl Function<'_> {
         if is_timed || signature.constness.is_some() || attributes.iter().any(attributes::is_naked) {
             return;
         }
-        if signature.asyncness.is_some() && logs_patterns(attributes, signature) {
-            return attributes.push(Arguments { is_inherited: false, ..arguments.clone() }.to_attribute());
+        // These macros must run first.
+        let may_turn_const = attributes.iter().any(attributes::may_add_const);
+        if may_turn_const || signature.asyncness.is_some() && logs_patterns(attributes, signature) {
+            let later = Arguments { is_inherited: may_turn_const, ..arguments.clone() };
+            return attributes.push(later.to_attribute());
         }
         let (label, brace) = (label(signature, arguments), block.brace_token.span.join());
         let mut moved = moved_body(block);

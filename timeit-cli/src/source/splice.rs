@@ -54,10 +54,12 @@ impl Splice {
 fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item = (usize, String)> {
     let functions = &source.file.scan.functions;
     let is_timed = |function| selection.choose(source, function) == Choice::Timed;
-    let depth = selection.depth.map(|depth| format!("(depth = {depth})")).unwrap_or_default();
+    let depth = selection.depth.map(|depth| format!(", depth = {depth}")).unwrap_or_default();
+    // The user's macros come first. If they make something that cannot be timed, that is then no error.
+    let timed = format!("(__inherited{depth})");
     functions.iter().filter(|function| !function.is_annotated).filter_map(move |function| {
         let arguments = match function.outer {
-            _ if is_timed(function) => &depth,
+            _ if is_timed(function) => &timed,
             // The outer function's attribute would time it.
             Some(outer) if is_timed(&functions[outer]) => "(skip)",
             _ => return None,

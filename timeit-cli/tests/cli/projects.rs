@@ -50,6 +50,24 @@ fn a_function_that_declares_a_file_module_costs_only_its_own_rows() {
 }
 
 #[test]
+fn a_function_that_a_macro_makes_untimeable_costs_only_its_own_rows() {
+    let project = Sandbox::building();
+    let macros = r#"use proc_macro::TokenStream as Tokens;
+        #[proc_macro_attribute]
+        pub fn constant(_: Tokens, item: Tokens) -> Tokens { item.to_string().replace("fn ", "const fn ").parse().unwrap() }
+        #[proc_macro_attribute]
+        pub fn value(_: Tokens, item: Tokens) -> Tokens {
+            format!("{};", item.to_string().replace("fn TWO() -> u8", "static TWO: u8 =")).parse().unwrap()
+        }"#;
+    project.package("turn", "[lib]\nproc-macro = true", "lib.rs", macros);
+    let main = "#[turn::constant] fn one() -> u8 { 1 }\n#[turn::value] fn TWO() -> u8 { one() + 1 }\n\
+        fn main() { println!(\"{TWO}\") }";
+    project.package(".", "[dependencies]\nturn.path = 'turn'", "main.rs", main);
+    let (outcome, profile) = project.profile(&format!("{RUN} --all"));
+    assert_eq!((&*outcome.stdout, functions(&profile)), ("2\n", vec!["app::main"]));
+}
+
+#[test]
 fn build_scripts_and_macros_share_timed_code_but_are_not_timed() {
     let project = Sandbox::of("build-time").within("app");
     let (outcome, profile) = project.profile(RUN);
