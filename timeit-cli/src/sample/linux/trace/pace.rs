@@ -11,7 +11,7 @@ const ENOUGH_TICKS: u32 = 20_000;
 /// Ticks grow so that sampling takes at most one part in this many of a processor,
 const PROCESSOR_PARTS: u32 = 4;
 /// and so that stops take at most one in this many of a thread's time.
-const THREAD_PARTS: u32 = 12;
+const THREAD_PARTS: u32 = 10;
 
 /// The tracer's clock, which stands still while nothing is traced.
 pub struct Pace {
