@@ -19,9 +19,11 @@ fn version_1_opens_whole() {
 }
 
 #[test]
-fn version_2_opens_whole() {
-    let original = std::fs::read_to_string("tests/fixtures/profiles/v2.json").unwrap();
-    assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), tree(&original));
+fn version_2_and_the_later_fields_of_version_1_open_whole() {
+    for name in ["v1-causes", "v2", "v2-counts"] {
+        let original = std::fs::read_to_string(format!("tests/fixtures/profiles/{name}.json")).unwrap();
+        assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), tree(&original), "{name}");
+    }
 }
 
 #[test]
