@@ -131,3 +131,19 @@ fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
     assert!(!report.iter().any(|line| line.starts_with("jobs")) && profile.to_string().contains("200s"));
     assert_eq!(profile.table().view(View::Threads).brief(true).to_string().matches("Thread pool").count(), 1);
 }
+
+#[test]
+fn statements_on_one_line_each_name_their_own_native_function() {
+    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
+    let thread = profile.thread("main");
+    for (column, text, name, count) in [(1, "a.sort();", "quicksort", 900), (11, "b.clone();", "memcpy", 100)]
+    {
+        let own = profile.row(None, &SampledPlace::new(Kind::Statement, "main", "app.rs", (2, column), text));
+        let native = profile.row(Some(own), &SampledPlace::new(Kind::Native, name, "", (0, 0), name));
+        profile.add(native, thread, Samples { count, time_ns: count * 1_000_000, ..Samples::default() });
+    }
+    let table = profile.finish(Duration::from_secs(1)).table().brief(true).to_string();
+    for row in ["a.sort();  app.rs:2  in quicksort", "b.clone();  app.rs:2  in memcpy"] {
+        assert!(table.contains(row), "{table}");
+    }
+}

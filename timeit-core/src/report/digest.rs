@@ -30,7 +30,9 @@ pub(super) struct Digest<'a> {
     pub findings: Vec<Finding>,
     /// The profiles that a view makes, kept while a brief table is tried at several lengths.
     pub parts: OnceCell<Vec<Profile>>,
-    inside: HashMap<LineKey<'a>, String>,
+    inside_lines: HashMap<LineKey<'a>, String>,
+    /// For a tree that folds native rows, where the statements of one line stand apart.
+    inside_rows: HashMap<&'a Place, String>,
 }
 
 impl Digest<'_> {
@@ -49,7 +51,11 @@ impl Digest<'_> {
             left_out,
             findings: findings::of(&folded, &all_lines),
             parts: OnceCell::new(),
-            inside: natives::heaviest(table.profile),
+            inside_lines: natives::heaviest(table.profile, Place::line_key),
+            inside_rows: match table.is_brief && table.view != View::Callers {
+                true => natives::heaviest(table.profile, |place| place),
+                false => HashMap::new(),
+            },
         })
     }
 
@@ -60,8 +66,16 @@ impl Digest<'_> {
 
     /// The heaviest native function of a line with these own costs, if the line is hot.
     pub fn inside(&self, place: &Place, own: &Costs) -> Option<String> {
-        let is_hot = own[Metric::Time] > self.profile.total[Metric::Time] / 100;
-        is_hot.then(|| self.inside.get(&place.line_key()).cloned()).flatten()
+        self.inside_lines.get(&place.line_key()).filter(|_| self.is_hot(own)).cloned()
+    }
+
+    /// The same for a row of the tree. A function may stand for many lines, so it has none.
+    pub fn inside_row(&self, place: &Place, own: &Costs) -> Option<String> {
+        self.inside_rows.get(place).filter(|_| place.kind != Kind::Function && self.is_hot(own)).cloned()
+    }
+
+    fn is_hot(&self, own: &Costs) -> bool {
+        own[Metric::Time] > self.profile.total[Metric::Time] / 100
     }
 
     pub fn line(&self, row: &Ranked<'_>, whole: &Whole) -> Line {

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::hash::Hash;
 
-use crate::profile::{Kind, LineKey, Metric, Profile, Row};
+use crate::profile::{Kind, Metric, Place, Profile, Row};
 
 fn is_folded(row: Row<'_>) -> bool {
     row.kind() == Kind::Native && row.depth() > 0
@@ -21,8 +22,11 @@ pub fn folded(profile: &Profile) -> Cow<'_, Profile> {
 
 /// For each line that spends a good part of its time in native code, the heaviest function there: the
 /// innermost that holds half of that time, or else the one that holds most. All waits end in the same few
-/// system calls, so for them it is the outermost.
-pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
+/// system calls, so for them it is the outermost. Places with one `key` count as one line.
+pub(super) fn heaviest<'a, K: Copy + Eq + Hash>(
+    profile: &'a Profile,
+    key: impl Fn(&'a Place) -> K,
+) -> HashMap<K, String> {
     #[derive(Default)]
     struct Below<'a> {
         own: u64,
@@ -43,7 +47,7 @@ pub(super) fn heaviest(profile: &Profile) -> HashMap<LineKey<'_>, String> {
     let (mut owners, mut lines) = (Vec::with_capacity(times.len()), HashMap::<_, Below<'_>>::new());
     for row in profile.rows() {
         let above = row.parent().filter(|_| is_folded(row));
-        let owner = above.map_or_else(|| row.place().line_key(), |parent| owners[parent.index()]);
+        let owner = above.map_or_else(|| key(row.place()), |parent| owners[parent.index()]);
         owners.push(owner);
         let (below, own) = (lines.entry(owner).or_default(), row.node().own.costs[Metric::Time]);
         below.own = below.own.saturating_add(own);

@@ -224,9 +224,7 @@ impl<'a> Tree<'a> {
     fn line(&self, row: Row<'_>) -> Line {
         let (table, place, parent) = (self.digest.table, row.place(), row.parent());
         let mut line = self.digest.line(&Ranked::from(row.node()), &self.whole(parent));
-        // A whole tree has the native rows themselves, and a function may stand for many lines.
-        line.inside
-            .take_if(|_| !table.is_brief || table.view == View::Callers || place.kind == Kind::Function);
+        line.inside = self.digest.inside_row(place, &row.node().own.costs);
         let is_in_parent =
             parent.is_some_and(|parent| parent.place().file == place.file) && table.view != View::Callers;
         if is_in_parent && !matches!(place.kind, Kind::Function | Kind::Section | Kind::Native) {
