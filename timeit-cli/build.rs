@@ -38,6 +38,13 @@ fn read_manifest(folder: &Path) -> Result<DocumentMut> {
     Ok(fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?.parse()?)
 }
 
+/// The `[workspace]` of the nearest manifest above a package that has one.
+fn workspace_of(folder: &Path) -> Result<Item> {
+    let above = folder.ancestors().skip(1).filter(|above| above.join("Cargo.toml").exists());
+    let workspace = above.filter_map(|above| read_manifest(above).ok()?.remove("workspace")).next();
+    workspace.with_context(|| format!("{} is in no workspace", folder.display()))
+}
+
 /// Only what builds the library, with nothing inherited from its workspace.
 fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
     let mut manifest = read_manifest(folder)?;
@@ -45,7 +52,7 @@ fn standalone_manifest(folder: &Path) -> Result<DocumentMut> {
     let package = manifest["package"].as_table_mut().context("no [package]")?;
     package.retain(|key, _| ["name", "version", "edition", "rust-version"].contains(&key));
     for (key, item) in package.iter_mut().filter(|(_, item)| item.get("workspace").is_some()) {
-        *item = read_manifest(&folder.join(".."))?["workspace"]["package"][key.get()].clone();
+        *item = workspace_of(folder)?["package"][key.get()].clone();
     }
     let dependencies = manifest.get_mut("dependencies").and_then(Item::as_table_like_mut);
     for (name, dependency) in dependencies.into_iter().flat_map(|all| all.iter_mut()) {

@@ -29,7 +29,7 @@ export default [
     },
   },
   {
-    files: ["browser-tests/**/*.js"],
+    files: ["tests/browser/**/*.js"],
     // Some functions are sent to the page to run there.
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
     rules,

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
+export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
 
 const scratch = mkdtempSync(join(tmpdir(), "timeit-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
