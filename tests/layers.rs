@@ -161,7 +161,7 @@ impl Crate {
     }
 
     fn assert_layered(&self, layers: &[&[&str]]) {
-        assert!(self.imports().len() > 50);
+        assert!(self.imports().len() > 30);
         assert_eq!(self.upward_imports(layers), []);
         assert_eq!(self.circles(|file| file), [].into(), "among files");
         assert_eq!(self.circles(|file| file.split('/').next().unwrap()), [].into(), "among folders");
@@ -189,10 +189,21 @@ fn the_library_is_layered() {
 fn the_command_line_tool_is_layered() {
     Crate::read("timeit-cli").assert_layered(&[
         &["", "commands"],
-        &["build", "launch", "sample", "saved", "export"],
+        &["build", "launch", "saved", "export"],
         &["source"],
         &["project"],
         &["messages"],
+    ]);
+}
+
+#[test]
+fn the_sampler_is_layered() {
+    Crate::read("crates/sample").assert_layered(&[
+        &["elsewhere", "linux/service"],
+        &["linux/link", "linux/trace", "linux/fold"],
+        &["linux/samples"],
+        &["linux/stack"],
+        &["linux/cpu", "code", "refusal"],
     ]);
 }
 

@@ -1,17 +1,19 @@
 //! The steps that `--sample` and `--counts` add to a run.
 
 use std::io::Seek;
+use std::path::Path;
 use std::process::ExitStatus;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use timeit_core::__private::with_counts;
 use timeit_core::Profile;
+use timeit_sample::{Code, File, Function, Sampler};
 
 use super::job::{Job, Outcome};
 use crate::build::Build;
-use crate::sample::{self, Code, Sampler};
 use crate::saved::Recording;
-use crate::source;
+use crate::source::{self, Choice, Selection, Source};
 use crate::{launch, messages};
 
 #[derive(clap::Args)]
@@ -42,11 +44,11 @@ pub fn run(job: &Job, counts: bool) -> Result<Outcome> {
 
 fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
     let Job { project, config, .. } = job;
-    config.platforms().iter().try_for_each(|platform| sample::check_target(platform))?;
+    config.platforms().iter().try_for_each(|platform| timeit_sample::check_target(platform))?;
     let (selection, crates) = (job.selection.for_sampling(), job.crates()?);
     let sources = source::read(&crates, &project.root)?;
     let selected = selection.check(&sources)?;
-    let sampler = Sampler::start(&Code::new(&project.root, &sources, &selection))?;
+    let sampler = Sampler::start(&selected_code(&project.root, &sources, &selection))?;
     drop(sources);
     let twice =
         if counts { "; the program runs twice: sampled, then with probes for the counts" } else { "" };
@@ -61,6 +63,28 @@ fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
     let profile = sampler.finish(&mut warnings);
     let if_empty = "nothing was sampled: the program ended within about a millisecond, or only waited outside the selection";
     Ok(Outcome { recording, profile, status, warnings, if_empty })
+}
+
+/// `root` is the workspace's.
+fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> Code {
+    let by_file = selection.functions(sources).into_iter().chunk_by(|(source, ..)| &source.file.real);
+    let files = by_file.into_iter().filter_map(|(_, functions)| {
+        let functions = functions.collect_vec();
+        let (source, ..) = functions.iter().find(|(.., choice)| *choice == Choice::Timed)?;
+        let described = functions.iter().map(|(source, function, choice)| Function {
+            name: format!("{}{}", source.module, function.path),
+            bytes: function.bytes.clone(),
+            is_selected: *choice == Choice::Timed,
+        });
+        Some(File {
+            path: dunce::canonicalize(&source.path).ok()?,
+            shown: source.shown.to_string_lossy().into(),
+            crate_name: source.owner.name.clone(),
+            text: String::from_utf8(source.file.bytes.clone()).ok()?,
+            functions: described.collect(),
+        })
+    });
+    Code { root: root.into(), files: files.collect(), depth: selection.depth }
 }
 
 /// `first` is how the sampled run ended.

@@ -13,9 +13,9 @@ use timeit_core::__private::Samples;
 use super::names::{self, Names};
 use super::status::{self, Clocks, State, Status};
 use super::stretch::Stretch;
-use crate::sample::linux::cpu::{Call, Context};
-use crate::sample::linux::samples::{Outbox, Sample, ThreadEntry};
-use crate::sample::linux::stack::{AddressSpace, Memory, Stack, Unwinder};
+use crate::linux::cpu::{Call, Context};
+use crate::linux::samples::{Outbox, Sample, ThreadEntry};
+use crate::linux::stack::{AddressSpace, Memory, Stack, Unwinder};
 
 /// A thread that was not seen running for this long may be looked at less often.
 const IDLE_NS: u64 = 100_000_000;

@@ -16,8 +16,8 @@ use rustix::process::{PTracer, Pid, set_ptracer};
 use serde::de::DeserializeOwned;
 use timeit_core::Profile;
 
-use crate::sample::code::Code;
-use crate::sample::terms::impossible;
+use crate::code::Code;
+use crate::refusal::impossible;
 
 /// The first argument of the sampler's process.
 pub const FLAG: &str = "--timeit-sampler";

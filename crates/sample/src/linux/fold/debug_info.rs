@@ -10,7 +10,7 @@ use gimli::{AttributeValue, Reader as _};
 use object::{Object, ObjectSection};
 
 use super::symbols::Symbols;
-use crate::sample::linux::stack::{Bytes, Image};
+use crate::linux::stack::{Bytes, Image};
 
 type Reader = gimli::EndianReader<gimli::NativeEndian, Bytes>;
 type Unit = gimli::Unit<Reader>;

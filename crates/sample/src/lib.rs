@@ -1,15 +1,15 @@
-//! `--sample`: finds the rows of a program that has no probes, by looking at its stacks from outside.
+//! The sampler of `cargo timeit`. It finds the rows of a program that has no probes, by looking at its stacks from outside.
 
 mod code;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 mod elsewhere;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux;
-mod terms;
+mod refusal;
 
-pub use code::Code;
+pub use code::{Code, File, Function};
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub use elsewhere::{Sampler, enlist, help};
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub use linux::{Sampler, enlist, help};
-pub use terms::check_target;
+pub use refusal::check_target;

@@ -5,7 +5,7 @@ use std::os::unix::fs::FileExt;
 
 use nix::unistd::Pid;
 
-use crate::sample::linux::cpu::Call;
+use crate::linux::cpu::Call;
 
 /// Its files stay open, since they are read a thousand times a second.
 pub struct Status {

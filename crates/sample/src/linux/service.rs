@@ -23,7 +23,7 @@ use super::fold::Folder;
 use super::link::{self, Answer};
 use super::samples::Outbox;
 use super::trace::{self, Tracer};
-use crate::sample::terms::impossible;
+use crate::refusal::impossible;
 
 /// The parser recurses, and generated code can nest deeply.
 const FOLDING_STACK: usize = 128 << 20;

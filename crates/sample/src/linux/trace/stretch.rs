@@ -3,7 +3,7 @@
 //! On a crowded machine, a thread is preempted for many ticks at a time, at no fault of the line that
 //! it was on. Left there, a few such delays would outweigh all that was measured.
 
-use crate::sample::linux::samples::{Outbox, Sample};
+use crate::linux::samples::{Outbox, Sample};
 
 /// So a delay moves by at most this many ticks of the thread's own work.
 const LENGTH: usize = 16;

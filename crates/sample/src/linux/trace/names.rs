@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nix::unistd::Pid;
 
 use super::status;
-use crate::sample::linux::samples::ThreadEntry;
+use crate::linux::samples::ThreadEntry;
 
 /// Threads that live at the same time have entries of their own. A later one takes over the entry of
 /// an ended one of its name, so that their number does not grow with the run.

@@ -13,8 +13,8 @@ use super::control::{self, Event};
 use super::mend::Mender;
 use super::pace::Pace;
 use super::watch::{Shared, Watch};
-use crate::sample::linux::cpu;
-use crate::sample::linux::samples::Outbox;
+use crate::linux::cpu;
+use crate::linux::samples::Outbox;
 
 /// About this many idle threads are looked at in a tick, in turns.
 const IDLE_LOOKS: u64 = 16;

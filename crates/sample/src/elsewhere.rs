@@ -1,4 +1,5 @@
 //! The systems that cannot sample.
+#![allow(missing_docs, reason = "each item is described where it works")]
 
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
@@ -9,7 +10,7 @@ use anyhow::Result;
 use timeit_core::Profile;
 
 use super::code::Code;
-use super::terms::impossible;
+use super::refusal::impossible;
 
 pub enum Sampler {}
 

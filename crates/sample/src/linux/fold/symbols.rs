@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use object::{Object, ObjectSymbol, SymbolKind};
 
-use crate::sample::linux::stack::Image;
+use crate::linux::stack::Image;
 
 /// In the order of their addresses.
 pub struct Symbols(Vec<(Range<u64>, String)>);

@@ -14,8 +14,8 @@ use nix::unistd::Pid;
 
 use super::control::Event;
 use super::status;
-use crate::sample::linux::cpu::{self, Call, Registers};
-use crate::sample::linux::stack::Memory;
+use crate::linux::cpu::{self, Call, Registers};
+use crate::linux::stack::Memory;
 
 const EINTR: i64 = -libc::EINTR as i64;
 /// The kernel's own codes, from `ERESTART_RESTARTBLOCK` to `ERESTARTSYS`.

@@ -11,7 +11,7 @@ use timeit_rewrite::outline::{self, Point};
 
 use super::debug_info::Function as Frame;
 use super::places::{Place, PlaceId, Places, Step};
-use crate::sample::code::{Code, File, Function};
+use crate::code::{Code, File, Function};
 
 pub struct Sources {
     code: Code,

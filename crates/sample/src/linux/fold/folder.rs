@@ -12,9 +12,9 @@ use super::debug_info::DebugInfo;
 use super::places::{Places, Step};
 use super::source::Sources;
 use super::tree::{NodeId, Tree};
-use crate::sample::code::Code;
-use crate::sample::linux::samples::Sample;
-use crate::sample::linux::stack::{Frame, Image};
+use crate::code::Code;
+use crate::linux::samples::Sample;
+use crate::linux::stack::{Frame, Image};
 
 /// The debug info of this many images is held at once. A workspace may have hundreds of test programs.
 const OPEN_IMAGES: usize = 16;

@@ -8,7 +8,7 @@ use framehop::{CacheNative, FrameAddress, MayAllocateDuringUnwind, Unwinder as _
 use super::image::{Image, Images, Tables};
 use super::memory::Memory;
 use super::space::{AddressSpace, Code};
-use crate::sample::linux::cpu::{self, Context};
+use crate::linux::cpu::{self, Context};
 
 /// More than a stack of 8 MiB can have.
 const MOST_FRAMES: usize = 1 << 20;
