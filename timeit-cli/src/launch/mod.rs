@@ -14,9 +14,9 @@ pub use runner::{Programs, has_started};
 pub use supervise::{end_like, run};
 
 /// `None` unless this program was called to help with a launch.
-pub fn help(words: &[OsString], enlist: runner::Enlist) -> Option<Result<ExitCode>> {
+pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {
     match words.split_first()? {
-        (first, rest) if first == runner::FLAG => Some(runner::execute(rest, enlist)),
+        (first, rest) if first == runner::FLAG => Some(runner::execute(rest)),
         #[cfg(unix)]
         (first, _) if first == signals::WITNESS_FLAG => Some(signals::bear_witness()),
         _ => None,

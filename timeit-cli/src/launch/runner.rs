@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 
@@ -31,9 +30,6 @@ pub struct Programs {
     /// The id of the sampler that traces them. Any probes of their own are then switched off.
     pub sampler: Option<u32>,
 }
-
-/// Has the sampler with this id trace the process, which is about to run the program.
-pub type Enlist = fn(u32, &Path) -> Result<()>;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Runner {
@@ -75,7 +71,7 @@ impl Programs {
     }
 }
 
-pub fn execute(words: &[OsString], enlist: Enlist) -> Result<ExitCode> {
+pub fn execute(words: &[OsString]) -> Result<ExitCode> {
     let ([platform, program, arguments @ ..], Some(run)) =
         (words, std::env::var_os(VARIABLE).map(PathBuf::from))
     else {
@@ -98,15 +94,14 @@ pub fn execute(words: &[OsString], enlist: Enlist) -> Result<ExitCode> {
         };
     }
     command.envs(programs.variables.iter().cloned());
-    // For the library of the first release, which knows no runs. The time keeps apart processes that get the same id.
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    command.env("TIMEIT_OUTPUT", run.join(format!("%p-{now}.json")));
+    // The command writes those files, from the sum of all processes.
+    command.env_remove("TIMEIT_OUTPUT");
     let is_wanted = programs.wants(program.as_ref(), arguments);
     if !is_wanted || programs.sampler.is_some() {
         command.env("TIMEIT", "off");
     }
     if let Some(sampler) = programs.sampler.filter(|_| is_wanted) {
-        enlist(sampler, program.as_ref())?;
+        timeit_sample::enlist(sampler, program.as_ref())?;
     }
     let marker = run.join(STARTED);
     std::fs::write(&marker, "").with_context(|| format!("cannot write {}", marker.display()))?;

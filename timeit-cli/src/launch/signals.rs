@@ -9,12 +9,13 @@ use std::ffi::c_int;
 use std::io::{self, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use libc::{SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPROF, SIGQUIT, SIGTERM};
 use libc::{SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU};
+use once_cell::sync::{Lazy, OnceCell};
 use signal_hook::iterator::Signals;
 
 pub const WITNESS_FLAG: &str = "--timeit-witness";
@@ -23,7 +24,7 @@ pub const WITNESS_FLAG: &str = "--timeit-witness";
 const GRACE: Duration = Duration::from_millis(50);
 
 /// Whether the user can stop this process. One command may run Cargo twice.
-static IS_OVER: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_OVER: Lazy<Arc<AtomicBool>> = Lazy::new(Arc::default);
 
 /// Those that would end this process, apart from its own faults.
 fn relayed() -> impl Iterator<Item = c_int> {
@@ -106,7 +107,7 @@ impl Drop for Relay {
 }
 
 fn ignored_at_start() -> &'static [c_int] {
-    static IGNORED: std::sync::OnceLock<Vec<c_int>> = std::sync::OnceLock::new();
+    static IGNORED: OnceCell<Vec<c_int>> = OnceCell::new();
     let is_ignored = |&signal: &c_int| {
         // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills it in.
         unsafe {

@@ -34,14 +34,8 @@ static AT_START: OnceLock<Environment> = OnceLock::new();
 
 pub(super) fn capture() {
     run::find();
-    let value = |name: &CStr| match (os::variable(name), run::current()) {
-        // `cargo timeit` names a file in its run's folder for the first release, which knows no runs.
-        (Some(files), Some(run))
-            if name == c"TIMEIT_OUTPUT" && Path::new(files).starts_with(run.folder()) =>
-        {
-            None
-        }
-        (given, run) => given.or_else(|| run?.setting(name.to_str().ok()?).map(OsStr::new)),
+    let value = |name: &CStr| {
+        os::variable(name).or_else(|| run::current()?.setting(name.to_str().ok()?).map(OsStr::new))
     };
     let _ = AT_START.set(Environment { values: NAMES.map(value), folder: os::current_folder() });
 }

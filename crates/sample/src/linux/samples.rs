@@ -10,7 +10,7 @@ use super::stack::Stack;
 /// A batch is sent at this many frames, which bounds the memory and keeps short runs free of reading symbols.
 const BATCH_FRAMES: usize = 1 << 15;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ThreadEntry {
     pub number: usize,
     pub name: Arc<str>,

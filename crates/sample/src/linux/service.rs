@@ -37,15 +37,15 @@ fn serve() -> Result<()> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
     let code = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
-    let doors = Doors::open().and_then(|doors| try_tracing().map(|()| doors));
-    answer(&doors.as_ref().map(|_| ()).map_err(|error| format!("{error:#}")))?;
-    let Ok(doors) = doors else { return Ok(()) };
+    let inputs = Inputs::open().and_then(|inputs| try_tracing().map(|()| inputs));
+    answer(&inputs.as_ref().map(|_| ()).map_err(|error| format!("{error:#}")))?;
+    let Ok(inputs) = inputs else { return Ok(()) };
 
     let (start, (sender, batches)) = (SystemTime::now(), mpsc::channel());
     // The kernel lets go of the programs when their tracing thread ends, before the slow part begins.
     let tracing = std::thread::spawn(move || {
         let mut tracer = Tracer::new(Outbox::new(sender));
-        doors.attend(&mut tracer);
+        inputs.trace_until_closed(&mut tracer);
         tracer.leave()
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
@@ -61,7 +61,7 @@ fn serve() -> Result<()> {
 }
 
 fn report(profile: &Profile, traced: &trace::Summary, met_selected: bool) -> Result<()> {
-    if traced.ran_indirectly && !met_selected {
+    if !traced.expected.is_empty() && !traced.ran_expected && !met_selected {
         let cause = "the runner did not execute the program on this machine, as an emulator does not";
         return answer::<()>(&Err(impossible(cause).to_string()));
     }
@@ -99,12 +99,12 @@ fn refusal(error: Errno) -> String {
 }
 
 /// What the tracing thread waits for, beside its next tick.
-struct Doors {
+struct Inputs {
     signals: SignalFd,
     listener: UnixListener,
 }
 
-impl Doors {
+impl Inputs {
     fn open() -> Result<Self> {
         // Each sampled thread has two files open.
         let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
@@ -119,7 +119,7 @@ impl Doors {
 
     /// Returns when the input is closed. The signals that stop a program only wake it: the program may
     /// have been sent them too, and has its last steps to take.
-    fn attend(&self, tracer: &mut Tracer) {
+    fn trace_until_closed(&self, tracer: &mut Tracer) {
         let input = std::io::stdin();
         loop {
             let timeout = tracer.work().map(Into::into);

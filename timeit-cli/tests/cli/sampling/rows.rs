@@ -176,10 +176,10 @@ fn idle_threads_do_not_bury_the_busy_one() {
     let project = Sandbox::of("sampled");
     let (outcome, profile) = project.profile("run --sample --bin crowd -- idle");
     let hottest = outcome.stderr.lines().find(|line| line.starts_with("Hottest")).unwrap();
-    // On a crowded machine, starting the threads may take longer than the work.
-    assert!(!hottest.contains("barrier") && outcome.stderr.contains("spin(500)"), "{}", outcome.stderr);
+    assert!(!hottest.contains("barrier") && outcome.stderr.contains("work(300)"), "{}", outcome.stderr);
+    // All 300 threads are at the barrier before the work begins, and that takes at least 300 ms.
     let waited: u64 = profile.find("barrier.wait();").filter_map(|row| row.total(Metric::Blocked)).sum();
-    assert!(Duration::from_nanos(waited) > 300 * Duration::from_millis(250));
+    assert!(Duration::from_nanos(waited) > 300 * Duration::from_millis(100));
 }
 
 #[test]

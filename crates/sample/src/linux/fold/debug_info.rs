@@ -1,13 +1,13 @@
 //! The functions at an address, inlined ones included, each with its position in the source.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::{AttributeValue, Reader as _};
 use object::{Object, ObjectSection};
+use once_cell::unsync::OnceCell;
 
 use super::symbols::Symbols;
 use crate::linux::stack::{Bytes, Image};

@@ -39,6 +39,11 @@ impl Memory {
         bytes
     }
 
+    /// The text of `/proc/PID/maps`.
+    pub fn map(&self) -> std::io::Result<Vec<u8>> {
+        std::fs::read(format!("/proc/{}/maps", self.thread))
+    }
+
     pub fn word(&mut self, address: u64) -> Option<u64> {
         self.fetched_word(address).or_else(|| {
             // A frame's saved registers are just below its return address, and may be read after it.

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nix::unistd::Pid;
 use procfs_core::FromBufRead;
 use procfs_core::process::{MMPermissions, MMapPath, MemoryMap, MemoryMaps};
 
@@ -45,10 +44,10 @@ pub enum Code<'a> {
 }
 
 impl AddressSpace {
-    /// Reads the map again if it is old. `thread` is any of the process's threads.
-    pub fn refresh(&mut self, thread: Pid) {
+    /// Reads the map again if it is old.
+    pub fn refresh(&mut self, memory: &Memory) {
         if self.is_affordable() && self.read.is_none_or(|(at, _)| at.elapsed() > LIFETIME) {
-            self.read_map(thread);
+            self.read_map(memory);
         }
     }
 
@@ -57,16 +56,16 @@ impl AddressSpace {
     }
 
     /// `None` if there is no code there.
-    pub fn code_at(&mut self, address: u64, thread: Pid, images: &mut Images) -> Option<Code<'_>> {
+    pub fn code_at(&mut self, address: u64, memory: &Memory, images: &mut Images) -> Option<Code<'_>> {
         let mut index = self.index_of(address);
         if index.is_none() && (!self.has_strays || self.is_affordable()) {
-            self.read_map(thread);
+            self.read_map(memory);
             index = self.index_of(address);
             self.has_strays = index.is_none();
         }
         let mapping = &mut self.mappings[index?];
         if mapping.image.is_none() {
-            mapping.image = Some(mapping.open(thread, images));
+            mapping.image = Some(mapping.open(memory, images));
         }
         let offset = address - mapping.addresses.start + mapping.offset;
         let image = mapping.image.as_ref().and_then(Option::as_ref);
@@ -87,9 +86,9 @@ impl AddressSpace {
         self.mappings.get(index)?.addresses.contains(&address).then_some(index)
     }
 
-    fn read_map(&mut self, thread: Pid) {
+    fn read_map(&mut self, memory: &Memory) {
         let start = Instant::now();
-        let text = std::fs::read(format!("/proc/{thread}/maps")).unwrap_or_default();
+        let text = memory.map().unwrap_or_default();
         let Ok(maps) = MemoryMaps::from_buf_read(String::from_utf8_lossy(&text).as_bytes()) else { return };
         let executable = maps.into_iter().filter(|map| map.perms.contains(MMPermissions::EXECUTE));
         let mappings =
@@ -104,15 +103,15 @@ impl AddressSpace {
 }
 
 impl Mapping {
-    fn open(&self, thread: Pid, images: &mut Images) -> Option<Arc<Image>> {
+    fn open(&self, memory: &Memory, images: &mut Images) -> Option<Arc<Image>> {
         match &self.path {
             MMapPath::Vdso => {
                 let Range { start, end } = self.addresses;
-                images.vdso(|| Memory::of(thread).bytes(start, (end - start) as usize))
+                images.vdso(|| memory.bytes(start, (end - start) as usize))
             }
             MMapPath::Path(path) => {
                 // This link reaches the program even after its file is deleted.
-                let program = PathBuf::from(format!("/proc/{thread}/exe"));
+                let program = PathBuf::from(format!("/proc/{}/exe", memory.thread));
                 let is_program = program.read_link().is_ok_and(|target| *target.to_string_lossy() == *path);
                 let source: &Path = if is_program { &program } else { path };
                 images.open(source, &path.file_name()?.to_string_lossy())

@@ -49,7 +49,7 @@ pub struct Unwinder {
 
 impl Unwinder {
     pub fn unwind(&mut self, mut memory: Memory, space: &mut AddressSpace, from: Context) -> Stack {
-        let (mut stack, thread) = (Stack::default(), memory.thread);
+        let mut stack = Stack::default();
         let start = |at: Context| cpu::for_unwinding(at, at.fp.unwrap_or(UNKNOWN), at.lr.unwrap_or(UNKNOWN));
         let (mut registers, mut pc, mut is_return) = (start(from), from.pc, false);
         while stack.frames.len() < MOST_FRAMES {
@@ -57,7 +57,7 @@ impl Unwinder {
             if stack.frames.last().is_some_and(Frame::is_entry) && !space.has(pc) {
                 break;
             }
-            let (image, address) = match space.code_at(pc, thread, &mut self.images) {
+            let (image, address) = match space.code_at(pc, &memory, &mut self.images) {
                 Some(Code::Image(image, address)) => (Some(image), address),
                 Some(Code::Unknown) => (None, pc),
                 None => break,

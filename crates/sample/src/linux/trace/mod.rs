@@ -1,13 +1,15 @@
 //! Follows programs with `ptrace`, through their threads and child processes, and samples them.
 
+mod account;
 mod control;
-mod mend;
+mod delays;
+mod finisher;
 mod names;
+mod observer;
 mod pace;
 mod status;
-mod stretch;
+mod tracee;
 mod tracer;
-mod watch;
 
 pub use control::seize;
 pub use status::is_traced;

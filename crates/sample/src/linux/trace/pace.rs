@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use nix::time::{ClockId, clock_gettime};
-
 /// A short run needs all the samples that it can afford. A long one has enough at the usual tick.
 const SHORTEST_TICK: Duration = Duration::from_micros(250);
 const USUAL_TICK: Duration = Duration::from_millis(1);
@@ -30,32 +28,19 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new() -> Self {
-        let (now, zero) = (Instant::now(), Duration::ZERO);
-        Self {
-            now_ns: 0,
-            last: now,
-            next: now,
-            spent: zero,
-            held: zero,
-            processor_time: processor_time(),
-            needed: zero,
-            round_trip: zero,
-        }
+    /// Goes on from `now_ns`. `processor_time` is what the tracer has used so far.
+    pub fn new(now_ns: u64, now: Instant, processor_time: Duration) -> Self {
+        let [spent, held, needed, round_trip] = [Duration::ZERO; 4];
+        let mut pace = Self { now_ns, last: now, next: now, spent, held, processor_time, needed, round_trip };
+        pace.plan(SHORTEST_TICK);
+        pace
     }
 
-    /// Goes on after a time in which nothing was traced.
-    pub fn start(&mut self) {
-        *self = Self { now_ns: self.now_ns, ..Self::new() };
-        self.plan(SHORTEST_TICK);
+    pub fn until_tick(&self, now: Instant) -> Duration {
+        self.next.saturating_duration_since(now)
     }
 
-    pub fn until_tick(&self) -> Duration {
-        self.next.saturating_duration_since(Instant::now())
-    }
-
-    pub fn tick(&mut self) {
-        let (now, processor_time) = (Instant::now(), processor_time());
+    pub fn tick(&mut self, now: Instant, processor_time: Duration) {
         self.now_ns += (now - std::mem::replace(&mut self.last, now)).as_nanos() as u64;
         // Being preempted in the middle of a sample is no cost of that sample.
         let most = processor_time - std::mem::replace(&mut self.processor_time, processor_time);
@@ -78,13 +63,12 @@ impl Pace {
     }
 
     /// A thread that was asked to stop has just been resumed.
-    pub fn held(&mut self, time: Duration) {
-        self.held = self.held.max(time);
+    pub fn held(&mut self, since: Instant, now: Instant) {
+        self.held = self.held.max(now - since);
         let slower = self.round_trip + Duration::from_micros(1);
-        self.round_trip = slower.min(self.last.elapsed()).min(USUAL_TICK);
+        self.round_trip = slower.min(now - self.last).min(USUAL_TICK);
     }
 }
 
-fn processor_time() -> Duration {
-    clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(Duration::ZERO, Duration::from)
-}
+#[cfg(test)]
+mod tests;

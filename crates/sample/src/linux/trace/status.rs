@@ -39,10 +39,8 @@ pub struct Clocks {
 
 impl Status {
     pub fn open(thread: Pid) -> Option<Self> {
-        Some(Self {
-            syscall: File::open(path(thread, "syscall")).ok()?,
-            schedstat: File::open(path(thread, "schedstat")).ok(),
-        })
+        let open = |file| File::open(path(thread, file)).ok();
+        Some(Self { syscall: open("syscall")?, schedstat: open("schedstat") })
     }
 
     pub fn state(&self) -> State {
@@ -84,7 +82,7 @@ fn text(thread: Pid, file: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&std::fs::read(path(thread, file)).ok()?).into())
 }
 
-fn field(thread: Pid, name: &str) -> Option<String> {
+pub fn field(thread: Pid, name: &str) -> Option<String> {
     text(thread, "status")?.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
 }
 
@@ -100,9 +98,4 @@ pub fn is_traced() -> bool {
 /// At most 15 bytes. A thread that was given none has that of the one that made it.
 pub fn name(thread: Pid) -> Option<String> {
     Some(text(thread, "comm")?.trim_end_matches('\n').into())
-}
-
-pub fn has_handler(thread: Pid, signal: i32) -> bool {
-    let caught = field(thread, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
-    caught.is_none_or(|caught| caught >> (signal - 1) & 1 == 1)
 }

@@ -10,14 +10,14 @@ const LENGTH: usize = 16;
 
 /// A thread's latest samples, with no sleep among them.
 #[derive(Default)]
-pub struct Stretch {
+pub struct SharedDelays {
     samples: Vec<Sample>,
     /// The time that has been taken off them, and the part of it that was blocked.
     delay_ns: u64,
     blocked_ns: u64,
 }
 
-impl Stretch {
+impl SharedDelays {
     /// `running_ns` is the part of the sample's time that is known to be its own.
     pub fn push(&mut self, mut sample: Sample, running_ns: u64, outbox: &mut Outbox) {
         let weight = &mut sample.weight;
@@ -27,11 +27,11 @@ impl Stretch {
         self.blocked_ns += std::mem::take(&mut weight.blocked_ns);
         self.samples.push(sample);
         if self.samples.len() == LENGTH {
-            self.end(outbox);
+            self.flush(outbox);
         }
     }
 
-    pub fn end(&mut self, outbox: &mut Outbox) {
+    pub fn flush(&mut self, outbox: &mut Outbox) {
         let Self { samples, delay_ns, blocked_ns } = std::mem::take(self);
         let count = samples.len() as u64;
         for mut sample in samples {
