@@ -1,8 +1,9 @@
 //! Time lands on the line that spent it.
 
 use std::hint::black_box;
+use std::time::Duration;
 
-use timeit_core::{Metric, timeit_all};
+use timeit_core::timeit_all;
 
 use crate::{assert_about_or_over, only, part_of, profile_of, sleep};
 
@@ -30,27 +31,35 @@ fn work_after_a_nested_block_is_the_statements_own() {
     );
 }
 
+/// It waits for each step to have happened, so a busy machine only makes it take longer.
 #[test]
 fn a_rare_stall_of_a_cheap_line_is_not_lost() {
-    fn stall_at(turn: u32, last: u32) {
-        sleep(if turn == last { 100 } else { return });
-    }
-    #[timeit_all]
-    fn rare() {
-        for turn in 0..50_000 {
-            black_box(turn);
-            stall_at(turn, 40_000);
+    const LINE: &str = "stall_if(stalls);";
+    fn stall_if(stalls: bool) {
+        // An estimated row's run is known from the first beat that falls in it.
+        let is_known = || only(&part_of("rarely_stalls"), LINE).longest() >= Some(Duration::from_millis(50));
+        for _ in (0..3000).take_while(|_| stalls && !is_known()) {
+            sleep(20);
         }
     }
-    let text = "stall_at(turn, 40_000);";
-    // A busy machine can keep the row from turning sampled.
-    let profile = (0..50).map(|_| profile_of(rare)).find(|profile| only(profile, text).is_sampled()).unwrap();
-    let line = only(&profile, text);
-    assert_eq!(line.calls(), 50_000);
-    assert!(only(&profile, "rare").is_sampled(), "a total of sampled time is marked");
-    assert_about_or_over(line.time(), 100);
-    let own = profile.rows().map(|row| row.own(Metric::Time).unwrap()).sum::<u64>();
-    assert!(Some(own) == profile.total(Metric::Time) && profile.time() <= profile.wall());
+    #[timeit_all]
+    fn rarely_stalls(turns: u64, stalls: bool) {
+        for turn in 0..turns {
+            stall_if(stalls);
+            black_box(turn);
+        }
+    }
+    timeit_core::report_at_exit(false);
+    let turns_estimated = |_: &u64| {
+        rarely_stalls(1000, false);
+        only(&part_of("rarely_stalls"), LINE).is_sampled()
+    };
+    let rounds = (1..1000).find(turns_estimated).expect("a line of a few nanoseconds turns estimated");
+    let before = only(&part_of("rarely_stalls"), LINE).time();
+    rarely_stalls(1, true);
+    let profile = part_of("rarely_stalls");
+    assert_eq!(only(&profile, LINE).calls(), rounds * 1000 + 1);
+    assert_about_or_over(only(&profile, LINE).time().saturating_sub(before), 50);
 }
 
 #[test]

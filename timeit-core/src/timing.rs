@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use crate::profile::Profile;
-use crate::record::{self as recorder, CodeSite, Interlude, Scope, Site, Source, Timed, Usage};
+use crate::record::{self as recorder, CodeSite, MeasureRecord, Scope, Site, Source, Timed, Usage};
 use crate::session::{self, load};
 use crate::snapshot::{profile_of, unavailable};
 
@@ -189,11 +189,11 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Profile) {
     if !session::start() {
         return (work(), Profile::default());
     }
-    let Some(interlude) = Interlude::begin() else { return (work(), unavailable()) };
+    let Some(record) = MeasureRecord::begin() else { return (work(), unavailable()) };
     let scope = Scope::open(site(None, "measure", Usage::Expression));
     let value = work();
     drop(scope);
-    (value, profile_of(interlude.read(), None))
+    (value, profile_of(record.read(), None))
 }
 
 /// A named part of the recording. Timers with one name share their data, on all threads.

@@ -25,7 +25,7 @@ pub use probe::{
 };
 pub(crate) use probe::{ProbeCosts, add_measurement, label, probe_costs};
 pub(crate) use runtime::{
-    Entry, Interlude, Part, Reading, Setup, is_any_lock_held, is_forked_child, load, read, reset,
+    Entry, MeasureRecord, Part, Reading, Setup, is_any_lock_held, is_forked_child, load, read, reset,
     set_drop_limit, set_enabled, start,
 };
 pub(crate) use sys::memory::{has_run_out, release_reserve};

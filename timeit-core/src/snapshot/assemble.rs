@@ -36,7 +36,7 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
                 conversion.figures(entry, part.tally.whole_calls(id, timer_index), usage, slot == 0);
             figures.costs[Metric::DropTime] =
                 if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
-            builder.node(node).flags.sampled |= entry.is_sampled;
+            builder.node(node).flags.sampled |= entry.is_estimated;
             if usage != Some(Usage::Future) {
                 share_wait(&mut builder, node, thread, figures.wait_ns);
             }

@@ -77,7 +77,7 @@ impl Conversion {
         // These are parts of the time, but are measured in other ways.
         costs[Metric::Blocked] = costs[Metric::Blocked].min(costs[Metric::Time]);
         // A sampled row may have met no beat, and a fused one has no time. Their probes ran all the same.
-        if !(entry.is_sampled || entry.is_fused) {
+        if !(entry.is_estimated || entry.is_fused) {
             costs[Metric::ProbeTime] = costs[Metric::ProbeTime].min(costs[Metric::Time]);
         }
         figures

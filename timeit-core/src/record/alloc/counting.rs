@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::origins;
 use super::tracking::{note_installed, tracks_origins};
-use crate::record::sys::ON;
+use crate::record::sys::{Handle, ON};
 use crate::record::thread::{Origin, Record, active};
 use crate::record::tree::Count;
 
@@ -36,18 +36,20 @@ static ALLOCATOR: Counting = Counting::new(System);
 
 /// Notes a new block, unless it is null.
 #[inline(always)]
-fn note_alloc(record: &Record, block: *mut u8, size: usize) -> *mut u8 {
+fn note_alloc(record: Handle<Record>, block: *mut u8, size: usize) -> *mut u8 {
     if !block.is_null() && record.records() {
-        record.count_alloc(record.current().detail(), block, size);
+        record.blocks.count_alloc(record.current().detail, block, size);
     }
     block
 }
 
 #[inline(always)]
-fn note_free(record: &Record, block: *const u8, size: usize, origin: Option<Origin>) {
-    origin.inspect(|&origin| origins::freed(origin, size));
+fn note_free(record: Handle<Record>, block: *const u8, size: usize, origin: Option<Origin>) {
+    if let Some(origin) = origin {
+        origins::freed(origin, size);
+    }
     if record.records() {
-        record.count_free(record.current().detail(), block, size);
+        record.blocks.count_free(record.current().detail, block, size);
         record.add_free_to_drop(size, origin);
     }
 }
@@ -62,7 +64,7 @@ fn whole(size: usize, align: usize) -> Option<Layout> {
 /// # Safety
 /// `block` must be null, or have the whole layout for `size`.
 #[inline]
-unsafe fn tag(record: &Record, block: *mut u8, size: usize) -> *mut u8 {
+unsafe fn tag(record: Handle<Record>, block: *mut u8, size: usize) -> *mut u8 {
     if !block.is_null() && tracks_origins() {
         // SAFETY: the tag's bytes are inside the block.
         unsafe { block.add(size).cast::<Origin>().write_unaligned(origins::allocated(record, size)) };
@@ -81,7 +83,7 @@ unsafe fn untag(block: *mut u8, layout: Layout) -> (Option<Origin>, Layout) {
     }
 }
 
-/// Every case but the commonest. Each has the contract of its namesake in `GlobalAlloc`.
+/// These handle every case but the commonest, which is inlined. Each has the contract of its namesake in `GlobalAlloc`.
 impl<A: GlobalAlloc> Counting<A> {
     #[inline(never)]
     unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
@@ -116,13 +118,13 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
                 return self.0.alloc(layout);
             }
             let record = active();
-            let row = record.current().detail();
+            let row = record.current().detail;
             if !row.only_counts_allocs() {
                 return self.alloc_in_full::<false>(layout);
             }
             let block = self.0.alloc(layout);
             if !block.is_null() {
-                record.count_alloc(row, block, layout.size());
+                record.blocks.count_alloc(row, block, layout.size());
             }
             block
         }
@@ -140,11 +142,11 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
         unsafe {
             if ON {
                 let record = active();
-                let row = record.current().detail();
+                let row = record.current().detail;
                 if !row.only_counts_frees() {
                     return self.dealloc_in_full(block, layout);
                 }
-                record.count_free(row, block, layout.size());
+                record.blocks.count_free(row, block, layout.size());
             }
             self.0.dealloc(block, layout);
         }
@@ -164,7 +166,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
                 // The old block lasted until the new one was made, so it was no temporary.
                 note_free(record, new.with_addr(usize::MAX), layout.size(), origin);
                 if record.records() {
-                    record.current().detail().add(Count::Reallocs, 1);
+                    record.current().detail.add(Count::Reallocs, 1);
                 }
             }
             tag(record, new, size)

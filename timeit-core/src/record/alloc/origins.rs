@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering::Relaxed};
 
-use crate::record::sys::{Latch, List, Lock, Map, Rank, os};
+use crate::record::sys::{Handle, List, Lock, Map, Rank, RawLock, os};
 use crate::record::thread::{Mode, Origin, PROFILER, Record};
 use crate::record::tree::{ROOT, row_id};
 
@@ -29,9 +29,9 @@ static ORIGINS: Origins = Origins {
     headroom: AtomicI64::new(0),
 };
 
-/// In the order in which they nest.
-pub fn latches() -> impl Iterator<Item = &'static Latch> {
-    ORIGINS.batches.iter().map(|batch| batch.0.latch()).chain([ORIGINS.totals.latch()])
+/// The locks of the origins, in the order in which they nest.
+pub fn raw_locks() -> impl Iterator<Item = &'static RawLock> {
+    ORIGINS.batches.iter().map(|batch| batch.0.raw()).chain([ORIGINS.totals.raw()])
 }
 
 #[repr(align(128))]
@@ -138,13 +138,15 @@ fn batch() -> &'static Lock<Batch> {
 
 /// Notes a new block, and returns its origin.
 #[inline]
-pub fn allocated(record: &Record, size: usize) -> Origin {
-    let origin = match record.mode() {
+pub fn allocated(record: Handle<Record>, size: usize) -> Origin {
+    let origin = match record.mode {
         Mode::Internal => return PROFILER,
-        Mode::Recording | Mode::Measuring => row_id(record.current()).unwrap_or(ROOT),
+        Mode::Recording | Mode::Measuring => row_id(&record.current()).unwrap_or(ROOT),
         _ => ROOT,
     };
-    batch().lock().map_or(PROFILER, |mut batch| (batch.add(origin, size as i64), origin).1)
+    let Some(mut batch) = batch().lock() else { return PROFILER };
+    batch.add(origin, size as i64);
+    origin
 }
 
 #[inline]

@@ -7,8 +7,9 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use crate::record::runtime::started;
+use crate::record::sys::Handle;
 use crate::record::thread::{Record, active, is_own};
-use crate::record::tree::{CodeSite, NO_ROW, Row, SPARE_ROWS, Site};
+use crate::record::tree::{CodeSite, Row, SPARE_ROWS, Site};
 
 /// The rows of a running body: [`Rows`] for a function or closure, `TaskRows` for a future.
 pub trait Body: Copy {
@@ -22,30 +23,30 @@ pub trait Body: Copy {
 /// A body that can hold a loop nest.
 pub trait Host: Copy {
     /// The `K` rows from this slot on, or spare ones.
-    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K];
+    fn rows<const K: usize>(self, first: usize) -> Handle<[Row]>;
 }
 
-pub(super) const fn spare_rows<const K: usize>() -> &'static [Row; K] {
+pub(super) const fn spare_rows<const K: usize>() -> Handle<[Row]> {
     const { assert!(K <= SPARE_ROWS.len()) };
-    SPARE_ROWS.first_chunk().unwrap()
+    Handle::of_static(SPARE_ROWS.split_at(K).0)
 }
 
 impl<const N: usize> Host for Rows<N> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K] {
+    fn rows<const K: usize>(self, first: usize) -> Handle<[Row]> {
         if first + K > N || first + K > SPARE_ROWS.len() && self.is_spare() {
-            return spare_rows();
+            return spare_rows::<K>();
         }
         // SAFETY: as in `row`.
-        unsafe { self.rows.add(first).cast().as_ref() }
+        unsafe { Handle::new(NonNull::slice_from_raw_parts(self.rows.add(first), K)) }
     }
 }
 
 /// Valid until the body's [`Exit`] is dropped.
 #[derive(Clone, Copy)]
 pub struct Rows<const N: usize> {
-    record: &'static Record,
+    record: Handle<Record>,
     /// The first of `N`, or of the spare rows.
     rows: NonNull<Row>,
 }
@@ -57,11 +58,10 @@ impl<const N: usize> Rows<N> {
     }
 
     #[inline(always)]
-    fn row(self, slot: usize) -> &'static Row {
-        let first = self.rows.as_ptr();
+    fn row(self, slot: usize) -> Handle<Row> {
         let exists = slot < N && (slot < const { SPARE_ROWS.len() } || !self.is_spare());
         // SAFETY: `enter` found that many rows here, and their record outlives the body.
-        unsafe { &*first.add(if exists { slot } else { 0 }) }
+        unsafe { Handle::new(self.rows.add(if exists { slot } else { 0 })) }
     }
 }
 
@@ -80,25 +80,25 @@ impl<const N: usize> Body for Rows<N> {
 }
 
 #[inline(always)]
-pub(super) fn begin_if_fast(record: &Record, row: &'static Row) -> bool {
-    let is_fast = record.passes_gate(row);
+pub(super) fn begin_if_fast(record: Handle<Record>, row: Handle<Row>) -> bool {
+    let is_fast = record.is_fast(row);
     if is_fast {
-        row.marked_calls().add(1);
+        row.add_calls(1);
         record.set_current(row);
     }
     is_fast
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn begin(record: &'static Record, row: &'static Row) {
+pub(super) fn begin(record: Handle<Record>, row: Handle<Row>) {
     if !begin_if_fast(record, row) {
         begin_slowly(row);
     }
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn resume(record: &'static Record, row: &'static Row) {
-    if record.passes_gate(row) {
+pub(super) fn resume(record: Handle<Record>, row: Handle<Row>) {
+    if record.is_fast(row) {
         record.set_current(row);
     } else {
         resume_slowly(row);
@@ -107,19 +107,21 @@ pub(super) fn resume(record: &'static Record, row: &'static Row) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn begin_slowly(row: &'static Row) {
+extern "C" fn begin_slowly(row: Handle<Row>) {
     let record = active();
     if record.records_in(row) {
-        record.begin(record.routed(row));
+        let row = record.routed(row);
+        record.switch(row);
+        row.add_calls(1);
     } else if row.is_real() && row.slot() > 0 {
         // A coroutine has changed the active record under this body. The count at least can be right.
-        row.marked_calls().add(1);
+        row.add_calls(1);
     }
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn resume_slowly(row: &'static Row) {
+extern "C" fn resume_slowly(row: Handle<Row>) {
     let record = active();
     if record.records_in(row) {
         record.switch(record.routed(row));
@@ -143,8 +145,8 @@ impl<B: Body, const COUNTS: bool> Drop for Ending<B, COUNTS> {
 /// this probe that is after it, and the time goes to the caller. So if the function `COMPUTES` its
 /// value, the probe is a call.
 pub struct Exit<const COMPUTES: bool> {
-    record: &'static Record,
-    caller: &'static Row,
+    record: Handle<Record>,
+    caller: Handle<Row>,
     _on_this_thread: PhantomData<*const ()>,
 }
 
@@ -156,13 +158,13 @@ impl<const COMPUTES: bool> Drop for Exit<COMPUTES> {
 }
 
 #[inline(never)]
-extern "C" fn exit_by_call(record: &'static Record, caller: &'static Row) {
+extern "C" fn exit_by_call(record: Handle<Record>, caller: Handle<Row>) {
     exit(record, caller);
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn exit(record: &'static Record, caller: &'static Row) {
-    if record.passes_gate(caller) {
+fn exit(record: Handle<Record>, caller: Handle<Row>) {
+    if record.is_fast(caller) {
         record.set_current(caller);
         caller.returns().add(1);
     } else {
@@ -172,8 +174,8 @@ fn exit(record: &'static Record, caller: &'static Row) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn exit_slowly(record: &'static Record, caller: &'static Row) {
-    let is_active = std::ptr::eq(record, active());
+extern "C" fn exit_slowly(record: Handle<Record>, caller: Handle<Row>) {
+    let is_active = record == active();
     if is_active || is_own(record) {
         record.leave(caller, is_active);
     }
@@ -194,15 +196,15 @@ pub fn enter<const COMPUTES: bool, const N: usize>(
 struct Entered {
     /// As many as the site has slots, or the spare rows.
     rows: NonNull<Row>,
-    caller: &'static Row,
+    caller: Handle<Row>,
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn enter_site(site: &'static Site, hint: usize) -> (&'static Record, Entered) {
+fn enter_site(site: &'static Site, hint: usize) -> (Handle<Record>, Entered) {
     let record = active();
     let caller = record.current();
-    match caller.callees().get(site, hint) {
-        Some((rows, first)) if begin_if_fast(record, first) => (record, Entered { rows, caller }),
+    match caller.callees.get(site, hint) {
+        Some(first) if begin_if_fast(record, first) => (record, Entered { rows: first.pointer(), caller }),
         _ => {
             let entered = enter_by_search(site);
             (active(), entered)
@@ -214,8 +216,8 @@ fn enter_site(site: &'static Site, hint: usize) -> (&'static Record, Entered) {
 #[inline(never)]
 extern "C" fn enter_by_search(site: &'static Site) -> Entered {
     let (record, caller) = (active(), active().current());
-    match caller.remembered_callee(site) {
-        Some((rows, first)) if begin_if_fast(record, first) => Entered { rows, caller },
+    match caller.callees.find(site) {
+        Some(first) if begin_if_fast(record, first) => Entered { rows: first.pointer(), caller },
         _ => enter_slowly(site),
     }
 }
@@ -223,8 +225,9 @@ extern "C" fn enter_by_search(site: &'static Site) -> Entered {
 #[cold]
 #[inline(never)]
 extern "C" fn enter_slowly(site: &'static Site) -> Entered {
-    let (rows, caller) = started(|| site.load()).enter(site).unwrap_or((&SPARE_ROWS, &NO_ROW));
-    Entered { rows: NonNull::from(rows).cast(), caller }
+    let (rows, caller) =
+        started(|| site.load()).enter(site).unwrap_or((Handle::of_static(&SPARE_ROWS), Row::none()));
+    Entered { rows: rows.pointer().cast(), caller }
 }
 
 /// Begins a function of one row whose syntax shows next to no work. Once it has proved so, its calls
@@ -232,7 +235,7 @@ extern "C" fn enter_slowly(site: &'static Site) -> Entered {
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn enter_tiny(site: &'static CodeSite<1>, hint: usize) -> TinyExit {
-    match active().current().callees().get_leaf(site.site(), hint) {
+    match active().current().callees.get_leaf(site.site(), hint) {
         Some(leaf) => {
             leaf.calls.add(1);
             TinyExit(None, PhantomData)
@@ -242,7 +245,7 @@ pub fn enter_tiny(site: &'static CodeSite<1>, hint: usize) -> TinyExit {
 }
 
 /// Goes back to the calling row when dropped, if the call had left it.
-pub struct TinyExit(Option<&'static Row>, PhantomData<*const ()>);
+pub struct TinyExit(Option<Handle<Row>>, PhantomData<*const ()>);
 
 impl Drop for TinyExit {
     #[inline(always)]
@@ -255,20 +258,20 @@ impl Drop for TinyExit {
 
 #[cold]
 #[inline(never)]
-extern "C" fn enter_tiny_slowly(site: &'static Site) -> Option<&'static Row> {
+extern "C" fn enter_tiny_slowly(site: &'static Site) -> Option<Handle<Row>> {
     if let Some(leaf) = active().fused_callee(site) {
         leaf.calls.add(1);
         return None;
     }
     let record = started(|| site.load());
     let (rows, caller) = record.enter(site)?;
-    record.consider_fusing(&rows[0], caller);
+    record.consider_fusing(rows.at(0), caller);
     Some(caller)
 }
 
-/// Such a function cannot have changed the active record.
+/// A tiny function calls nothing, so the active record is still the one that it began in.
 #[cold]
 #[inline(never)]
-extern "C" fn exit_tiny(caller: &'static Row) {
+extern "C" fn exit_tiny(caller: Handle<Row>) {
     exit(active(), caller);
 }

@@ -8,15 +8,16 @@
 use std::cell::Cell;
 
 use super::body::{Body, Host, begin_if_fast};
+use crate::record::sys::Handle;
 use crate::record::thread::{Record, Run, active};
-use crate::record::tree::{Row, Trial};
+use crate::record::tree::Row;
 
 /// Adds a nest's `C` counters to its rows when it is dropped.
 ///
 /// It is apart from the [`Nest`] because the optimiser inlines only the smallest drops on the way to a
 /// panic. Counters whose drop is not inlined stay in memory, and then keep the loop from being vectorised.
 pub struct NestExit<const C: usize> {
-    own: &'static Row,
+    own: Handle<Row>,
     table: &'static [u8],
     run: Cell<u8>,
     counters: Cell<[u64; C]>,
@@ -28,7 +29,7 @@ impl<const C: usize> NestExit<C> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(host: impl Host, own: usize, table: &'static [u8]) -> Self {
-        let [own] = host.rows(own);
+        let own = host.rows::<1>(own).at(0);
         Self { own, table, run: Cell::new(0), counters: Cell::new([0; C]), former: Cell::new(0) }
     }
 }
@@ -43,8 +44,8 @@ impl<const C: usize> Drop for NestExit<C> {
 /// A running nest with `K` rows.
 pub struct Nest<'a, const K: usize, const C: usize> {
     exit: &'a NestExit<C>,
-    own: &'static Row,
-    inner: &'static [Row; K],
+    own: Handle<Row>,
+    inner: Handle<[Row]>,
     /// A [`Run`]. As a number of unknown range, it stays one value from turn to turn in the optimiser's eyes.
     run: Cell<u8>,
     counters: Cell<[u64; C]>,
@@ -56,8 +57,8 @@ impl<'a, const K: usize, const C: usize> Nest<'a, K, C> {
     #[cfg_attr(debug_assertions, inline)]
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(host: impl Host, first: usize, exit: &'a NestExit<C>) -> Self {
-        let (own, inner) = (exit.own, host.rows(first));
-        let is_fused = own.detail().fuses().get() && active().current().is(own);
+        let (own, inner) = (exit.own, host.rows::<K>(first));
+        let is_fused = own.detail.fuses().get() && active().current() == own;
         let run = Cell::new(if is_fused { Run::Fused as u8 } else { enter(own, inner) });
         Self { exit, own, inner, run, counters: Cell::new([0; C]), former: Cell::new(0) }
     }
@@ -101,7 +102,7 @@ impl<const K: usize, const C: usize> Body for &Nest<'_, K, C> {
     #[inline(always)]
     fn at(self, slot: usize) {
         if self.is_probed() {
-            begin(&self.inner[slot]);
+            begin(self.inner.at(slot));
         }
     }
 
@@ -109,7 +110,7 @@ impl<const K: usize, const C: usize> Body for &Nest<'_, K, C> {
     #[inline(always)]
     fn back(self, slot: usize) {
         if self.is_probed() {
-            resume(if slot < K { &self.inner[slot] } else { self.own });
+            resume(if slot < K { self.inner.at(slot) } else { self.own });
         }
     }
 }
@@ -125,13 +126,13 @@ impl<const K: usize, const C: usize> Drop for Nest<'_, K, C> {
 
 #[cold]
 #[inline(never)]
-extern "C" fn enter(own: &'static Row, inner: &'static [Row]) -> u8 {
+extern "C" fn enter(own: Handle<Row>, inner: Handle<[Row]>) -> u8 {
     active().enter_nest(own, inner) as u8
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn begin(row: &'static Row) {
+extern "C" fn begin(row: Handle<Row>) {
     let record = active();
     if !(is_ordinary(record, row) && begin_if_fast(record, row)) {
         probe_on_trial(row, true);
@@ -140,9 +141,9 @@ extern "C" fn begin(row: &'static Row) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn resume(row: &'static Row) {
+extern "C" fn resume(row: Handle<Row>) {
     let record = active();
-    if is_ordinary(record, row) && record.passes_gate(row) {
+    if is_ordinary(record, row) && record.is_fast(row) {
         record.set_current(row);
     } else {
         probe_on_trial(row, false);
@@ -150,12 +151,12 @@ extern "C" fn resume(row: &'static Row) {
 }
 
 #[inline(always)]
-fn is_ordinary(record: &Record, row: &Row) -> bool {
-    row.frame().root().is(record.root()) && row.detail().trial().is_none_or(Trial::is_over)
+fn is_ordinary(record: Handle<Record>, row: Handle<Row>) -> bool {
+    row.frame().root == record.root && row.detail.trial().is_none_or(|trial| trial.is_over())
 }
 
 #[inline(never)]
-extern "C" fn probe_on_trial(row: &'static Row, counts: bool) {
+extern "C" fn probe_on_trial(row: Handle<Row>, counts: bool) {
     let record = active();
     if record.records_in(row) {
         record.probe_in_nest(row, counts);
@@ -164,18 +165,22 @@ extern "C" fn probe_on_trial(row: &'static Row, counts: bool) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn lap(own: &'static Row) -> u8 {
-    if own.detail().trial().is_some_and(Trial::is_over) { Run::Probed as u8 } else { lap_on_trial(own) }
+extern "C" fn lap(own: Handle<Row>) -> u8 {
+    if own.detail.trial().is_some_and(|trial| trial.is_over()) {
+        Run::Probed as u8
+    } else {
+        lap_on_trial(own)
+    }
 }
 
 #[inline(never)]
-extern "C" fn lap_on_trial(own: &'static Row) -> u8 {
+extern "C" fn lap_on_trial(own: Handle<Row>) -> u8 {
     let record = active();
     (if record.records_in(own) { record.lap(own) } else { Run::Probed }) as u8
 }
 
 #[inline(never)]
-extern "C" fn leave(own: &'static Row, run: u8, table: &[u8], counters: &mut [u64]) {
+extern "C" fn leave(own: Handle<Row>, run: u8, table: &[u8], counters: &mut [u64]) {
     let record = active();
     if record.records_in(own) {
         let run = [Run::Fused, Run::FusedLater].into_iter().find(|&known| known as u8 == run);

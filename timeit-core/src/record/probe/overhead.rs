@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use super::body::begin;
 use crate::record::runtime::services;
-use crate::record::sys::{Clock, Counter, List};
+use crate::record::sys::{Clock, Counter};
 use crate::record::thread::{Identity, Mode, Record};
 
 /// In ticks.
@@ -26,10 +26,9 @@ pub fn probe_costs() -> ProbeCosts {
 }
 
 fn measure() -> Option<ProbeCosts> {
-    let identity = Identity { serial: 0, thread: None, outer_measure: None, name: List::new() };
-    let record = Record::create(Mode::Muted, false, services()?, identity)?;
+    let record = Record::create(Mode::Muted, false, services()?, Identity::NONE)?;
     let clock = record.clock();
-    let call = ticks_each(clock, || begin(black_box(record), record.root()));
+    let call = ticks_each(clock, || begin(black_box(record), record.root));
     // SAFETY: it was made above, and no body has used it.
     unsafe { Record::destroy(record) };
     Some(ProbeCosts { call, reading: ticks_each(clock, || _ = black_box(clock.now())) })

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::time::Duration;
 
 use crate::record::runtime::started;
-use crate::record::sys::ON;
+use crate::record::sys::{Handle, ON};
 use crate::record::thread::{Mode, Record, SectionKey, active, own_records};
 use crate::record::tree::{Label, Site, Usage};
 
@@ -36,8 +36,8 @@ impl Drop for Scope {
 
 fn open(site: &'static Site) -> Scope {
     let record = active();
-    match record.open_section_plainly(site) {
-        Some(key) => Scope(record.identity().serial, key, PhantomData),
+    match record.try_quick_open(site) {
+        Some(key) => Scope(record.identity.serial, key, PhantomData),
         None => open_in_full(site),
     }
 }
@@ -45,19 +45,19 @@ fn open(site: &'static Site) -> Scope {
 #[inline(never)]
 fn open_in_full(site: &'static Site) -> Scope {
     let record = started(|| site.load());
-    record.open_section(site).map_or(Scope::NONE, |key| Scope(record.identity().serial, key, PhantomData))
+    record.open_section(site).map_or(Scope::NONE, |key| Scope(record.identity.serial, key, PhantomData))
 }
 
 fn close(serial: u64, key: SectionKey) {
     let record = active();
-    if record.identity().serial != serial || record.close_section_plainly(key).is_none() {
+    if record.identity.serial != serial || record.try_quick_close(key).is_none() {
         close_in_full(serial, key);
     }
 }
 
 #[inline(never)]
 fn close_in_full(serial: u64, key: SectionKey) {
-    let is_its = |record: &&Record| record.identity().serial == serial;
+    let is_its = |record: &Handle<Record>| record.identity.serial == serial;
     if let Some(record) = Some(active()).filter(is_its).or_else(|| own_records().find(is_its)) {
         record.close_section(key);
     }
@@ -73,7 +73,7 @@ pub fn label(
     load: fn(),
 ) -> Option<&'static Site> {
     let (record, label) = (ON.then(|| started(load))?, Label::new(text, timer, at, usage));
-    match record.mode() {
+    match record.mode {
         Mode::Recording | Mode::Measuring => record.label_site(label),
         // A future made here may be polled where it is recorded.
         Mode::Silent if usage == Usage::Future => Label::intern(label),

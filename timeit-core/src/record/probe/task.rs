@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 use super::body::{Body, Host, begin, resume, spare_rows};
 use crate::record::runtime::started;
-use crate::record::sys::ON;
+use crate::record::sys::{Handle, ON};
 use crate::record::thread::{Visit, active, is_own};
 use crate::record::tree::{CodeSite, Row, Site};
 
@@ -19,7 +19,7 @@ impl Body for TaskRows {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn at(self, slot: usize) {
         let record = active();
-        if let Some(row) = record.task_rows().get(slot) {
+        if let Some(row) = record.task_rows().try_at(slot) {
             begin(record, row);
         }
     }
@@ -27,7 +27,7 @@ impl Body for TaskRows {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn back(self, slot: usize) {
         let record = active();
-        if let Some(row) = record.task_rows().get(slot) {
+        if let Some(row) = record.task_rows().try_at(slot) {
             resume(record, row);
         }
     }
@@ -35,8 +35,8 @@ impl Body for TaskRows {
 
 impl Host for TaskRows {
     #[inline]
-    fn rows<const K: usize>(self, first: usize) -> &'static [Row; K] {
-        active().task_rows().get(first..).and_then(<[Row]>::first_chunk).unwrap_or(spare_rows())
+    fn rows<const K: usize>(self, first: usize) -> Handle<[Row]> {
+        active().task_rows().part(first..first + K).unwrap_or(spare_rows::<K>())
     }
 }
 
@@ -122,10 +122,10 @@ struct Polling<'a> {
 
 impl Drop for Polling<'_> {
     fn drop(&mut self) {
-        let (state, visit) = (&mut *self.state, self.visit.take().filter(|visit| is_own(visit.record())));
+        let (state, visit) = (&mut *self.state, self.visit.take().filter(|visit| is_own(visit.record)));
         (state.suspended_at, self.after_drop.0) = (0, self.is_pending && visit.is_some());
         let Some(visit) = visit else { return };
-        let record = visit.record();
+        let record = visit.record;
         if self.is_pending {
             let (slot, is_in_section) = record.slot_reached(visit.frame());
             (state.slot, state.is_in_section, state.suspended_at) =
@@ -133,8 +133,7 @@ impl Drop for Polling<'_> {
         } else if state.began != UNTIMED {
             visit.add_call(state.began);
         }
-        state.has_sections =
-            visit.end(self.is_pending.then_some(state.suspended_at), std::ptr::eq(record, active()));
+        state.has_sections = visit.end(self.is_pending.then_some(state.suspended_at), record == active());
     }
 }
 
@@ -142,21 +141,21 @@ impl State {
     fn enter(&mut self) -> Option<Visit> {
         let (site, key) = (self.site?, std::ptr::from_ref(self).addr());
         let record = started(|| site.load());
-        let visit = record.visit(site)?;
+        let visit = Visit::begin(record, site)?;
         let (frame, is_first) = (visit.frame(), self.began == 0);
         if is_first {
             self.began = if frame.times_calls() { record.clock().now() } else { UNTIMED };
-            begin(record, &frame.rows()[0]);
+            begin(record, frame.rows.at(0));
         } else {
             let section = if self.has_sections { record.unpark(key, frame) } else { None };
             let row = section.filter(|_| self.is_in_section);
-            let row = row.unwrap_or_else(|| record.routed(&frame.rows()[self.slot as usize]));
+            let row = row.unwrap_or_else(|| record.routed(frame.rows.at(self.slot as usize)));
             if self.suspended_at != 0 {
                 visit.add_wait(row, self.suspended_at);
             }
             resume(record, row);
         }
-        // Only now, so that the run that has just ended is no part of the poll.
+        // It takes effect only now, so that the run that has just ended is no part of the poll.
         visit.take_effect(key);
         Some(visit)
     }
@@ -191,7 +190,7 @@ impl Drop for AfterDrop {
 }
 
 fn end_cancelling() {
-    if let Some(visit) = active().take_visit() {
+    if let Some(visit) = Visit::take_back(active()) {
         visit.end(None, true);
     }
 }

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
 
-use super::book::Book;
+use super::accounts::Accounts;
 use super::state::{OFF, READY, RUNTIME, STARTED, services};
 use crate::record::alloc::origins;
-use crate::record::sys::{Latch, is_holding_a_lock, os};
+use crate::record::sys::{RawLock, is_holding_a_lock, os};
 use crate::record::thread::{disown, is_own, own_records};
 use crate::record::tree::{self, TimerState};
 
@@ -20,19 +20,19 @@ pub fn is_forked_child() -> bool {
 }
 
 pub(super) fn watch() {
-    // SAFETY: the last two release the latches that the first holds.
+    // SAFETY: the last two release the locks that the first holds.
     unsafe { os::at_fork(hold_all, release_all, start_child) }
 }
 
-/// Every shared latch, in the order in which they nest. A record's history is read only under the book's.
-fn latches() -> impl Iterator<Item = &'static Latch> {
-    [RUNTIME.book.latch(), RUNTIME.records.latch(), tree::latch()].into_iter().chain(origins::latches())
+/// Every shared lock, in the order in which they nest. A record's history is read only under that of the accounts.
+fn raw_locks() -> impl Iterator<Item = &'static RawLock> {
+    [RUNTIME.accounts.raw(), RUNTIME.records.raw(), tree::raw_lock()].into_iter().chain(origins::raw_locks())
 }
 
 /// Such a lock is never released where the other threads are gone: at exit on Windows, or in a copy of
 /// the process that was made without the handlers below.
 pub fn is_any_lock_held() -> bool {
-    latches().any(Latch::is_held)
+    raw_locks().any(RawLock::is_held)
         || RUNTIME
             .records
             .lock()
@@ -42,14 +42,14 @@ pub fn is_any_lock_held() -> bool {
 extern "C" fn hold_all() {
     HOLDS_ALL.set(!is_holding_a_lock());
     if HOLDS_ALL.get() {
-        Latch::hold_all(latches());
+        RawLock::hold_all(raw_locks());
     }
 }
 
 unsafe extern "C" fn release_all() {
     if HOLDS_ALL.get() {
         // SAFETY: `hold_all` ran on this thread.
-        unsafe { Latch::release_all(latches()) }
+        unsafe { RawLock::release_all(raw_locks()) }
     }
 }
 
@@ -58,14 +58,14 @@ unsafe extern "C" fn start_child() {
     unsafe { release_all() };
     RUNTIME.is_forked_child.set(true);
     let Some(services) = services() else { return };
-    services.pulse().forbid();
+    services.heartbeat().forbid();
     if !HOLDS_ALL.get() {
         RUNTIME.phase.store(OFF, Ordering::Release);
         return std::iter::from_fn(|| own_records().next()).for_each(disown);
     }
-    if let (Some(mut book), Some(mut records)) = (RUNTIME.book.lock(), RUNTIME.records.lock()) {
+    if let (Some(mut accounts), Some(mut records)) = (RUNTIME.accounts.lock(), RUNTIME.records.lock()) {
         // Freeing it would take time, and copy its pages.
-        std::mem::forget(std::mem::replace(&mut *book, Book::new()));
+        std::mem::forget(std::mem::replace(&mut *accounts, Accounts::new()));
         records.retain(|record| is_own(*record));
     }
     if RUNTIME.advance(STARTED, READY) {

@@ -1,10 +1,10 @@
-//! The background thread that tells sampled rows when to read the clock.
+//! The background thread that tells estimated rows when to read the clock.
 
 use std::time::Duration;
 
 use super::state::{RUNTIME, services};
 use crate::record::sys::os;
-use crate::record::thread::{Services, internal};
+use crate::record::thread::internal;
 
 /// The first beats come quickly, so that a short run has samples too.
 const EARLY_BEATS: u32 = 200;
@@ -14,42 +14,43 @@ const PAUSE_NANOS: f64 = 500_000.0;
 const IDLE_NANOS: u64 = 250_000_000;
 
 pub(super) fn spawn() -> bool {
-    internal(|| os::spawn(|| internal(|| services().into_iter().for_each(beat))))
+    internal(|| os::spawn(|| internal(beat)))
 }
 
-fn beat(services: &Services) {
-    let (clock, pulse) = (services.clock(), services.pulse());
+fn beat() {
+    let Some(services) = services() else { return };
+    let (clock, heartbeat) = (services.clock(), services.heartbeat());
     let (mut pauses, mut beats) = (Pauses(clock.now() | 1), 0);
     let (mut last_beat, mut last_answer) = (clock.now(), clock.now());
-    pulse.period().set(clock.rough_ticks(EARLY_PAUSE_NANOS as u64));
+    heartbeat.set_period(clock.rough_ticks(EARLY_PAUSE_NANOS as u64));
     os::wake_on_time();
     // Some systems allocate when a lock is first used, which must not be in a probe.
-    pulse.sleep();
+    heartbeat.sleep();
     loop {
         std::thread::sleep(pauses.next(if beats < EARLY_BEATS { EARLY_PAUSE_NANOS } else { PAUSE_NANOS }));
-        let (now, period) = (clock.now(), pulse.period().get());
+        let (now, period) = (clock.now(), heartbeat.period());
         // One long gap, as on a busy machine, must not make the next beat worth much more.
-        pulse.period().set(period - period / 16 + now.saturating_sub(last_beat).min(period * 8) / 16);
-        if poke_all(now) {
+        heartbeat.set_period(period - period / 16 + now.saturating_sub(last_beat).min(period * 8) / 16);
+        if beat_on_all(now) {
             (last_answer, beats) = (now, beats.saturating_add(1));
-            pulse.wake();
-        } else if pulse.is_asleep() {
-            pulse.sleep();
+            heartbeat.wake();
+        } else if heartbeat.is_asleep() {
+            heartbeat.sleep();
             last_answer = clock.now();
         } else if now.saturating_sub(last_answer) > clock.rough_ticks(IDLE_NANOS) {
-            pulse.announce_sleep();
+            heartbeat.announce_sleep();
         }
         last_beat = clock.now();
     }
 }
 
-/// Tells whether any record had answered its last poke.
-fn poke_all(now: u64) -> bool {
+/// Tells whether any record had answered its last beat.
+fn beat_on_all(now: u64) -> bool {
     let Some(records) = RUNTIME.records.lock() else { return false };
-    records.iter().filter(|record| record.has_answered()).map(|record| record.poke(now)).count() > 0
+    records.iter().filter(|record| record.note_beat(now)).count() > 0
 }
 
-/// Exponentially distributed, so that the beat cannot fall in step with a loop.
+/// The pauses between beats. They are exponentially distributed, so that the beat cannot fall in step with a loop.
 struct Pauses(u64);
 
 impl Pauses {

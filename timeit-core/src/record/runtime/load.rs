@@ -26,7 +26,7 @@ fn load_once(Setup { is_off, is_exact, drop_limit, on_start }: Setup) {
     let services = Services::new(Clock::new(), heartbeat::spawn, || _ = start());
     services.set_drop_limit(drop_limit);
     if is_exact {
-        services.pulse().forbid();
+        services.heartbeat().forbid();
     }
     if !is_off {
         services.clock().start();

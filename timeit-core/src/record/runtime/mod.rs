@@ -1,6 +1,6 @@
 //! The recorder's start, threads coming and going, the heartbeat and `fork`.
 
-mod book;
+mod accounts;
 mod fork;
 mod heartbeat;
 mod load;
@@ -9,10 +9,10 @@ mod state;
 mod tally;
 mod threads;
 
-pub(crate) use book::Part;
+pub(crate) use accounts::Part;
 pub(crate) use fork::{is_any_lock_held, is_forked_child};
 pub(crate) use load::load;
-pub(crate) use reading::{Interlude, Reading, read, reset, set_drop_limit, set_enabled};
+pub(crate) use reading::{MeasureRecord, Reading, read, reset, set_drop_limit, set_enabled};
 pub(super) use state::services;
 pub(crate) use state::{Setup, start};
 pub(crate) use tally::Entry;

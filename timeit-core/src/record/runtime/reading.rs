@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::book::{Book, Part};
+use super::accounts::{Accounts, Part};
 use super::state::{RUNTIME, services};
 use super::threads::{create, retire, started};
 use crate::record::alloc::{origins, tracks_origins};
-use crate::record::sys::{List, Scale, memory};
+use crate::record::sys::{Handle, List, Scale, memory};
 use crate::record::thread::{Measuring, Mode, Record, Services, internal, is_own};
 use crate::record::tree::{ROOT, RowId, TimerState, row_id, timer_named};
 
@@ -32,24 +32,24 @@ impl Reading {
     }
 }
 
-/// Runs `work` on the book, the running records and the timer of this name, or the default one.
-fn with_book<T>(
+/// Runs `work` on the accounts, the running records and the timer of this name, or the default one.
+fn with_accounts<T>(
     timer: Option<&str>,
-    work: impl FnOnce(&mut Book, &mut [&'static Record], &'static TimerState) -> T,
+    work: impl FnOnce(&mut Accounts, &mut [Handle<Record>], &'static TimerState) -> T,
 ) -> Option<T> {
     internal(|| {
         memory::try_again();
-        let (timer, mut book) = (timer_named(timer)?, RUNTIME.book.lock()?);
+        let (timer, mut accounts) = (timer_named(timer)?, RUNTIME.accounts.lock()?);
         let mut records = RUNTIME.records.lock()?.clone();
-        Some(work(&mut book, &mut records, timer))
+        Some(work(&mut accounts, &mut records, timer))
     })
 }
 
 /// `None` in a signal handler that has interrupted the recorder, or without memory for a new timer.
 pub fn read(timer: Option<&str>) -> Option<Reading> {
     let services = services()?;
-    let (parts, since) = with_book(timer, |book, records, timer| {
-        (book.read(records, timer, services.drop_limit()), timer.since())
+    let (parts, since) = with_accounts(timer, |accounts, records, timer| {
+        (accounts.read(records, timer, services.drop_limit()), timer.since())
     })?;
     let start = since.max(RUNTIME.started_at.load(Ordering::Relaxed));
     let held = tracks_origins().then(origins::read).flatten();
@@ -57,10 +57,10 @@ pub fn read(timer: Option<&str>) -> Option<Reading> {
 }
 
 pub fn reset(name: Option<&str>) {
-    with_book(name, |book, records, timer| {
-        services().inspect(|services| timer.reset(services.clock().now()));
+    with_accounts(name, |accounts, records, timer| {
+        timer.reset(services().map_or(0, |services| services.clock().now()));
         fence(Ordering::Release);
-        book.reset(records, timer, name);
+        accounts.reset(records, timer, name);
     });
     if name.is_none() && tracks_origins() {
         origins::reset_peak();
@@ -68,22 +68,24 @@ pub fn reset(name: Option<&str>) {
 }
 
 pub fn set_enabled(name: Option<&str>, is_enabled: bool) {
-    with_book(name, |book, records, timer| book.set_enabled(records, timer, is_enabled));
+    with_accounts(name, |accounts, records, timer| accounts.set_enabled(records, timer, is_enabled));
 }
 
 pub fn set_drop_limit(limit: usize) {
-    services().inspect(|services| services.set_drop_limit(limit));
+    if let Some(services) = services() {
+        services.set_drop_limit(limit);
+    }
 }
 
 /// A record of its own for one `measure`.
-pub struct Interlude {
+pub struct MeasureRecord {
     /// It lasts until this is dropped.
-    record: *const Record,
+    record: Handle<Record>,
     measuring: Option<Measuring>,
     start: u64,
 }
 
-impl Interlude {
+impl MeasureRecord {
     pub fn begin() -> Option<Self> {
         let host = Some(started(|| ())).filter(|host| host.records());
         let record = internal(|| create(Mode::Measuring, host))?;
@@ -91,22 +93,21 @@ impl Interlude {
     }
 
     pub fn read(&self) -> Option<Reading> {
-        // SAFETY: the record lasts as long as `self`.
-        let (record, services) = (unsafe { &*self.record }, services()?);
+        let (record, services) = (self.record, services()?);
         memory::try_again();
-        let part = internal(|| Some(RUNTIME.book.lock()?.read_measure(record, services.drop_limit())))?;
-        Some(Reading::new(services, [part].into_iter().collect(), row_id(record.root())?, self.start))
+        let part = internal(|| Some(RUNTIME.accounts.lock()?.read_measure(&record, services.drop_limit())))?;
+        Some(Reading::new(services, [part].into_iter().collect(), row_id(&record.root)?, self.start))
     }
 }
 
-impl Drop for Interlude {
+impl Drop for MeasureRecord {
     fn drop(&mut self) {
         // If a coroutine has brought it from another thread, that one may still be using the record.
         let is_own = is_own(self.record);
         self.measuring = None;
         // SAFETY: once it is neither this thread's nor listed, only bodies can refer to it, and `destroy` sees to those.
         unsafe {
-            if is_own && internal(|| retire(&*self.record)) {
+            if is_own && internal(|| retire(self.record)) {
                 Record::destroy(self.record);
             }
         }

@@ -2,12 +2,11 @@
 //!
 //! No thread ever waits for another to initialise this, so `fork` and signals can come at any time.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
-use super::book::Book;
+use super::accounts::Accounts;
 use crate::record::sys::os::ThreadEnd;
-use crate::record::sys::{Flag, List, Lock, ON, Rank, memory};
+use crate::record::sys::{Flag, Handle, List, Lock, ON, OnceCell, Rank, memory};
 use crate::record::thread::{Record, Services, internal};
 
 /// What the settings ask of the recorder.
@@ -22,14 +21,14 @@ pub struct Setup {
 
 pub(super) struct Runtime {
     pub phase: AtomicU8,
-    pub loaded: OnceLock<Loaded>,
+    pub loaded: OnceCell<Loaded>,
     /// The tick at which recording began.
     pub started_at: AtomicU64,
     pub next_serial: AtomicU64,
     pub is_forked_child: Flag,
-    pub book: Lock<Book>,
-    /// Every record that snapshots read. One leaves only while the book is locked too.
-    pub records: Lock<List<&'static Record>>,
+    pub accounts: Lock<Accounts>,
+    /// Every record that snapshots read. One leaves only while the accounts are locked too.
+    pub records: Lock<List<Handle<Record>>>,
 }
 
 pub(super) struct Loaded {
@@ -46,11 +45,11 @@ pub(super) const STARTED: u8 = 4;
 
 pub(super) static RUNTIME: Runtime = Runtime {
     phase: AtomicU8::new(UNLOADED),
-    loaded: OnceLock::new(),
+    loaded: OnceCell::new(),
     started_at: AtomicU64::new(0),
     next_serial: AtomicU64::new(1),
     is_forked_child: Flag::new(false),
-    book: Lock::new(Rank::Book, Book::new()),
+    accounts: Lock::new(Rank::Accounts, Accounts::new()),
     records: Lock::new(Rank::Records, List::new()),
 };
 

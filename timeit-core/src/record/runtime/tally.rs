@@ -1,6 +1,6 @@
 //! A copy of rows' counters, which can be added to and subtracted from another.
 
-use crate::record::sys::Map;
+use crate::record::sys::{Handle, Map};
 use crate::record::thread::{Figures, Record};
 use crate::record::tree::{Calls, Count, Row, RowId, locate, row_id};
 
@@ -12,7 +12,7 @@ pub struct Entry {
     counts: [u64; Count::ALL.len()],
     first: [Option<u64>; 2],
     longest: [u64; 2],
-    pub is_sampled: bool,
+    pub is_estimated: bool,
     pub is_recursive: bool,
     pub is_fused: bool,
     /// Whether some of its body's calls were too short to be timed one by one.
@@ -20,15 +20,15 @@ pub struct Entry {
 }
 
 impl Entry {
-    fn of(row: &Row, Figures { counts, first, longest }: Figures) -> Self {
+    fn of(row: Handle<Row>, Figures { counts, first, longest }: Figures) -> Self {
         let is_entry = row.slot() == 0;
         Self {
             calls: row.calls() + row.frame().leaf().map_or(0, |leaf| leaf.calls.get()),
             counts,
             first,
             longest: longest.map(Option::unwrap_or_default),
-            is_sampled: row.detail().is_sampled(),
-            is_fused: row.detail().is_fused().get(),
+            is_estimated: row.detail.is_estimated(),
+            is_fused: row.detail.is_fused().get(),
             is_recursive: is_entry && row.frame().is_recursive(),
             has_untimed_calls: is_entry && !row.frame().times_calls(),
         }
@@ -57,7 +57,7 @@ impl Entry {
 
     fn add(&mut self, other: &Self) {
         self.combine(other, u64::saturating_add);
-        self.is_sampled |= other.is_sampled;
+        self.is_estimated |= other.is_estimated;
         self.is_recursive |= other.is_recursive;
         self.is_fused |= other.is_fused;
         self.has_untimed_calls |= other.has_untimed_calls;
@@ -93,23 +93,28 @@ impl Tally {
     }
 
     fn add_entry(&mut self, id: RowId, entry: &Entry) {
-        self.entries.get_or_default(id).into_iter().for_each(|sum| sum.add(entry));
+        if let Some(sum) = self.entries.get_or_default(id) {
+            sum.add(entry);
+        }
     }
 
     fn add_calls(&mut self, key: (RowId, usize), calls: &Calls) {
-        self.whole_calls.get_or_default(key).into_iter().for_each(|sum| sum.add(calls));
+        if let Some(sum) = self.whole_calls.get_or_default(key) {
+            sum.add(calls);
+        }
     }
 
     /// Adds a record's rows, with the open row's time so far.
     pub(super) fn add_record(&mut self, record: &Record, follows_resets: bool) {
         for (row, figures) in record.read_rows(follows_resets) {
             let (entry, frame) = (Entry::of(row, figures), row.frame());
-            let Some(id) = (!entry.is_empty()).then(|| row_id(row)).flatten() else { continue };
+            let Some(id) = (!entry.is_empty()).then(|| row_id(&row)).flatten() else { continue };
             self.add_entry(id, &entry);
             if row.slot() == 0 && frame.times_calls() {
-                for (index, (durations, timer)) in frame.durations().iter().zip(frame.timers()).enumerate() {
-                    let calls = durations.read(if follows_resets { timer.since() } else { 0 });
-                    calls.inspect(|calls| self.add_calls((id, index), calls));
+                for (index, (durations, timer)) in frame.durations.iter().zip(frame.timers()).enumerate() {
+                    if let Some(calls) = durations.read(if follows_resets { timer.since() } else { 0 }) {
+                        self.add_calls((id, index), &calls);
+                    }
                 }
             }
         }
@@ -123,7 +128,9 @@ impl Tally {
     /// Takes away `other`'s counts, and the rows that have none left.
     pub(super) fn subtract(&mut self, other: &Self) {
         self.entries.retain(|id, entry| {
-            other.entries.get(id).inspect(|other| entry.combine(other, u64::saturating_sub));
+            if let Some(other) = other.entries.get(id) {
+                entry.combine(other, u64::saturating_sub);
+            }
             !entry.is_empty()
         });
     }

@@ -1,10 +1,13 @@
 //! Values that one thread writes and others may read. They compile to plain loads and stores.
 
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
+use super::handle::Handle;
+
 /// A relaxed load or store of an atomic word. Unoptimised, each would be two calls, and most of a probe's time.
-#[cfg(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
+#[cfg(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64"))]
 macro_rules! relaxed {
     (load $word:expr) => {{
         let value;
@@ -18,7 +21,7 @@ macro_rules! relaxed {
     };
 }
 
-#[cfg(not(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri))))]
+#[cfg(not(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64")))]
 macro_rules! relaxed {
     (load $word:expr) => {
         $word.load(Relaxed)
@@ -99,45 +102,57 @@ impl Counter {
     }
 }
 
-/// A reference that can be replaced. Whoever gets it sees the value as it was when it was set.
+/// A handle that can be replaced. It may hold none only if it is `OPTIONAL`.
 #[repr(transparent)]
-pub struct Link<T: 'static>(AtomicPtr<T>);
+pub struct Link<T, const OPTIONAL: bool = false>(AtomicPtr<T>);
+
+pub type OptionalLink<T> = Link<T, true>;
+
+impl<T, const OPTIONAL: bool> Link<T, OPTIONAL> {
+    pub const fn new(target: Handle<T>) -> Self {
+        Self(AtomicPtr::new(target.pointer().as_ptr()))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, target: Handle<T>) {
+        relaxed!(store & self.0, target.pointer().as_ptr());
+    }
+
+    /// Sets it so that another thread that [acquires](OptionalLink::acquire) it sees the whole value.
+    pub fn publish(&self, target: Handle<T>) {
+        self.0.store(target.pointer().as_ptr(), Release);
+    }
+}
 
 impl<T> Link<T> {
-    pub const fn new(target: &'static T) -> Self {
-        Self(AtomicPtr::new(target as *const T as *mut T))
-    }
-
-    /// For the thread that sets it, and for links that are not changed once they are published.
+    /// Any thread may compare or copy the handle. To follow it, a thread must have seen the value being made.
     #[inline(always)]
-    pub fn get(&self) -> &'static T {
+    pub fn get(&self) -> Handle<T> {
         let target: *mut T = relaxed!(load & self.0);
-        // SAFETY: only `&'static T` is ever stored.
-        unsafe { &*target }
+        // SAFETY: only handles are stored, and a handle has the layout of its pointer.
+        unsafe { std::mem::transmute(target) }
+    }
+}
+
+impl<T> OptionalLink<T> {
+    pub const fn none() -> Self {
+        Self(AtomicPtr::new(std::ptr::null_mut()))
     }
 
+    pub fn clear(&self) {
+        self.0.store(std::ptr::null_mut(), Relaxed);
+    }
+
+    /// For the thread that sets it.
     #[inline(always)]
-    pub fn set(&self, target: &'static T) {
-        relaxed!(store & self.0, target as *const T as *mut T);
+    pub fn get(&self) -> Option<Handle<T>> {
+        // SAFETY: only handles and null are stored.
+        NonNull::new(self.0.load(Relaxed)).map(|target| unsafe { Handle::new(target) })
     }
 
-    /// Sets it to a new value, for other threads to [`acquire`](Self::acquire).
-    pub fn publish(&self, target: &'static T) {
-        self.0.store(target as *const T as *mut T, Release);
-    }
-
-    pub fn acquire(&self) -> &'static T {
+    /// For any thread.
+    pub fn acquire(&self) -> Option<Handle<T>> {
         // SAFETY: as in `get`.
-        unsafe { &*self.0.load(Acquire) }
-    }
-
-    /// Makes no reference, so any thread may compare it.
-    pub fn address(&self) -> usize {
-        self.0.load(Relaxed).addr()
-    }
-
-    /// Makes no reference, so any thread may call it.
-    pub fn copy(&self, other: &Self) {
-        self.0.store(other.0.load(Relaxed), Relaxed);
+        NonNull::new(self.0.load(Acquire)).map(|target| unsafe { Handle::new(target) })
     }
 }

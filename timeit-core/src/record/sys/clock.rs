@@ -1,8 +1,8 @@
 //! Ticks: the cycle counter where it is invariant, else nanoseconds from `Instant`.
 
-use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use super::OnceCell;
 use super::cell::{Counter, Flag};
 use super::os::CpuClock;
 
@@ -13,7 +13,7 @@ pub struct Clock {
     uses_counter: Flag,
     ticks_per_milli: Counter,
     /// Both clocks at one moment.
-    origin: OnceLock<(Instant, u64)>,
+    origin: OnceCell<(Instant, u64)>,
     /// Nanoseconds that pass only when a test says so: in all, and off the processor.
     #[cfg(test)]
     manual: Option<[Counter; 2]>,
@@ -24,7 +24,7 @@ impl Clock {
         Self {
             uses_counter: Flag::new(false),
             ticks_per_milli: Counter::new(0),
-            origin: OnceLock::new(),
+            origin: OnceCell::new(),
             #[cfg(test)]
             manual: None,
         }
@@ -36,13 +36,13 @@ impl Clock {
         let _ = self.origin.set(if self.uses_counter.get() { paired_reading() } else { (Instant::now(), 1) });
     }
 
-    /// Never zero, which stands for "not yet".
+    /// The present tick. It is never zero, so callers use zero for "not yet".
     #[inline]
     pub fn now(&self) -> u64 {
         self.counter().unwrap_or_else(|| self.nanos() + 1)
     }
 
-    /// The same, if that takes no call.
+    /// As [`now`](Self::now), if the ticks come from the cycle counter, which is read without a function call.
     #[inline(always)]
     pub fn counter(&self) -> Option<u64> {
         self.uses_counter.get().then(counter::read)
@@ -80,7 +80,7 @@ impl Clock {
         }
     }
 
-    /// Right to a few per cent, which is enough for thresholds.
+    /// Turns nanoseconds into ticks. It is right to a few per cent, which is enough for thresholds.
     pub fn rough_ticks(&self, nanos: u64) -> u64 {
         if self.ticks_per_milli.get() == 0 {
             self.ticks_per_milli.set((1e6 / self.scale().0) as u64);
@@ -96,13 +96,8 @@ impl Clock {
 
 #[cfg(test)]
 impl Clock {
-    pub const fn manual() -> Self {
-        Self {
-            uses_counter: Flag::new(false),
-            ticks_per_milli: Counter::new(0),
-            origin: OnceLock::new(),
-            manual: Some([Counter::new(0), Counter::new(0)]),
-        }
+    pub fn manual() -> Self {
+        Self { manual: Some(Default::default()), ..Self::new() }
     }
 
     pub fn compute(&self, nanos: u64) {
@@ -114,7 +109,7 @@ impl Clock {
     }
 }
 
-/// The tightest of a few tries, since one may be interrupted.
+/// Reads both clocks at one moment. It takes the quickest of a few tries, since one may be interrupted.
 fn paired_reading() -> (Instant, u64) {
     let attempt = || {
         let (before, instant, after) = (counter::read(), Instant::now(), counter::read());
@@ -140,7 +135,7 @@ impl Scale {
     }
 }
 
-#[cfg(all(target_arch = "x86_64", not(miri)))]
+#[cfg(target_arch = "x86_64")]
 mod counter {
     use std::arch::x86_64::{__cpuid, _rdtsc};
 
@@ -158,7 +153,7 @@ mod counter {
     }
 }
 
-#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"), not(miri)))]
+#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos")))]
 mod counter {
     /// The architecture fixes the virtual counter's rate.
     pub fn is_invariant() -> bool {
@@ -174,13 +169,10 @@ mod counter {
     }
 }
 
-#[cfg(any(
-    miri,
-    not(any(
-        target_arch = "x86_64",
-        all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"))
-    ))
-))]
+#[cfg(not(any(
+    target_arch = "x86_64",
+    all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"))
+)))]
 mod counter {
     pub fn is_invariant() -> bool {
         false

@@ -12,7 +12,7 @@ use super::os;
 /// The order in which locks nest. None is held while the program's allocator is called.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Rank {
-    Book,
+    Accounts,
     Records,
     History,
     Catalog,
@@ -21,27 +21,27 @@ pub enum Rank {
 }
 
 thread_local! {
-    /// Of the innermost lock that this thread holds or waits for.
+    /// The rank of the innermost lock that this thread holds or waits for.
     static HELD: Cell<Option<Rank>> = const { Cell::new(None) };
 }
 
-/// Outside the recorder, this is so only in a signal handler that interrupted it.
+/// The program's own code finds this true only in a signal handler that has interrupted the recorder.
 pub fn is_holding_a_lock() -> bool {
     HELD.get().is_some()
 }
 
 pub struct Lock<T> {
-    latch: Latch,
+    raw: RawLock,
     rank: Rank,
     value: UnsafeCell<T>,
 }
 
-// SAFETY: the latch lets one thread at a time reach the value.
+// SAFETY: the lock lets one thread at a time reach the value.
 unsafe impl<T: Send> Sync for Lock<T> {}
 
 impl<T> Lock<T> {
     pub const fn new(rank: Rank, value: T) -> Self {
-        Self { latch: Latch(AtomicBool::new(false)), rank, value: UnsafeCell::new(value) }
+        Self { raw: RawLock(AtomicBool::new(false)), rank, value: UnsafeCell::new(value) }
     }
 
     /// `None` if waiting could deadlock, since this thread holds a lock that does not come before it.
@@ -53,18 +53,19 @@ impl<T> Lock<T> {
         }
         os::with_locals(|| HELD.set(Some(self.rank)));
         compiler_fence(SeqCst);
-        self.latch.hold();
+        self.raw.hold();
         Some(Guard { lock: self, outer })
     }
 
-    pub fn latch(&self) -> &Latch {
-        &self.latch
+    pub fn raw(&self) -> &RawLock {
+        &self.raw
     }
 }
 
-pub struct Latch(AtomicBool);
+/// A lock without its value, which is all that `fork` needs.
+pub struct RawLock(AtomicBool);
 
-impl Latch {
+impl RawLock {
     pub fn is_held(&self) -> bool {
         self.0.load(Relaxed)
     }
@@ -89,17 +90,17 @@ impl Latch {
         }
     }
 
-    /// Holds latches that come in the order of their ranks. The thread must hold no other.
-    pub fn hold_all<'a>(latches: impl Iterator<Item = &'a Self>) {
+    /// Holds locks that come in the order of their ranks. The thread must hold no other.
+    pub fn hold_all<'a>(locks: impl Iterator<Item = &'a Self>) {
         HELD.set(Some(Rank::Totals));
         compiler_fence(SeqCst);
-        latches.for_each(Self::hold);
+        locks.for_each(Self::hold);
     }
 
     /// # Safety
-    /// This thread holds these latches from [`hold_all`](Self::hold_all).
-    pub unsafe fn release_all<'a>(latches: impl Iterator<Item = &'a Self>) {
-        latches.for_each(|latch| latch.0.store(false, Release));
+    /// This thread holds these locks from [`hold_all`](Self::hold_all).
+    pub unsafe fn release_all<'a>(locks: impl Iterator<Item = &'a Self>) {
+        locks.for_each(|lock| lock.0.store(false, Release));
         compiler_fence(SeqCst);
         HELD.set(None);
     }
@@ -114,14 +115,14 @@ impl<T> Deref for Guard<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // SAFETY: the guard holds the latch.
+        // SAFETY: the guard holds the lock.
         unsafe { &*self.lock.value.get() }
     }
 }
 
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: the guard holds the latch.
+        // SAFETY: the guard holds the lock.
         unsafe { &mut *self.lock.value.get() }
     }
 }
@@ -129,7 +130,7 @@ impl<T> DerefMut for Guard<'_, T> {
 impl<T> Drop for Guard<'_, T> {
     #[inline]
     fn drop(&mut self) {
-        self.lock.latch.0.store(false, Release);
+        self.lock.raw.0.store(false, Release);
         compiler_fence(SeqCst);
         os::with_locals(|| HELD.set(self.outer));
     }
@@ -142,7 +143,7 @@ mod tests {
     #[test]
     fn a_lock_is_refused_where_waiting_could_deadlock() {
         let [first, second, third] =
-            [Rank::Book, Rank::Records, Rank::Catalog].map(|rank| Lock::new(rank, ()));
+            [Rank::Accounts, Rank::Records, Rank::Catalog].map(|rank| Lock::new(rank, ()));
         let held = second.lock();
         assert_eq!([&first, &second, &third].map(|lock| lock.lock().is_some()), [false, false, true]);
         drop(held);

@@ -2,6 +2,7 @@
 //! the program's allocator. Every request may be refused, and the caller then records less.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::RefCell;
 use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
@@ -11,19 +12,19 @@ use super::cell::{Flag, SmallCounter};
 use super::os;
 
 /// A refusal takes several system calls, so this many requests after one are not even made.
-const REST: u32 = 1000;
-/// It is never touched, so it takes address space only.
+const REQUESTS_TO_SKIP: u32 = 1000;
+/// What is set aside for the report at exit. It is never touched, so it takes address space only.
 const RESERVE: Layout = Layout::new::<[u8; 4 << 20]>();
 
 struct Supply {
     has_run_out: Flag,
-    resting: SmallCounter,
+    skips_left: SmallCounter,
     reserve: AtomicPtr<u8>,
 }
 
 static SUPPLY: Supply = Supply {
     has_run_out: Flag::new(false),
-    resting: SmallCounter::new(0),
+    skips_left: SmallCounter::new(0),
     reserve: AtomicPtr::new(std::ptr::null_mut()),
 };
 
@@ -34,7 +35,7 @@ pub fn has_run_out() -> bool {
 
 /// Makes the next request really ask, whatever became of the last.
 pub fn try_again() {
-    SUPPLY.resting.set(0);
+    SUPPLY.skips_left.set(0);
 }
 
 /// Sets memory aside, so that a program that has used up all the rest still gets a report.
@@ -52,15 +53,15 @@ pub fn release_reserve() {
 
 #[cold]
 fn request<T>(ask: impl FnOnce() -> Option<T>) -> Option<T> {
-    if let Some(left) = SUPPLY.resting.get().checked_sub(1) {
-        SUPPLY.resting.set(left);
+    if let Some(left) = SUPPLY.skips_left.get().checked_sub(1) {
+        SUPPLY.skips_left.set(left);
         return None;
     }
     let _kept = os::KeptError::new();
     let answer = ask();
     if answer.is_none() {
         SUPPLY.has_run_out.set(true);
-        SUPPLY.resting.set(REST);
+        SUPPLY.skips_left.set(REQUESTS_TO_SKIP);
     }
     answer
 }
@@ -118,18 +119,15 @@ impl<T> List<T> {
         Self(inner::list())
     }
 
+    /// After this, one push cannot fail.
     #[inline]
-    pub fn push(&mut self, value: T) -> Option<()> {
-        if self.0.len() == self.0.capacity() {
-            request(|| self.0.try_reserve(1).ok())?;
-        }
-        self.0.push(value);
-        Some(())
+    pub fn make_room(&mut self) -> Option<()> {
+        if self.0.len() < self.0.capacity() { Some(()) } else { request(|| self.0.try_reserve(1).ok()) }
     }
 
     #[inline]
-    pub fn pop(&mut self) -> Option<T> {
-        self.0.pop()
+    pub fn push(&mut self, value: T) -> Option<()> {
+        self.make_room().map(|()| self.0.push(value))
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -188,6 +186,25 @@ impl<T> DerefMut for List<T> {
     }
 }
 
+/// One thread's stack. A signal handler that interrupts a push or a pop can do neither.
+pub struct Stack<T>(RefCell<List<T>>);
+
+impl<T> Stack<T> {
+    pub const fn new() -> Self {
+        Self(RefCell::new(List::new()))
+    }
+
+    #[inline]
+    pub fn push(&self, value: T) -> Option<()> {
+        self.0.try_borrow_mut().ok()?.push(value)
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<T> {
+        self.0.try_borrow_mut().ok()?.0.pop()
+    }
+}
+
 /// A hash map without the methods that abort when memory runs out.
 pub struct Map<K, V>(inner::Map<K, V>);
 
@@ -215,14 +232,6 @@ impl<K: Eq + Hash, V> Map<K, V> {
         }
     }
 
-    #[inline]
-    pub fn get<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<&V>
-    where
-        K: std::borrow::Borrow<Q>,
-    {
-        self.0.get(key)
-    }
-
     pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
         self.0.get_mut(key)
     }
@@ -238,13 +247,14 @@ impl<K: Eq + Hash, V> Map<K, V> {
     pub fn clear(&mut self) {
         self.0.clear();
     }
+}
 
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
+/// Only shared access is given, through which nothing can allocate.
+impl<K, V> Deref for Map<K, V> {
+    type Target = inner::Map<K, V>;
 
-    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.0.iter()
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 

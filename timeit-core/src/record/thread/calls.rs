@@ -1,7 +1,9 @@
 //! Whole calls: of functions, from entry to exit, and of futures, which a thread visits poll by poll.
 
-use super::record::{Mode, Record, Stay, TimedCall};
+use super::record::{Mode, Record, TimedCall};
 use super::switch::WINDOW;
+use super::tasks::{Caller, Task};
+use crate::record::sys::Handle;
 use crate::record::tree::{Count, Durations, Frame, Leaf, Role, Row, Site, TimerState};
 
 /// Calls that average less than this are not timed one by one, which would add a few per cent.
@@ -12,69 +14,77 @@ const SHORT_CALL_IN_LARGE_TREE_NANOS: u64 = 100_000;
 /// A tiny function is fused into its caller if its calls, with their two readings, average less than this.
 const TINY_CALL_NANOS: u64 = 150;
 
-/// Stands for the caller of a call that is timed as a whole. It never passes the gate.
+/// Stands for the caller of a call that is timed as a whole. It never takes the fast path.
 static TIMED_CALL: Row = Row::spare();
 
 impl Record {
+    /// Makes `row` current, by the fast path if it may.
+    #[inline(always)]
+    pub(super) fn go_to(&self, row: Handle<Row>) {
+        if self.is_fast(row) { self.set_current(row) } else { self.switch(row) }
+    }
+
     /// Begins a function or closure. Returns its rows, and the row to [`leave`](Self::leave) it for.
     #[inline]
-    pub fn enter(&self, site: &'static Site) -> Option<(&'static [Row], &'static Row)> {
+    pub fn enter(&self, site: &'static Site) -> Option<(Handle<[Row]>, Handle<Row>)> {
         let caller = self.current();
-        let frame = (self.mode >= Mode::Muted).then(|| self.callee(caller, site, Role::Function))??;
-        let first = &frame.rows()[0];
+        if self.mode < Mode::Muted {
+            return None;
+        }
+        let frame = self.callee(caller, site, Role::Function)?;
+        let first = frame.rows.at(0);
         self.body_is_called(frame);
-        let mut timed_calls = frame.times_calls().then(|| self.timed_calls.try_borrow_mut().ok()).flatten();
-        let is_timed = match &mut timed_calls {
-            Some(calls) => {
-                calls.push(TimedCall { frame, caller, began: self.switch_precisely(first) }).is_some()
-            }
-            None if self.passes_gate(first) => (self.set_current(first), false).1,
-            None => (self.switch(first), false).1,
-        };
-        first.marked_calls().add(1);
-        Some((frame.rows(), if is_timed { &TIMED_CALL } else { caller }))
+        let mut is_timed = false;
+        if frame.times_calls() {
+            let began = self.switch_precisely(first);
+            is_timed = self.timed_calls.push(TimedCall { frame, caller, began }).is_some();
+        } else {
+            self.go_to(first);
+        }
+        first.add_calls(1);
+        Some((frame.rows, if is_timed { Handle::of_static(&TIMED_CALL) } else { caller }))
     }
 
     /// The count of a function that is fused into the current row, which may have too many to remember.
     #[inline]
-    pub fn fused_callee(&self, site: &'static Site) -> Option<&'static Leaf> {
+    pub fn fused_callee(&self, site: &'static Site) -> Option<Handle<Leaf>> {
         let caller = self.current();
-        caller.callees().find_leaf(site).or_else(|| {
-            let tree =
-                (self.mode >= Mode::Muted && caller.callees().is_full()).then(|| self.tree.try_borrow())?;
-            let frame = tree.ok()?.known_callee(caller, site)?;
+        caller.callees.find_leaf(site).or_else(|| {
+            if self.mode < Mode::Muted || !caller.callees.is_full() {
+                return None;
+            }
+            let frame = self.tree.try_borrow().ok()?.known_callee(caller, site)?;
             // After a reset, its next call must be noted as the first.
-            frame.leaf().filter(|_| !frame.rows()[0].detail().is_fresh() && !self.is_stale.get())
+            frame.leaf().filter(|_| !frame.rows.at(0).detail.is_fresh() && !self.resets.is_pending())
         })
     }
 
     /// Follows [`enter`](Self::enter), for a function whose syntax shows next to no work.
-    pub fn consider_fusing(&self, first: &Row, caller: &Row) {
+    pub fn consider_fusing(&self, first: Handle<Row>, caller: Handle<Row>) {
         let frame = first.frame();
-        let is_tiny = || frame.durations()[0].usual_mean() < self.clock().rough_ticks(TINY_CALL_NANOS) as f64;
+        let is_tiny = || frame.durations[0].usual_mean() < self.clock().rough_ticks(TINY_CALL_NANOS) as f64;
         // At the top level there is no row to take its time.
         let is_proved =
-            || !frame.times_calls() && frame.parent().is(caller) && !caller.is(self.root) && first.is_clean();
+            || !frame.times_calls() && frame.parent == caller && caller != self.root && first.is_clean();
         if (self.mode == Mode::Muted
-            || self.records() && self.services.pulse().is_allowed() && is_proved() && is_tiny())
+            || self.records() && self.services.heartbeat().is_allowed() && is_proved() && is_tiny())
             && let Ok(mut tree) = self.tree.try_borrow_mut()
         {
-            tree.fuse(frame, caller);
+            tree.fuse(frame, &caller);
         }
     }
 
     /// Ends a function or closure of this record, which a coroutine may do while another is active.
     #[inline]
-    pub fn leave(&self, caller: &'static Row, is_active: bool) {
-        let pop = || self.timed_calls.try_borrow_mut().ok()?.pop();
-        let call = if caller.is(&TIMED_CALL) { pop() } else { None };
+    pub fn leave(&self, caller: Handle<Row>, is_active: bool) {
+        let call = if caller == Handle::of_static(&TIMED_CALL) { self.timed_calls.pop() } else { None };
         let caller = call.as_ref().map_or(caller, |call| call.caller);
         if !caller.is_real() {
             return;
         }
         caller.returns().add(1);
         if !is_active {
-            return self.paused_at.set(self.paused_at.get().and(Some(caller)));
+            return self.nesting.paused_at.set(self.nesting.paused_at.get().and(Some(caller)));
         }
         self.body_returns();
         match call {
@@ -85,13 +95,13 @@ impl Record {
     }
 
     /// Adds a body's whole call, and stops timing its calls if they are too short.
-    fn add_call(&self, frame: &Frame, began: u64, now: u64) {
+    fn add_call(&self, frame: Handle<Frame>, began: u64, now: u64) {
         self.add_duration(frame, began, now.saturating_sub(began));
-        if let Some(calls) = frame.durations().first()
+        if let Some(calls) = frame.durations.first()
             && calls.count() % WINDOW == 0
             && calls.count() > 0
-            && frame.site().usage().is_none()
-            && self.services.pulse().is_allowed()
+            && frame.site.usage().is_none()
+            && self.services.heartbeat().is_allowed()
             && let Ok(is_large) = self.tree.try_borrow().map(|tree| tree.len() >= LARGE_TREE)
             && let short = if is_large { SHORT_CALL_IN_LARGE_TREE_NANOS } else { SHORT_CALL_NANOS }
             && calls.mean() < self.clock().rough_ticks(short) as f64
@@ -101,8 +111,8 @@ impl Record {
     }
 
     #[inline(always)]
-    pub(super) fn add_duration(&self, frame: &Frame, began: u64, duration: u64) {
-        if let [default, named @ ..] = frame.durations() {
+    pub(super) fn add_duration(&self, frame: Handle<Frame>, began: u64, duration: u64) {
+        if let [default, named @ ..] = &*frame.durations {
             self.add_for_timer(default, TimerState::default(), began, duration);
             if let [named] = named {
                 self.add_for_timer(named, frame.own_timer(), began, duration);
@@ -121,50 +131,48 @@ impl Record {
 
     /// The rows of the innermost annotated future that is being polled.
     #[inline(always)]
-    pub fn task_rows(&self) -> &'static [Row] {
-        self.task.get().0
-    }
-
-    /// Begins a poll. The caller then goes to one of the future's rows.
-    pub fn visit(&'static self, site: &'static Site) -> Option<Visit> {
-        let caller = self.current();
-        let frame = self.records().then(|| self.callee(caller, site, Role::Future))??;
-        self.visits.set(self.visits.get() + 1);
-        Some(Visit { record: self, stay: Stay { frame, caller, outer_task: self.task.get() } })
-    }
-
-    /// The innermost visit that was [put aside](Visit::put_aside).
-    pub fn take_visit(&'static self) -> Option<Visit> {
-        let stay = self.records().then(|| self.cancelling.try_borrow_mut().ok()?.pop())??;
-        Some(Visit { record: self, stay })
+    pub fn task_rows(&self) -> Handle<[Row]> {
+        self.tasks.innermost().rows
     }
 }
 
-/// A record's stay in a future, which keeps the record from being freed until it ends.
+/// One poll of a future, or its drop while suspended. The record is not freed until the visit ends.
 pub struct Visit {
-    record: &'static Record,
-    stay: Stay,
+    pub record: Handle<Record>,
+    caller: Caller,
 }
 
 impl Visit {
-    pub fn record(&self) -> &'static Record {
-        self.record
+    /// The caller then goes to one of the future's rows.
+    pub fn begin(record: Handle<Record>, site: &'static Site) -> Option<Self> {
+        let row = record.records().then(|| record.current())?;
+        let frame = record.callee(row, site, Role::Future)?;
+        Some(Self { record, caller: record.tasks.begin_visit(frame, row) })
     }
 
-    pub fn frame(&self) -> &'static Frame {
-        self.stay.frame
+    /// The innermost visit that was [put aside](Self::put_aside).
+    pub fn take_back(record: Handle<Record>) -> Option<Self> {
+        if record.records() {
+            record.tasks.cancelling.pop().map(|caller| Self { record, caller })
+        } else {
+            None
+        }
+    }
+
+    pub fn frame(&self) -> Handle<Frame> {
+        self.caller.frame
     }
 
     /// Makes the future with this key the one that is being polled.
     pub fn take_effect(&self, key: usize) {
-        self.record.task.set((self.frame().rows(), key));
+        self.record.tasks.set_innermost(Task { rows: self.frame().rows, key });
     }
 
     /// Adds the time that the future was suspended in `row`.
-    pub fn add_wait(&self, row: &Row, since: u64) {
-        // A recursive call waits as long as the call that it is folded into.
-        if self.frame().parent().is(self.stay.caller) || self.frame().is_overflow() {
-            row.detail().add(Count::Wait, self.record.clock().now().saturating_sub(since));
+    pub fn add_wait(&self, row: Handle<Row>, since: u64) {
+        // A recursive call waits as long as the call that it is folded into, so it adds nothing.
+        if self.frame().parent == self.caller.row || self.frame().is_overflow {
+            row.detail.add(Count::Wait, self.record.clock().now().saturating_sub(since));
         }
     }
 
@@ -177,25 +185,23 @@ impl Visit {
 
     /// Keeps it in the record while the future is dropped.
     pub fn put_aside(self) {
-        if self.record.cancelling.try_borrow_mut().ok().and_then(|mut stays| stays.push(self.stay)).is_none()
-        {
+        if self.record.tasks.cancelling.push(self.caller).is_none() {
             self.end(None, true);
         }
     }
 
     /// Goes back to the calling row, and tells whether the future has open sections.
     pub fn end(self, suspended_at: Option<u64>, is_active: bool) -> bool {
-        let Self { record, stay: Stay { caller, outer_task, .. } } = self;
-        let key = record.task.get().1;
-        let has_sections = record.stack().is_some_and(|mut open| open.park(key, suspended_at));
-        if is_active && record.passes_gate(caller) {
-            record.set_current(caller);
+        let Self { record, caller } = self;
+        let key = record.tasks.innermost().key;
+        let has_sections = record.sections.stack().is_some_and(|mut open| open.park(key, suspended_at));
+        if is_active && record.is_fast(caller.row) {
+            record.set_current(caller.row);
         } else if is_active {
-            record.switch(record.routed(caller));
+            record.switch(record.routed(caller.row));
         }
-        // Only now, so that the run that has just ended counts as part of the poll.
-        record.task.set(outer_task);
-        record.visits.set(record.visits.get() - 1);
+        // The visit ends only now, so that the run that has just ended counts as part of the poll.
+        record.tasks.end_visit(caller);
         has_sections
     }
 }

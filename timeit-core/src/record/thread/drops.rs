@@ -1,40 +1,45 @@
 //! The drop that a record is in, or was in last.
 //!
-//! A sampled row's probes do not know when a drop ends. So a drop stays open until time or a free
+//! An estimated row's probes do not know when a drop ends. So a drop stays open until time or a free
 //! is charged to another, which is told apart by its row and that row's count of calls.
 
 use super::history::{Event, Events, History, Kind, Origin, PROFILER, Shared};
-use super::pulse::Services;
-use crate::record::sys::{Counter, Link, List};
-use crate::record::tree::{NO_ROW, Row, RowId, TimerSet, TimerState, row_id};
+use super::services::Services;
+use crate::record::sys::{Counter, Handle, List, OptionalLink};
+use crate::record::tree::{Row, RowId, TimerSet, TimerState, row_id};
 
 pub(super) struct OpenDrop {
-    row: Link<Row>,
+    row: OptionalLink<Row>,
+    /// The row's count of calls during this drop.
     call: Counter,
     began: Counter,
     hidden_from: Counter,
     /// Its ticks, bytes and frees.
     sizes: [Counter; 3],
-    /// The origin of the latest frees, with their count and bytes. It spares most frees the lock.
-    run: [Counter; 3],
+    /// The latest frees that all had one origin. They are summed here, so that most frees take no lock.
+    origin: Counter,
+    origin_frees: Counter,
+    origin_bytes: Counter,
 }
 
 impl OpenDrop {
     pub const fn new() -> Self {
         Self {
-            row: Link::new(&NO_ROW),
+            row: OptionalLink::none(),
             call: Counter::new(0),
             began: Counter::new(0),
             hidden_from: Counter::new(0),
             sizes: [const { Counter::new(0) }; 3],
-            run: [const { Counter::new(0) }; 3],
+            origin: Counter::new(0),
+            origin_frees: Counter::new(0),
+            origin_bytes: Counter::new(0),
         }
     }
 
     /// Makes the latest run of `row` the open drop, and puts the one before in the history.
     #[inline(always)]
-    pub fn follow(&self, row: &'static Row, began: u64, history: &History, services: &Services) -> &Self {
-        if !row.is(self.row.get()) || row.calls() != self.call.get() {
+    pub fn follow(&self, row: Handle<Row>, began: u64, history: &History, services: &Services) -> &Self {
+        if self.row.get() != Some(row) || row.calls() != self.call.get() {
             self.replace(row, began, history, services);
         }
         self
@@ -42,13 +47,15 @@ impl OpenDrop {
 
     #[inline(always)]
     pub fn add_time(&self, ticks: u64) {
-        self.sizes[0].add(ticks);
+        let [all_ticks, ..] = &self.sizes;
+        all_ticks.add(ticks);
     }
 
     #[inline(always)]
     pub fn add_free(&self, bytes: u64, origin: Option<Origin>, history: &History) {
-        self.sizes[1].add(bytes);
-        self.sizes[2].add(1);
+        let [_, all_bytes, frees] = &self.sizes;
+        all_bytes.add(bytes);
+        frees.add(1);
         if let Some(origin) = origin.filter(|&origin| origin != PROFILER) {
             self.add_origin(origin, bytes, history);
         }
@@ -59,13 +66,14 @@ impl OpenDrop {
     }
 
     #[inline(never)]
-    fn replace(&self, row: &'static Row, began: u64, history: &History, services: &Services) {
+    fn replace(&self, row: Handle<Row>, began: u64, history: &History, services: &Services) {
         let is_large = history.has_room_for(Kind::Drop, TimerSet(self.hidden_from.get()), self.sizes());
-        // `run[1]` is short of the frees only if `origins` has some.
-        if is_large || self.run[1].get() != 0 && self.run[1].get() != self.sizes[2].get() {
+        let (latest_frees, [_, _, frees]) = (self.origin_frees.get(), self.sizes());
+        let has_several_origins = latest_frees != 0 && latest_frees != frees;
+        if is_large || has_several_origins {
             self.close(is_large, history, services);
         }
-        self.sizes.iter().chain(&self.run).for_each(|counter| counter.set(0));
+        self.sizes.iter().chain([&self.origin_frees, &self.origin_bytes]).for_each(|counter| counter.set(0));
         self.row.publish(row);
         self.call.set(row.calls());
         self.began.set(began);
@@ -75,7 +83,7 @@ impl OpenDrop {
     #[cold]
     fn close(&self, keep: bool, history: &History, services: &Services) {
         let Some(mut shared) = history.shared.lock() else { return };
-        if let Some(row) = keep.then(|| row_id(self.row.get())).flatten() {
+        if keep && let Some(row) = self.row.get().and_then(|row| row_id(&row)) {
             let event = self.event(row, &shared);
             history.keep(&mut shared, event, services.drop_limit());
         }
@@ -85,21 +93,22 @@ impl OpenDrop {
     }
 
     fn add_origin(&self, origin: Origin, bytes: u64, history: &History) {
-        let [latest, frees, freed] = &self.run;
-        if latest.get() != u64::from(origin) && frees.get() != 0 {
+        let latest = self.origin.get() as Origin;
+        if latest != origin && self.origin_frees.get() != 0 {
+            // It is locked first, so that a snapshot finds the frees in one place or the other.
             let mut shared = history.shared.lock();
-            let sums =
-                shared.as_mut().and_then(|shared| shared.origins.get_or_default(latest.get() as Origin));
-            let run = (frees.take(), freed.take());
-            sums.into_iter().for_each(|sums| *sums = (sums.0 + run.0, sums.1 + run.1));
+            let (frees, freed) = (self.origin_frees.take(), self.origin_bytes.take());
+            if let Some(sums) = shared.as_mut().and_then(|shared| shared.origins.get_or_default(latest)) {
+                *sums = (sums.0 + frees, sums.1 + freed);
+            }
         }
-        latest.set(origin.into());
-        frees.add(1);
-        freed.add(bytes);
+        self.origin.set(origin.into());
+        self.origin_frees.add(1);
+        self.origin_bytes.add(bytes);
     }
 
     fn event(&self, row: RowId, shared: &Shared) -> Event {
-        let [latest, frees, freed] = self.run.each_ref().map(Counter::get);
+        let [latest, frees, freed] = [&self.origin, &self.origin_frees, &self.origin_bytes].map(Counter::get);
         let mut origins: List<_> = shared.origins.iter().map(|(&origin, &sums)| (origin, sums)).collect();
         origins.extend((frees > 0).then_some((latest as Origin, (frees, freed))));
         let (began, sizes, hidden_from) = (self.began.get(), self.sizes(), TimerSet(self.hidden_from.get()));
@@ -110,7 +119,7 @@ impl OpenDrop {
     pub fn read(&self, history: &History, events: &mut Events, drop_limit: usize) {
         let Some(shared) = history.shared.lock() else { return };
         events.add_all(&shared.kept, drop_limit);
-        if let Some(row) = row_id(self.row.acquire()) {
+        if let Some(row) = self.row.acquire().and_then(|row| row_id(&row)) {
             events.add(self.event(row, &shared), drop_limit);
         }
     }

@@ -34,9 +34,9 @@ pub struct Event {
     pub sizes: [u64; 3],
     /// The timers that were disabled meanwhile.
     pub hidden_from: TimerSet,
-    /// Of a stall.
+    /// Only a stall has this.
     pub blocked_nanos: Option<u64>,
-    /// Of a drop: each origin with its frees and bytes. One may come twice.
+    /// Only a drop has these: each origin with its frees and bytes. An origin may come twice.
     pub origins: List<(Origin, (u64, u64))>,
 }
 
@@ -52,15 +52,15 @@ fn list_of(kind: Kind, hidden_from: TimerSet) -> usize {
 pub struct Events([List<Event>; LISTS]);
 
 impl Events {
-    /// If that makes it forget the smaller ones, it returns the sizes of which a new one must exceed one.
+    /// A list that has grown too long is cut to its largest events. This then returns the smallest sizes that were kept.
     pub fn add(&mut self, event: Event, drop_limit: usize) -> Option<[u64; 3]> {
         let (limit, list) =
             (event.kind.limit(drop_limit), &mut self.0[list_of(event.kind, event.hidden_from)]);
         list.push(event);
         (list.len() / 4 >= limit).then(|| {
-            let (kept, bars) = keep_largest(list, limit, |event| event.sizes);
+            let (kept, minimums) = keep_largest(list, limit, |event| event.sizes);
             list.truncate(kept);
-            bars
+            minimums
         })
     }
 
@@ -78,8 +78,8 @@ impl Events {
 }
 
 pub(super) struct History {
-    /// An event is kept if it exceeds one of its list's.
-    bars: [[Counter; 3]; LISTS],
+    /// For each list, a minimum for each size. An event is kept if it exceeds any of them.
+    minimums: [[Counter; 3]; LISTS],
     pub shared: Lock<Shared>,
 }
 
@@ -92,26 +92,29 @@ pub(super) struct Shared {
 impl History {
     pub const fn new() -> Self {
         let shared = Shared { kept: Events([const { List::new() }; LISTS]), origins: Map::new() };
-        let bars = [const { [const { Counter::new(0) }; 3] }; LISTS];
-        Self { bars, shared: Lock::new(Rank::History, shared) }
+        let minimums = [const { [const { Counter::new(0) }; 3] }; LISTS];
+        Self { minimums, shared: Lock::new(Rank::History, shared) }
     }
 
     #[inline]
     pub fn has_room_for(&self, kind: Kind, hidden_from: TimerSet, sizes: [u64; 3]) -> bool {
-        sizes.into_iter().zip(&self.bars[list_of(kind, hidden_from)]).any(|(size, bar)| size > bar.get())
+        sizes
+            .into_iter()
+            .zip(&self.minimums[list_of(kind, hidden_from)])
+            .any(|(size, least)| size > least.get())
     }
 
     pub fn keep(&self, shared: &mut Shared, event: Event, drop_limit: usize) {
-        let bars = &self.bars[list_of(event.kind, event.hidden_from)];
+        let minimums = &self.minimums[list_of(event.kind, event.hidden_from)];
         let raised = shared.kept.add(event, drop_limit);
-        bars.iter().zip(raised.into_iter().flatten()).for_each(|(bar, size)| bar.set(size));
+        minimums.iter().zip(raised.into_iter().flatten()).for_each(|(least, size)| least.set(size));
     }
 
     /// Any thread may call this.
     pub fn clear(&self) {
         if let Some(mut shared) = self.shared.lock() {
             shared.kept = Events::default();
-            self.bars.iter().flatten().for_each(|bar| bar.set(0));
+            self.minimums.iter().flatten().for_each(|least| least.set(0));
         }
     }
 }

@@ -7,12 +7,12 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::record::{Mode, Record};
-use crate::record::sys::{ON, os};
+use crate::record::sys::{Handle, ON, os};
 
 struct Local {
-    active: Cell<&'static Record>,
+    active: Cell<Handle<Record>>,
     /// The thread's innermost record, even while a stand-in is active.
-    own: Cell<Option<&'static Record>>,
+    own: Cell<Option<Handle<Record>>>,
     /// How many `internal`s the thread is in, and how many `unrecorded`s inside that record.
     internal: Cell<u32>,
     silent: Cell<u32>,
@@ -21,19 +21,23 @@ struct Local {
 static STAND_INS: [Record; 3] =
     [Record::stand_in(Mode::Unstarted), Record::stand_in(Mode::Internal), Record::stand_in(Mode::Silent)];
 
+const fn stand_in(mode: Mode) -> Handle<Record> {
+    Handle::of_static(&STAND_INS[mode as usize])
+}
+
 thread_local! {
     /// With no destructor, it can be read at any time.
     static LOCAL: Local = const {
-        Local { active: Cell::new(&STAND_INS[0]), own: Cell::new(None), internal: Cell::new(0), silent: Cell::new(0) }
+        Local { active: Cell::new(stand_in(Mode::Unstarted)), own: Cell::new(None), internal: Cell::new(0), silent: Cell::new(0) }
     };
 }
 
 #[cfg_attr(debug_assertions, inline)]
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn active() -> &'static Record {
+pub fn active() -> Handle<Record> {
     #[cfg(all(windows, target_env = "gnu"))]
     let _kept = os::KeptError::new();
-    LOCAL.try_with(|local| local.active.get()).unwrap_or(&STAND_INS[Mode::Silent as usize])
+    LOCAL.try_with(|local| local.active.get()).unwrap_or(stand_in(Mode::Silent))
 }
 
 /// Applies a change. A record that is no longer the one to record is paused, and one that is resumes.
@@ -42,73 +46,70 @@ fn change<T>(apply: impl FnOnce(&Local) -> T) -> T {
     LOCAL.with(|local| {
         let recording = || local.own.get().filter(|own| own.records() && local.silent.get() == 0);
         // A signal handler must not find a record half paused.
-        local.active.set(&STAND_INS[Mode::Internal as usize]);
+        local.active.set(stand_in(Mode::Internal));
         let before = recording();
         let value = apply(local);
         let after = recording();
-        if before.map(std::ptr::from_ref) != after.map(std::ptr::from_ref) {
-            before.inspect(|record| record.pause());
-            after.inspect(|record| record.resume());
+        if let Some(record) = before.filter(|_| before != after) {
+            record.nesting.paused_at.set(Some(record.current()));
+            record.switch_at_border(record.root);
+            record.position.allow_fast_path(false);
+        }
+        if let Some(record) = after.filter(|_| before != after)
+            && let Some(row) = record.nesting.paused_at.take()
+        {
+            record.switch_at_border(record.routed(row));
         }
         local.active.set(match (local.internal.get(), local.silent.get()) {
-            (1.., _) => &STAND_INS[Mode::Internal as usize],
-            (_, 1..) => &STAND_INS[Mode::Silent as usize],
-            _ => local.own.get().unwrap_or(&STAND_INS[Mode::Unstarted as usize]),
+            (1.., _) => stand_in(Mode::Internal),
+            (_, 1..) => stand_in(Mode::Silent),
+            _ => local.own.get().unwrap_or(stand_in(Mode::Unstarted)),
         });
         value
     })
 }
 
-impl Record {
-    fn pause(&self) {
-        self.paused_at.set(Some(self.current()));
-        self.switch_at_border(self.root);
-        self.gate.set(super::record::SHUT);
-    }
-
-    fn resume(&self) {
-        self.paused_at.take().inspect(|row| _ = self.switch_at_border(self.routed(row)));
-    }
-}
-
 /// The thread's records, innermost first.
-pub fn own_records() -> impl Iterator<Item = &'static Record> {
+pub fn own_records() -> impl Iterator<Item = Handle<Record>> {
     std::iter::successors(os::with_locals(|| LOCAL.with(|local| local.own.get())), |record| {
-        record.below.get()
+        record.nesting.below.get()
     })
 }
 
 /// Whether it is one of this thread's. A coroutine may have brought it from another.
-pub fn is_own(record: *const Record) -> bool {
-    own_records().any(|own| std::ptr::eq(own, record))
+pub fn is_own(record: Handle<Record>) -> bool {
+    own_records().any(|own| own == record)
 }
 
 /// Makes it the thread's innermost record.
-pub fn adopt(record: &'static Record) {
-    change(|local| record.below.set(local.own.replace(Some(record))));
+pub fn adopt(record: Handle<Record>) {
+    change(|local| record.nesting.below.set(local.own.replace(Some(record))));
 }
 
 /// Takes it from the thread's records, and stops its clock.
-pub fn disown(record: &'static Record) {
+pub fn disown(record: Handle<Record>) {
     change(|local| unlink(local, record));
 }
 
-fn unlink(local: &Local, record: &'static Record) {
-    let mut links = std::iter::once(&local.own).chain(own_records().map(|own| &own.below));
-    let link = links.find(|link| link.get().is_some_and(|own| std::ptr::eq(own, record)));
-    link.inspect(|link| link.set(record.below.get()));
+fn unlink(local: &Local, record: Handle<Record>) {
+    let below = record.nesting.below.get();
+    if local.own.get() == Some(record) {
+        local.own.set(below);
+    } else if let Some(above) = own_records().find(|own| own.nesting.below.get() == Some(record)) {
+        above.nesting.below.set(below);
+    }
 }
 
 /// Makes a record the thread's until it is dropped, even inside `unrecorded`.
 pub struct Measuring {
-    record: &'static Record,
+    record: Handle<Record>,
     outer_silences: u32,
 }
 
 impl Measuring {
-    pub fn new(record: &'static Record) -> Self {
+    pub fn new(record: Handle<Record>) -> Self {
         let outer_silences = change(|local| {
-            record.below.set(local.own.replace(Some(record)));
+            record.nesting.below.set(local.own.replace(Some(record)));
             local.silent.take()
         });
         Self { record, outer_silences }
@@ -125,16 +126,16 @@ impl Drop for Measuring {
 }
 
 /// Raises one of the thread's counts until it is dropped.
-struct Detour(fn(&Local) -> &Cell<u32>, PhantomData<*const ()>);
+struct Depth(fn(&Local) -> &Cell<u32>, PhantomData<*const ()>);
 
-impl Detour {
+impl Depth {
     fn new(count: fn(&Local) -> &Cell<u32>) -> Self {
         change(|local| count(local).set(count(local).get() + 1));
         Self(count, PhantomData)
     }
 }
 
-impl Drop for Detour {
+impl Drop for Depth {
     fn drop(&mut self) {
         change(|local| self.0(local).set(self.0(local).get().saturating_sub(1)));
     }
@@ -142,7 +143,7 @@ impl Drop for Detour {
 
 /// Runs the profiler's own work: its allocations are not counted, and probes do nothing.
 pub fn internal<T>(work: impl FnOnce() -> T) -> T {
-    let _guards = ON.then(|| (os::KeptError::new(), Detour::new(|local| &local.internal)));
+    let _guards = ON.then(|| (os::KeptError::new(), Depth::new(|local| &local.internal)));
     work()
 }
 
@@ -151,6 +152,6 @@ pub fn is_internal() -> bool {
 }
 
 pub fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
-    let _detour = ON.then(|| Detour::new(|local| &local.silent));
+    let _depth = ON.then(|| Depth::new(|local| &local.silent));
     work()
 }

@@ -1,16 +1,21 @@
 //! One thread's state: its record, with the current row, open sections and histories.
 
+mod blocks;
 mod calls;
 mod drops;
 mod history;
 mod local;
+mod mark;
 mod nest;
 mod open;
-mod pulse;
+mod position;
 mod read;
 mod record;
 mod sections;
+mod services;
+mod streak;
 mod switch;
+mod tasks;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +26,6 @@ pub(super) use local::{Measuring, active, adopt, disown, is_own, own_records};
 pub(crate) use local::{internal, is_internal, unrecorded};
 pub(super) use nest::Run;
 pub(super) use open::SectionKey;
-pub(super) use pulse::Services;
 pub(super) use read::Figures;
 pub(super) use record::{Identity, Mode, Record};
+pub(super) use services::Services;

@@ -4,6 +4,7 @@
 //! that, and if the nest allocates, calls timed code or turns slow, it gets its probes back.
 
 use super::record::{Mode, Record};
+use crate::record::sys::Handle;
 use crate::record::tree::{Count, Row, Trial};
 
 /// A statement that takes longer gains little from fusing, and is worth its own time.
@@ -23,47 +24,43 @@ pub enum Run {
 
 impl Record {
     /// Begins the nest of the loop in `own`, whose rows are `inner`.
-    pub fn enter_nest(&self, own: &'static Row, inner: &'static [Row]) -> Run {
+    pub fn enter_nest(&self, own: Handle<Row>, inner: Handle<[Row]>) -> Run {
         if !self.records_in(own) {
             return Run::Fused;
         }
         let (own, first) = (self.routed(own), inner[0].slot());
-        if own.detail().fuses().get() {
+        if own.detail.fuses().get() {
             self.switch(own);
             return Run::Fused;
         }
-        if own.detail().trial().is_none()
-            && self.services.pulse().is_allowed()
+        if own.detail.trial().is_none()
+            && self.services.heartbeat().is_allowed()
             && let Ok(mut tree) = self.tree.try_borrow_mut()
             && let Some(trial) = tree.new_trial(first..first + inner.len())
         {
-            rows_of(own, trial).iter().chain([own]).for_each(|row| row.detail().set_trial(Some(trial)));
+            rows_of(own, trial).each().chain([own]).for_each(|row| row.detail.set_trial(trial));
         }
         Run::Probed
     }
 
     /// The probe of a row in a nest that is not fused. It begins the row if it `counts`, and else goes back to it.
     #[inline(always)]
-    pub fn probe_in_nest(&self, row: &'static Row, counts: bool) {
+    pub fn probe_in_nest(&self, row: Handle<Row>, counts: bool) {
         let row = self.routed(row);
-        let trial = row.detail().trial().filter(|trial| !trial.is_over());
+        let trial = row.detail.trial().filter(|trial| !trial.is_over());
         trial.inspect(|trial| trial.end_run(|| self.clock().now()));
-        if self.passes_gate(row) {
-            self.set_current(row)
-        } else {
-            self.switch(row)
-        }
+        self.go_to(row);
         if counts {
-            row.marked_calls().add(1);
+            row.add_calls(1);
             trial.inspect(|trial| trial.begin_run(row.slot(), || self.clock().now()));
         }
     }
 
     /// Ends a turn of the outermost loop, and tells how the nest goes on.
     #[inline(always)]
-    pub fn lap(&self, own: &'static Row) -> Run {
+    pub fn lap(&self, own: Handle<Row>) -> Run {
         let own = self.routed(own);
-        let Some(trial) = own.detail().trial() else { return Run::Probed };
+        let Some(trial) = own.detail.trial() else { return Run::Probed };
         trial.end_run(|| self.clock().now());
         if !trial.is_due() || !self.judge(own, trial) {
             return Run::Probed;
@@ -74,7 +71,7 @@ impl Record {
 
     /// Tells whether the nest is fused from now on.
     #[cold]
-    fn judge(&self, own: &'static Row, trial: &Trial) -> bool {
+    fn judge(&self, own: Handle<Row>, trial: Handle<Trial>) -> bool {
         let reading = (0..8).map(|_| self.clock().now().abs_diff(self.clock().now())).min().unwrap_or(0);
         let is_clean = rows_of(own, trial).iter().all(Row::is_clean);
         let is_fused = is_clean && trial.is_cheap(self.clock().rough_ticks(CHEAP_NANOS) + reading);
@@ -89,9 +86,9 @@ impl Record {
         is_fused
     }
 
-    fn computed_ticks(&self, row: &Row) -> u64 {
-        let blocked = row.detail().get(Count::BlockedNanos);
-        row.detail().get(Count::Ticks).saturating_sub(if blocked == 0 {
+    fn computed_ticks(&self, row: Handle<Row>) -> u64 {
+        let blocked = row.detail.get(Count::BlockedNanos);
+        row.detail.get(Count::Ticks).saturating_sub(if blocked == 0 {
             0
         } else {
             self.clock().rough_ticks(blocked)
@@ -102,9 +99,9 @@ impl Record {
     /// row's counter; the row, plus one, from whose calls that is taken away; and the counter, plus
     /// one, that its calls are added to.
     #[inline(always)]
-    pub fn leave_nest(&self, own: &'static Row, run: Run, table: &[u8], counters: &mut [u64]) {
+    pub fn leave_nest(&self, own: Handle<Row>, run: Run, table: &[u8], counters: &mut [u64]) {
         let own = self.routed(own);
-        let Some(trial) = own.detail().trial() else { return };
+        let Some(trial) = own.detail.trial() else { return };
         let (rows, mut statements) = (rows_of(own, trial), 1);
         if run == Run::Probed && trial.is_over() {
             return;
@@ -130,20 +127,20 @@ impl Record {
                 *fed = fed.wrapping_add(calls);
             }
             let unprobed = calls.saturating_sub(if run == Run::Fused { 0 } else { trial.take_probed(index) });
-            if unprobed > 0 && row.detail().is_fresh() {
-                row.stamp(self.clock().now(), self.mode == Mode::Recording);
+            if unprobed > 0 && row.detail.is_fresh() {
+                row.note_first_run(self.clock().now(), self.mode == Mode::Recording);
             }
-            row.marked_calls().add(unprobed);
+            row.add_calls(unprobed);
             statements += unprobed;
         }
         self.watch(own, trial, statements);
     }
 
     #[inline(always)]
-    fn watch(&self, own: &'static Row, trial: &Trial, statements: u64) {
+    fn watch(&self, own: Handle<Row>, trial: Handle<Trial>, statements: u64) {
         // A loop whose header allocates or calls cannot be watched for more of that.
         let is_clean = !trial.was_clean() || own.is_clean();
-        let (statements, ticks) = trial.add_fused(statements, own.detail().get(Count::Ticks));
+        let (statements, ticks) = trial.add_fused(statements, own.detail.get(Count::Ticks));
         // The first test of the time is only a quick one.
         if !is_clean || ticks > statements && self.has_turned_slow(own, trial) {
             set_fused(own, trial, false);
@@ -152,18 +149,18 @@ impl Record {
     }
 
     #[cold]
-    fn has_turned_slow(&self, own: &Row, trial: &Trial) -> bool {
+    fn has_turned_slow(&self, own: Handle<Row>, trial: Handle<Trial>) -> bool {
         let (statements, ticks) = trial.add_fused(0, self.computed_ticks(own));
         self.clock().rough_nanos(ticks) > TELLING_NANOS + statements.saturating_mul(CHEAP_NANOS)
     }
 }
 
 #[inline]
-fn rows_of(own: &Row, trial: &Trial) -> &'static [Row] {
-    own.frame().rows().get(trial.slots()).unwrap_or_default()
+fn rows_of(own: Handle<Row>, trial: Handle<Trial>) -> Handle<[Row]> {
+    own.frame().rows.part(trial.slots()).unwrap_or(Handle::of_static(&[]))
 }
 
-fn set_fused(own: &Row, trial: &Trial, is_fused: bool) {
-    own.detail().fuses().set(is_fused);
-    rows_of(own, trial).iter().for_each(|row| row.detail().is_fused().set(is_fused));
+fn set_fused(own: Handle<Row>, trial: Handle<Trial>, is_fused: bool) {
+    own.detail.fuses().set(is_fused);
+    rows_of(own, trial).iter().for_each(|row| row.detail.is_fused().set(is_fused));
 }

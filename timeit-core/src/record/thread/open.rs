@@ -1,12 +1,13 @@
 //! The labelled sections that are open on a thread: a stack that any of them can leave at once.
 
+use std::cell::{Cell, RefCell, RefMut};
 use std::num::NonZero;
 use std::ops::{Index, IndexMut};
 
-use crate::record::sys::{List, Map};
-use crate::record::tree::{Frame, NO_ROW, Row};
+use crate::record::sys::{Handle, List, Map};
+use crate::record::tree::{Frame, Role, Row};
 
-/// Only leaked guards get to this many. The oldest is then forgotten for each new one.
+/// Only a program that leaks guards has this many open sections. The oldest is then forgotten for each new one.
 const LIMIT: usize = 500_000;
 /// A search stops this far down the stack, which tasks that hold guards can make very deep.
 pub(super) const NEARBY: usize = 32;
@@ -33,15 +34,15 @@ impl SectionKey {
 
 #[derive(Clone, Copy)]
 pub(super) struct Open {
-    pub row: &'static Row,
+    pub row: Handle<Row>,
     /// The row that was current before.
-    pub outer: &'static Row,
+    pub outer: Handle<Row>,
     /// The annotated body that was running.
-    pub body: Option<&'static Frame>,
-    pub overlay: Option<&'static Frame>,
+    pub body: Option<Handle<Frame>>,
+    pub overlay: Option<Handle<Frame>>,
     /// The key of the future that was being polled.
     pub task: usize,
-    /// While it is parked: how long it has run.
+    /// The tick at which it opened. While its future is suspended, the ticks that it had run by then.
     pub started: u64,
     /// Recursive calls of `body` that began since, and are still running.
     pub inner_calls: u32,
@@ -50,8 +51,8 @@ pub(super) struct Open {
 
 impl Open {
     pub const VACANT: Self = Self {
-        row: &NO_ROW,
-        outer: &NO_ROW,
+        row: Row::none(),
+        outer: Row::none(),
         body: None,
         overlay: None,
         task: 0,
@@ -62,8 +63,72 @@ impl Open {
 
     /// The body whose statements go under its label.
     #[inline]
-    pub fn covered(&self) -> Option<&'static Frame> {
+    pub fn covered(&self) -> Option<Handle<Frame>> {
         self.body.filter(|_| self.is_guard)
+    }
+}
+
+/// All the open sections of a record.
+pub(super) struct Sections {
+    /// The innermost is kept here until something needs the stack, since most close before anything does.
+    newest: Cell<Newest>,
+    newest_key: Cell<Option<SectionKey>>,
+    stack: RefCell<OpenSections>,
+}
+
+/// The fields of [`Open`] that a `timeit!` needs.
+#[derive(Clone, Copy)]
+pub(super) struct Newest {
+    pub row: Handle<Row>,
+    pub outer: Handle<Row>,
+    pub task: usize,
+    pub started: u64,
+}
+
+impl Sections {
+    pub const fn new() -> Self {
+        let newest = Cell::new(Newest { row: Row::none(), outer: Row::none(), task: 0, started: 0 });
+        Self { newest, newest_key: Cell::new(None), stack: RefCell::new(OpenSections::new()) }
+    }
+
+    /// The stack, with every open section on it. `None` in a signal handler that has interrupted its use.
+    #[inline(always)]
+    pub fn stack(&self) -> Option<RefMut<'_, OpenSections>> {
+        let mut stack = self.stack.try_borrow_mut().ok()?;
+        if let Some(key) = self.newest_key.get() {
+            self.push_newest(&mut stack, key);
+        }
+        Some(stack)
+    }
+
+    #[inline(never)]
+    fn push_newest(&self, stack: &mut OpenSections, key: SectionKey) {
+        let Newest { row, outer, task, started } = self.newest.get();
+        stack.push(key, Open { row, outer, body: stack.body_at(outer), task, started, ..Open::VACANT });
+        self.forget_newest();
+    }
+
+    /// The key for a new section, if it can be kept off the stack with no further work.
+    #[inline(always)]
+    pub fn quick_key(&self) -> Option<SectionKey> {
+        if self.newest_key.get().is_some() { None } else { self.stack.try_borrow_mut().ok()?.spare_key() }
+    }
+
+    #[inline(always)]
+    pub fn set_newest(&self, key: SectionKey, section: Newest) {
+        self.newest.set(section);
+        self.newest_key.set(Some(key));
+    }
+
+    /// The section with this key, unless it is on the stack or closed.
+    #[inline(always)]
+    pub fn newest(&self, key: SectionKey) -> Option<Newest> {
+        (self.newest_key.get() == Some(key)).then(|| self.newest.get())
+    }
+
+    #[inline(always)]
+    pub fn forget_newest(&self) {
+        self.newest_key.set(None);
     }
 }
 
@@ -72,7 +137,7 @@ struct Entry {
     /// Zero once it is closed.
     number: u32,
     below: u32,
-    /// Also the next of a list that is vacant or parked.
+    /// For an entry that is vacant or parked, this is the next of its list.
     above: u32,
     is_parked: bool,
 }
@@ -83,7 +148,7 @@ pub(super) struct OpenSections {
     top: u32,
     vacant: u32,
     opened: u32,
-    /// By the key of a suspended future: its outermost section.
+    /// The sections of a suspended future are parked off the stack. This has the outermost, by the future's key.
     parked: Map<usize, u32>,
 }
 
@@ -104,7 +169,7 @@ impl IndexMut<u32> for OpenSections {
 }
 
 impl OpenSections {
-    pub const fn new() -> Self {
+    const fn new() -> Self {
         Self { entries: List::new(), bottom: NONE, top: NONE, vacant: NONE, opened: 0, parked: Map::new() }
     }
 
@@ -119,6 +184,17 @@ impl OpenSections {
         let at = |index: u32| self.entries.get(index as usize).map(|entry| (index, entry));
         let downward = std::iter::successors(at(self.top), move |(_, entry)| at(entry.below));
         downward.take(NEARBY).map(|(index, entry)| (index, &entry.open))
+    }
+
+    /// The annotated body that is running while `row` is current.
+    #[inline]
+    pub fn body_at(&self, row: Handle<Row>) -> Option<Handle<Frame>> {
+        match row.frame().role {
+            Role::Root => None,
+            Role::Function | Role::Future => Some(row.frame()),
+            Role::Overlay(body) => Some(body),
+            Role::Section => self.nearby().find(|(_, open)| open.row == row)?.1.body,
+        }
     }
 
     pub fn above(&self, index: u32) -> Option<u32> {
@@ -139,9 +215,9 @@ impl OpenSections {
         self.spare_key()
     }
 
-    /// The same, if there is room already.
+    /// As [`next_key`](Self::next_key), but only if no memory is needed.
     #[inline(always)]
-    pub fn spare_key(&mut self) -> Option<SectionKey> {
+    fn spare_key(&mut self) -> Option<SectionKey> {
         if self.vacant == NONE {
             return None;
         }
@@ -194,7 +270,9 @@ impl OpenSections {
     pub fn unlink(&mut self, index: u32) {
         let Entry { ref open, below, above, .. } = self.entries[index as usize];
         open.row.frame().add_open_sections(-1);
-        open.covered().inspect(|body| body.add_open_sections(-1));
+        if let Some(body) = open.covered() {
+            body.add_open_sections(-1);
+        }
         match self.entry(below) {
             Some(below) => below.above = above,
             None => self.bottom = above,

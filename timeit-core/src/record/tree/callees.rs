@@ -8,12 +8,13 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::site::Site;
-use crate::record::sys::Counter;
+use crate::record::sys::{Counter, Handle};
 
-/// What is left of a row's cache line.
+/// A way is one place for a callee. This many fit in what is left of a row's cache line.
 const WAYS: usize = 4;
 
-/// Each way points to the rows of a frame or to a leaf. Both start with a word that tells which, and whose.
+/// Each way points to the rows of a frame or to a leaf. Rows start with the address of their site, and a
+/// leaf with that address plus one, so one comparison finds either.
 pub struct Callees<R>([AtomicPtr<usize>; WAYS], PhantomData<fn() -> R>);
 
 #[repr(C)]
@@ -23,7 +24,8 @@ pub struct Leaf {
     pub calls: Counter,
 }
 
-pub(super) static NO_LEAF: Leaf = Leaf { key: 0, calls: Counter::new(0) };
+/// What a vacant way points to.
+static NO_LEAF: Leaf = Leaf { key: 0, calls: Counter::new(0) };
 
 impl Leaf {
     #[inline(always)]
@@ -51,41 +53,41 @@ impl<R> Callees<R> {
         (target, unsafe { *target })
     }
 
-    /// All the rows of the site's frame, which a reference to the first would give no right to, and the first.
+    /// The first row of the site's frame, if it is in the way that `hint` picks. The others follow it in memory.
     #[inline(always)]
-    pub fn get(&self, site: &Site, hint: usize) -> Option<(NonNull<R>, &'static R)> {
+    pub fn get(&self, site: &Site, hint: usize) -> Option<Handle<R>> {
         let (target, key) = self.way(hint);
         // SAFETY: only rows start with the address of a site.
-        (key == site.address()).then(|| unsafe { (NonNull::new_unchecked(target.cast()), &*target.cast()) })
+        (key == site.address()).then(|| unsafe { Handle::new(NonNull::new_unchecked(target.cast())) })
     }
 
     #[inline(always)]
-    pub fn get_leaf(&self, site: &Site, hint: usize) -> Option<&'static Leaf> {
+    pub fn get_leaf(&self, site: &Site, hint: usize) -> Option<Handle<Leaf>> {
         let (target, key) = self.way(hint);
         // SAFETY: only leaves start with an odd word.
-        (key == Leaf::key(site)).then(|| unsafe { &*target.cast() })
+        (key == Leaf::key(site)).then(|| unsafe { Handle::new(NonNull::new_unchecked(target.cast())) })
     }
 
-    /// For a callee whose own way another has taken.
+    /// Tries every way, for a callee whose own way another has taken.
     #[inline]
-    pub fn find(&self, site: &Site) -> Option<(NonNull<R>, &'static R)> {
+    pub fn find(&self, site: &Site) -> Option<Handle<R>> {
         (0..WAYS).find_map(|offset| self.get(site, site.hint() + offset))
     }
 
     #[inline]
-    pub fn find_leaf(&self, site: &Site) -> Option<&'static Leaf> {
+    pub fn find_leaf(&self, site: &Site) -> Option<Handle<Leaf>> {
         (0..WAYS).find_map(|offset| self.get_leaf(site, site.hint() + offset))
     }
 
     /// # Safety
     /// The rows must be this record's, and start with the site's address.
-    pub(super) unsafe fn remember(&self, site: &Site, rows: NonNull<R>) {
-        self.put(site, rows.as_ptr().cast());
+    pub(super) unsafe fn remember(&self, site: &Site, rows: Handle<[R]>) {
+        self.put(site, rows.pointer().as_ptr().cast());
     }
 
     /// The leaf must be this record's.
-    pub(super) fn remember_leaf(&self, site: &Site, leaf: &'static Leaf) {
-        self.put(site, std::ptr::from_ref(leaf).cast_mut().cast());
+    pub(super) fn remember_leaf(&self, site: &Site, leaf: Handle<Leaf>) {
+        self.put(site, leaf.pointer().as_ptr().cast());
     }
 
     fn put(&self, site: &Site, target: *mut usize) {

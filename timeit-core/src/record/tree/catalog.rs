@@ -7,7 +7,7 @@ use super::labels::{Label, LabelCache};
 use super::paths::{Path, Paths, RowId};
 use super::site::Site;
 use super::timer::TimerState;
-use crate::record::sys::{Flag, Forever, Latch, Lock, Map, Rank, os};
+use crate::record::sys::{Flag, Forever, Handle, Lock, Map, Rank, RawLock, os};
 
 struct Catalog {
     entries: Lock<Entries>,
@@ -37,21 +37,24 @@ static CATALOG: Catalog = Catalog {
     pins_sites: Flag::new(false),
 };
 
-pub fn latch() -> &'static Latch {
-    CATALOG.entries.latch()
+pub fn raw_lock() -> &'static RawLock {
+    CATALOG.entries.raw()
 }
 
-/// Any thread may call this, while the row's record lasts.
+/// The number that this row's call path has in every record. Any thread may call this, while the row's record lasts.
 #[inline]
 pub fn row_id(row: &Row) -> Option<RowId> {
     #[cold]
-    fn number(frame: &'static Frame) -> Option<()> {
+    fn number(frame: Handle<Frame>) -> Option<()> {
         CATALOG.entries.lock()?.paths.number(frame)
     }
 
     let frame = row.frame();
     if frame.first_id.get() == Frame::NO_ID {
-        row.is_real().then(|| number(frame))??;
+        if !row.is_real() {
+            return None;
+        }
+        number(frame)?;
     }
     Some(frame.first_id.get() + row.slot() as RowId)
 }
@@ -77,7 +80,7 @@ pub fn timer_named(name: Option<&str>) -> Option<&'static TimerState> {
 }
 
 impl Label<'_> {
-    /// Its site, made if it has none.
+    /// The label's site, which is made if this is its first use in the process.
     pub fn intern(label: Label<'_>) -> Option<&'static Site> {
         pin(std::ptr::from_ref(label.at).cast());
         let Entries { labels, memory, .. } = &mut *CATALOG.entries.lock()?;
@@ -91,11 +94,12 @@ pub fn pin_sites_from_now() {
 
 /// Keeps the library with this address loaded, since the catalog is about to refer to it.
 pub(super) fn pin(address: *const c_void) {
-    let is_new = || {
-        let pinned = &mut CATALOG.entries.lock()?.pinned;
-        pinned.get(&address.addr()).is_none().then(|| _ = pinned.insert(address.addr(), ()))
-    };
-    if CATALOG.pins_sites.get() && is_new().is_some() {
+    if CATALOG.pins_sites.get()
+        && let Some(mut entries) = CATALOG.entries.lock()
+        && !entries.pinned.contains_key(&address.addr())
+    {
+        entries.pinned.insert(address.addr(), ());
+        drop(entries);
         os::keep_loaded(address);
     }
 }

@@ -44,7 +44,8 @@ counts! {
     Reallocs needs Allocator as Reallocs,
     Ticks needs Clock as Time,
     BlockedNanos needs CpuClock as Blocked,
-    Samples needs Nothing as Samples,
+    /// Beats of the heartbeat that fell on the row.
+    Beats needs Nothing as Samples,
     /// Runs that were timed exactly.
     Readings needs Nothing,
     /// Time suspended at an `.await`.

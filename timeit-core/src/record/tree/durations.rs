@@ -1,7 +1,7 @@
 //! How long a frame's whole calls took: their extremes, their spread and a histogram, in ticks.
 
 use crate::profile::{Histogram, Spread};
-use crate::record::sys::{Counter, Link, List, SmallCounter};
+use crate::record::sys::{Counter, Handle, Link, List, OptionalLink, SmallCounter};
 
 const PAGE_BUCKETS: u16 = 16;
 
@@ -17,7 +17,7 @@ pub struct Durations {
     sum: Counter,
     squares: Counter,
     /// The page that was made last.
-    pages: Link<Page>,
+    pages: OptionalLink<Page>,
     /// The pages that were used last, for even and for odd octaves.
     recent: [Link<Page>; 2],
 }
@@ -26,13 +26,13 @@ pub struct Durations {
 pub struct Page {
     octave: u16,
     counts: [SmallCounter; PAGE_BUCKETS as usize],
-    older: Option<&'static Page>,
+    older: Option<Handle<Page>>,
 }
 
 static NO_PAGE: Page = Page::new(u16::MAX, None);
 
 impl Page {
-    const fn new(octave: u16, older: Option<&'static Page>) -> Self {
+    const fn new(octave: u16, older: Option<Handle<Page>>) -> Self {
         Self { octave, counts: [const { SmallCounter::new(0) }; PAGE_BUCKETS as usize], older }
     }
 
@@ -57,8 +57,8 @@ impl Durations {
             origin: Counter::new(0),
             sum: Counter::new(0),
             squares: Counter::new(0),
-            pages: Link::new(&NO_PAGE),
-            recent: [const { Link::new(&NO_PAGE) }; 2],
+            pages: OptionalLink::none(),
+            recent: [const { Link::new(Handle::of_static(&NO_PAGE)) }; 2],
         }
     }
 
@@ -67,9 +67,8 @@ impl Durations {
         &self.recent[usize::from(bucket / PAGE_BUCKETS % 2)]
     }
 
-    fn pages(&self) -> impl Iterator<Item = &'static Page> + use<> {
-        std::iter::successors(Some(self.pages.acquire()), |page| page.older)
-            .filter(|page| page.older.is_some())
+    fn pages(&self) -> impl Iterator<Item = Handle<Page>> + use<> {
+        std::iter::successors(self.pages.acquire(), |page| page.older)
     }
 
     /// Adds a duration, after forgetting those that began before `since`. `keep` gives a page its memory.
@@ -79,7 +78,7 @@ impl Durations {
         began: u64,
         duration: u64,
         since: u64,
-        keep: impl FnOnce(Page) -> Option<&'static Page>,
+        keep: impl FnOnce(Page) -> Option<Handle<Page>>,
     ) {
         if self.began.get() <= since || began < since {
             return self.add_first(began, duration, since);
@@ -110,10 +109,10 @@ impl Durations {
     }
 
     #[inline(never)]
-    fn add_to_another_page(&self, bucket: u16, keep: impl FnOnce(Page) -> Option<&'static Page>) {
+    fn add_to_another_page(&self, bucket: u16, keep: impl FnOnce(Page) -> Option<Handle<Page>>) {
         if let Some(page) = self.pages().find(|page| page.add(bucket)) {
             self.recent(bucket).set(page);
-        } else if let Some(page) = keep(Page::new(bucket / PAGE_BUCKETS, Some(self.pages.get()))) {
+        } else if let Some(page) = keep(Page::new(bucket / PAGE_BUCKETS, self.pages.get())) {
             page.add(bucket);
             self.pages.publish(page);
         }
@@ -121,7 +120,7 @@ impl Durations {
 
     pub fn clear(&self) {
         [&self.began, &self.count, &self.sum, &self.squares].into_iter().for_each(|figure| figure.set(0));
-        self.pages().flat_map(|page| &page.counts).for_each(|count| count.set(0));
+        self.pages().for_each(|page| page.counts.iter().for_each(|count| count.set(0)));
     }
 
     pub fn count(&self) -> u64 {
@@ -132,7 +131,7 @@ impl Durations {
         self.origin.get() as f64 + f64::from_bits(self.sum.get()) / self.count.get() as f64
     }
 
-    /// Without the longest, which may have met a cold cache or an interrupt.
+    /// The mean without the longest call, which may have met a cold cache or an interrupt.
     pub fn usual_mean(&self) -> f64 {
         self.mean() - self.max.get() as f64 / self.count.get() as f64
     }

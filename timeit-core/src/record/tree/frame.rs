@@ -1,17 +1,12 @@
 //! The nodes of a record's tree. A frame holds the rows of one site on one call path.
-//!
-//! References to them are typed `'static`, but last only as long as their record, which is freed
-//! when nothing can refer to it any more.
 
-use std::ptr::NonNull;
-
-use super::callees::{Callees, Leaf, NO_LEAF};
+use super::callees::{Callees, Leaf};
 use super::count::Count;
 use super::durations::Durations;
 use super::site::{NO_SITE, Site};
 use super::timer::TimerState;
-use super::trial::{NO_TRIAL, Trial};
-use crate::record::sys::{Counter, Flag, Link, SmallCounter};
+use super::trial::Trial;
+use crate::record::sys::{Counter, Flag, Handle, Link, OptionalLink, SmallCounter};
 
 /// The bit of a row's `calls` that lets a probe skip the slow path.
 pub const FAST: u64 = 1 << 63;
@@ -24,18 +19,19 @@ pub struct Row {
     calls: Counter,
     /// How many calls from this row have returned, which tells whether any is still running.
     returns: Counter,
-    callees: Callees<Row>,
-    detail: &'static Detail,
+    pub callees: Callees<Row>,
+    pub detail: Handle<Detail>,
 }
 
 /// The rest of a row.
 #[repr(C)]
 pub struct Detail {
     /// Whether an allocation needs only counting: the row is a record's own, and blocks have no tags.
-    pub(super) only_counts_allocs: Flag,
+    only_counts_allocs: Flag,
     /// Likewise for a free, which outside a drop goes in no history.
-    pub(super) only_counts_frees: Flag,
-    is_sampled: Flag,
+    only_counts_frees: Flag,
+    /// Whether its time comes from the heartbeat, and not from reading the clock at each run.
+    is_estimated: Flag,
     /// Set until the row has run since it was made, or since the last reset.
     is_fresh: Flag,
     slot: u32,
@@ -43,43 +39,45 @@ pub struct Detail {
     fuses: Flag,
     is_fused: Flag,
     counts: [Counter; Count::ALL.len()],
-    /// The outermost drop that this row is part of, or `NO_ROW`.
-    pub(super) drop_root: Link<Row>,
-    pub(super) frame: Link<Frame>,
+    /// The outermost drop that this row is part of.
+    drop_root: OptionalLink<Row>,
+    frame: Link<Frame>,
     /// Of the nest that this row's loop is, or that the row is in.
-    trial: Link<Trial>,
-    /// The readings and ticks when the current window began.
-    window: [Counter; 2],
-    /// Ticks and blocked nanoseconds of stretches that began here, which wait for a beat to fall on
-    /// such a stretch and pick their row. So no time is lost, and none favours a row.
-    unplaced: [Counter; 2],
+    trial: OptionalLink<Trial>,
+    /// The readings and ticks that it had when the current window of readings began.
+    readings_before: Counter,
+    ticks_before: Counter,
+    /// The time of streaks that began at this row. It waits here until a beat falls on such a streak
+    /// and picks a row for it. So no time is lost, and none favours a row.
+    pub unplaced_ticks: Counter,
+    pub unplaced_blocked_nanos: Counter,
     /// For each of its frame's timers: when the row first ran, and its longest run.
     first: [Counter; 2],
     longest: [Counter; 2],
 }
 
 pub struct Frame {
-    pub(super) site: &'static Site,
-    pub(super) rows: &'static [Row],
-    /// The calling row; for a root, `NO_ROW`.
-    pub(super) parent: &'static Row,
-    /// Of its record's tree.
-    pub(super) root: &'static Row,
-    pub(super) role: Role,
+    pub site: &'static Site,
+    pub rows: Handle<[Row]>,
+    /// The calling row; for a root, `Row::none()`.
+    pub parent: Handle<Row>,
+    /// The root of its record's tree.
+    pub root: Handle<Row>,
+    pub role: Role,
     pub(super) timer: Option<&'static TimerState>,
     /// One for each of its timers. Roots and overlays have none.
-    pub(super) durations: &'static [Durations],
-    /// The record's frames in the order in which they were made, ending with `NO_FRAME`.
-    pub(super) next: Link<Frame>,
+    pub durations: Handle<[Durations]>,
+    /// The record's frames in the order in which they were made.
+    pub(super) next: OptionalLink<Frame>,
     /// Counts the calls of a function that is fused into its caller.
-    pub(super) leaf: Link<Leaf>,
+    pub(super) leaf: OptionalLink<Leaf>,
     /// The first row's number, once it has one.
     pub(super) first_id: SmallCounter,
     /// The sections that are open on a section's frame, or the guards that are open in a body's.
     pub(super) open: SmallCounter,
     pub(super) depth: u16,
     /// Shared by every call path that came after the limit was reached.
-    pub(super) is_overflow: bool,
+    pub is_overflow: bool,
     pub(super) is_recursive: Flag,
     /// Whether open sections decide where a probe of these rows goes. They are then never `FAST`.
     pub(super) is_routed: Flag,
@@ -95,34 +93,34 @@ pub enum Role {
     Future,
     Section,
     /// The statements of this body that ran under a section guard.
-    Overlay(&'static Frame),
+    Overlay(Handle<Frame>),
 }
 
-pub static NO_ROW: Row = Row::spare();
+static NO_ROW: Row = Row::spare();
 /// For the probes of a body that is not recorded. They are never `FAST`.
 pub static SPARE_ROWS: [Row; 64] = [const { Row::spare() }; 64];
 static NO_DETAIL: Detail = Detail::new(0, false);
-pub(super) static NO_FRAME: Frame = Frame::new(&NO_SITE, &[], &NO_ROW, Role::Root);
+static NO_FRAME: Frame = Frame::new(&NO_SITE, Handle::of_static(&[]), Row::none(), Role::Root);
 
 impl Frame {
     pub(super) const NO_ID: u32 = u32::MAX;
 
     pub(super) const fn new(
         site: &'static Site,
-        rows: &'static [Row],
-        parent: &'static Row,
+        rows: Handle<[Row]>,
+        parent: Handle<Row>,
         role: Role,
     ) -> Self {
         Self {
             site,
             rows,
             parent,
-            root: &NO_ROW,
+            root: Row::none(),
             role,
             timer: None,
-            durations: &[],
-            next: Link::new(&NO_FRAME),
-            leaf: Link::new(&NO_LEAF),
+            durations: Handle::of_static(&[]),
+            next: OptionalLink::none(),
+            leaf: OptionalLink::none(),
             first_id: SmallCounter::new(Self::NO_ID),
             open: SmallCounter::new(0),
             depth: 0,
@@ -133,49 +131,13 @@ impl Frame {
         }
     }
 
-    #[inline]
-    pub fn is(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-
-    #[inline]
-    pub fn site(&self) -> &'static Site {
-        self.site
-    }
-
-    #[inline]
-    pub fn rows(&self) -> &'static [Row] {
-        self.rows
-    }
-
-    #[inline]
-    pub fn parent(&self) -> &'static Row {
-        self.parent
-    }
-
-    #[inline]
-    pub fn root(&self) -> &'static Row {
-        self.root
-    }
-
-    #[inline]
-    pub fn role(&self) -> Role {
-        self.role
-    }
-
-    pub fn is_overflow(&self) -> bool {
-        self.is_overflow
-    }
-
     pub fn is_recursive(&self) -> bool {
         self.is_recursive.get()
     }
 
-    /// This frame, and those that its record made later. Any thread may call this.
-    pub fn and_later(&'static self) -> impl Iterator<Item = &'static Self> {
-        std::iter::successors(Some(self), |frame| {
-            Some(frame.next.acquire()).filter(|next| !next.is(&NO_FRAME))
-        })
+    /// The frame that its record made after this one. Any thread may call this.
+    pub fn next(&self) -> Option<Handle<Self>> {
+        self.next.acquire()
     }
 
     /// The named timer, or else the default one.
@@ -191,17 +153,12 @@ impl Frame {
     }
 
     #[inline]
-    pub fn durations(&self) -> &'static [Durations] {
-        self.durations
-    }
-
-    #[inline]
     pub fn times_calls(&self) -> bool {
         self.times_calls.get()
     }
 
-    pub fn leaf(&self) -> Option<&'static Leaf> {
-        Some(self.leaf.acquire()).filter(|&leaf| !std::ptr::eq(leaf, &NO_LEAF))
+    pub fn leaf(&self) -> Option<Handle<Leaf>> {
+        self.leaf.acquire()
     }
 
     pub fn stop_timing_calls(&self) {
@@ -232,24 +189,24 @@ impl Frame {
 }
 
 impl Row {
-    pub(super) const fn new(site: &'static Site, detail: &'static Detail, calls: u64) -> Self {
+    pub(super) const fn new(site: &'static Site, detail: Handle<Detail>, calls: u64) -> Self {
         let callees = Callees::new();
         Self { calls: Counter::new(calls), returns: Counter::new(0), site, callees, detail }
     }
 
     pub const fn spare() -> Self {
-        Self::new(&NO_SITE, &NO_DETAIL, 0)
+        Self::new(&NO_SITE, Detail::none(), 0)
     }
 
-    #[inline(always)]
-    pub fn is(&self, other: &Row) -> bool {
-        std::ptr::eq(self, other)
+    /// Stands in where there is no row.
+    pub const fn none() -> Handle<Self> {
+        Handle::of_static(&NO_ROW)
     }
 
     /// Whether the row is a record's own, and not one that stands in for none.
     #[inline]
     pub fn is_real(&self) -> bool {
-        !std::ptr::eq(self.detail, &NO_DETAIL)
+        self.detail != Detail::none()
     }
 
     #[inline(always)]
@@ -257,13 +214,8 @@ impl Row {
         std::ptr::eq(self.site, site)
     }
 
-    #[inline(always)]
-    pub fn detail(&self) -> &'static Detail {
-        self.detail
-    }
-
     #[inline]
-    pub fn frame(&self) -> &'static Frame {
+    pub fn frame(&self) -> Handle<Frame> {
         self.detail.frame.get()
     }
 
@@ -272,10 +224,16 @@ impl Row {
         self.detail.slot as usize
     }
 
-    /// The count with the `FAST` bit, for a probe.
+    /// Whether its count, with the `FAST` bit, is at least `threshold`.
     #[inline(always)]
-    pub fn marked_calls(&self) -> &Counter {
-        &self.calls
+    pub fn reaches(&self, threshold: u64) -> bool {
+        // SAFETY: a probe sees its own thread's rows, which no other writes, or spare ones, which none does.
+        threshold <= unsafe { self.calls.get_as_writer() }
+    }
+
+    #[inline(always)]
+    pub fn add_calls(&self, calls: u64) {
+        self.calls.add(calls);
     }
 
     #[inline]
@@ -288,24 +246,13 @@ impl Row {
         &self.returns
     }
 
-    #[inline(always)]
-    pub fn callees(&self) -> &Callees<Row> {
-        &self.callees
-    }
-
-    /// The first row of a frame of this site that this row has called.
-    #[inline]
-    pub fn remembered_callee(&self, site: &Site) -> Option<(NonNull<Row>, &'static Row)> {
-        self.callees.find(site)
-    }
-
-    pub fn remember_callee(&self, frame: &'static Frame) {
+    pub fn remember_callee(&self, frame: &Frame) {
         // SAFETY: a row starts with its site, and a frame has at least one.
-        unsafe { self.callees.remember(frame.site, NonNull::from(frame.rows).cast()) }
+        unsafe { self.callees.remember(frame.site, frame.rows) }
     }
 
     #[inline]
-    pub fn is_fast(&self) -> bool {
+    pub fn is_marked_fast(&self) -> bool {
         self.calls.get() >= FAST
     }
 
@@ -315,18 +262,18 @@ impl Row {
 
     /// Sets the `FAST` bit, unless the slow path still has work to do for this row.
     fn speed_up(&self) {
-        if self.detail.is_sampled.get() && !self.detail.is_fresh.get() && !self.frame().is_routed() {
+        if self.detail.is_estimated.get() && !self.detail.is_fresh.get() && !self.frame().is_routed() {
             self.calls.set(self.calls.get() | FAST);
         }
     }
 
-    pub fn turn_sampled(&self) {
-        self.detail.is_sampled.set(true);
+    pub fn turn_estimated(&self) {
+        self.detail.is_estimated.set(true);
         self.speed_up();
     }
 
     pub fn turn_exact(&self) {
-        self.detail.is_sampled.set(false);
+        self.detail.is_estimated.set(false);
         self.detail.restart_window();
         self.slow_down();
     }
@@ -339,7 +286,7 @@ impl Row {
 
     /// Notes the first run. With `follows_resets`, one from before a timer's reset is replaced.
     #[cold]
-    pub fn stamp(&self, now: u64, follows_resets: bool) {
+    pub fn note_first_run(&self, now: u64, follows_resets: bool) {
         for (first, timer) in self.detail.first.iter().zip(self.frame().timers()) {
             if first.get() == 0 || follows_resets && first.get() < timer.since() {
                 first.set(now);
@@ -349,12 +296,12 @@ impl Row {
         self.speed_up();
     }
 
-    /// Leaves all time so far where it is now, and has the next run stamped. The longest run is
+    /// Leaves all time so far where it is now, and has the next run noted as the first. The longest run is
     /// forgotten for timers that were reset after the tick `after`.
-    pub fn settle(&self, after: u64) {
+    pub fn begin_after_reset(&self, after: u64) {
         let detail = self.detail;
-        detail.add(Count::Ticks, detail.unplaced[0].take());
-        detail.unplaced[1].set(0);
+        detail.add(Count::Ticks, detail.unplaced_ticks.take());
+        detail.unplaced_blocked_nanos.set(0);
         for (longest, timer) in detail.longest.iter().zip(self.frame().timers()) {
             if timer.since() > after {
                 longest.set(0);
@@ -367,15 +314,16 @@ impl Row {
 
     /// Makes it exact again, with no figures.
     pub fn clear(&self) {
-        let Detail { counts, window, unplaced, first, longest, .. } = self.detail;
-        let timers = self.frame().timers().count();
-        let figures = counts.iter().chain(window).chain(unplaced).chain(first).chain(&longest[..timers]);
-        figures.chain([&self.calls]).for_each(|figure| figure.set(0));
-        self.detail.is_sampled.set(false);
+        let Detail { counts, unplaced_ticks, unplaced_blocked_nanos, first, longest, .. } = &*self.detail;
+        let longest = &longest[..self.frame().timers().count()];
+        let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos];
+        counts.iter().chain(first).chain(longest).chain(others).for_each(|figure| figure.set(0));
+        self.detail.restart_window();
+        self.detail.is_estimated.set(false);
         self.detail.fuses.set(false);
         self.detail.is_fused.set(false);
-        self.detail.trial.set(&NO_TRIAL);
-        self.frame().leaf.set(&NO_LEAF);
+        self.detail.trial.clear();
+        self.frame().leaf.clear();
         self.callees.forget_leaves();
         self.detail.is_fresh.set(true);
     }
@@ -386,25 +334,37 @@ impl Detail {
         Self {
             only_counts_allocs: Flag::new(false),
             only_counts_frees: Flag::new(false),
-            is_sampled: Flag::new(false),
+            is_estimated: Flag::new(false),
             is_fresh: Flag::new(true),
             slot,
             fuses: Flag::new(false),
             is_fused: Flag::new(false),
-            trial: Link::new(&NO_TRIAL),
+            trial: OptionalLink::none(),
             counts: [const { Counter::new(0) }; Count::ALL.len()],
-            drop_root: Link::new(&NO_ROW),
-            frame: Link::new(&NO_FRAME),
-            window: [const { Counter::new(0) }; 2],
-            unplaced: [const { Counter::new(0) }; 2],
+            drop_root: OptionalLink::none(),
+            frame: Link::new(Handle::of_static(&NO_FRAME)),
+            readings_before: Counter::new(0),
+            ticks_before: Counter::new(0),
+            unplaced_ticks: Counter::new(0),
+            unplaced_blocked_nanos: Counter::new(0),
             first: [const { Counter::new(0) }; 2],
             longest: [Counter::new(0), Counter::new(if has_named_timer { 0 } else { u64::MAX })],
         }
     }
 
-    /// That of the rows that stand in for none.
-    pub const fn none() -> &'static Self {
-        &NO_DETAIL
+    /// The detail of the rows that belong to no record.
+    pub const fn none() -> Handle<Self> {
+        Handle::of_static(&NO_DETAIL)
+    }
+
+    /// Completes a new row, once its frame is made. `only_counts` tells whether blocks have no tags.
+    pub(super) fn attach(&self, frame: Handle<Frame>, drop_root: Option<Handle<Row>>, only_counts: bool) {
+        self.frame.set(frame);
+        self.only_counts_allocs.set(only_counts);
+        match drop_root {
+            Some(row) => self.drop_root.set(row),
+            None => self.only_counts_frees.set(only_counts),
+        }
     }
 
     #[inline(always)]
@@ -428,8 +388,8 @@ impl Detail {
     }
 
     #[inline(always)]
-    pub fn is_sampled(&self) -> bool {
-        self.is_sampled.get()
+    pub fn is_estimated(&self) -> bool {
+        self.is_estimated.get()
     }
 
     #[inline(always)]
@@ -438,8 +398,8 @@ impl Detail {
     }
 
     #[inline(always)]
-    pub fn drop_root(&self) -> Option<&'static Row> {
-        Some(self.drop_root.get()).filter(|root| !root.is(&NO_ROW))
+    pub fn drop_root(&self) -> Option<Handle<Row>> {
+        self.drop_root.get()
     }
 
     #[inline(always)]
@@ -452,34 +412,25 @@ impl Detail {
     }
 
     #[inline]
-    pub fn trial(&self) -> Option<&'static Trial> {
-        Some(self.trial.get()).filter(|&trial| !std::ptr::eq(trial, &NO_TRIAL))
+    pub fn trial(&self) -> Option<Handle<Trial>> {
+        self.trial.get()
     }
 
-    pub fn set_trial(&self, trial: Option<&'static Trial>) {
-        self.trial.set(trial.unwrap_or(&NO_TRIAL));
+    pub fn set_trial(&self, trial: Handle<Trial>) {
+        self.trial.set(trial);
     }
 
     /// The readings and their ticks since the window began.
     #[inline]
     pub fn window(&self) -> (u64, u64) {
-        let ticks = self.get(Count::Ticks).saturating_sub(self.window[1].get());
-        (self.get(Count::Readings) - self.window[0].get(), ticks)
+        let ticks = self.get(Count::Ticks).saturating_sub(self.ticks_before.get());
+        (self.get(Count::Readings) - self.readings_before.get(), ticks)
     }
 
     #[inline]
     pub fn restart_window(&self) {
-        self.window[0].set(self.get(Count::Readings));
-        self.window[1].set(self.get(Count::Ticks));
-    }
-
-    #[inline]
-    pub fn unplaced_ticks(&self) -> &Counter {
-        &self.unplaced[0]
-    }
-
-    pub fn unplaced_blocked(&self) -> &Counter {
-        &self.unplaced[1]
+        self.readings_before.set(self.get(Count::Readings));
+        self.ticks_before.set(self.get(Count::Ticks));
     }
 
     /// When the row first ran, for its frame's timer with this index.

@@ -5,19 +5,18 @@ use std::ops::Range;
 use super::callees::Leaf;
 use super::catalog;
 use super::durations::{Durations, Page};
-use super::frame::{Detail, FAST, Frame, NO_FRAME, NO_ROW, Role, Row};
+use super::frame::{Detail, FAST, Frame, Role, Row};
 use super::site::{NO_SITE, Site};
 use super::trial::Trial;
-use crate::record::sys::{Arena, Flag, Map};
+use crate::record::sys::{Arena, Flag, Handle, Map};
 
 /// Past this many rows in a record, new call paths share overflow frames.
 const ROW_LIMIT: usize = 250_000;
 /// Likewise past this many frames on one path, since a new frame is compared with all above it.
 const DEPTH_LIMIT: u16 = 1024;
 
-/// What kind of tree to grow.
 #[derive(Clone, Copy)]
-pub struct Planting {
+pub struct TreeOptions {
     /// A muted tree has one frame for each site, and its rows are fast from the start.
     pub is_muted: bool,
     /// Whether blocks have no tags, so that the allocator only counts.
@@ -25,39 +24,37 @@ pub struct Planting {
 }
 
 pub struct Tree {
-    /// By the addresses of the calling row and the site. An overflow frame has no calling row, and
-    /// an overlay's is one more than its section's.
-    frames: Map<(usize, usize), &'static Frame>,
+    /// By the addresses of the calling row and the site. The first is zero for an overflow frame. For an
+    /// overlay it has one added, so that it differs from a recursive call under the same section.
+    frames: Map<(usize, usize), Handle<Frame>>,
     /// Rows and leaves have their own arenas, so that probes touch few pages.
     hot: Arena,
     leaves: Arena,
     cold: Arena,
-    root: &'static Row,
-    last: &'static Frame,
+    root: Handle<Row>,
+    last: Option<Handle<Frame>>,
     rows_left: usize,
-    planting: Planting,
+    options: TreeOptions,
 }
 
 impl Tree {
-    pub const fn unplanted() -> Self {
+    pub const fn empty() -> Self {
         Self {
             frames: Map::new(),
             hot: Arena::new(),
             leaves: Arena::new(),
             cold: Arena::new(),
-            root: &NO_ROW,
-            last: &NO_FRAME,
+            root: Row::none(),
+            last: None,
             rows_left: 0,
-            planting: Planting { is_muted: true, only_counts: false },
+            options: TreeOptions { is_muted: true, only_counts: false },
         }
     }
 
-    /// # Safety
-    /// The tree's rows and frames must not be used after it is dropped.
-    pub unsafe fn new(planting: Planting) -> Option<Self> {
-        let rows_left = if planting.is_muted { 0 } else { ROW_LIMIT };
-        let mut tree = Self { rows_left, planting, ..Self::unplanted() };
-        tree.root = &tree.grow(&NO_ROW, &NO_SITE, Role::Root, false)?.rows[0];
+    pub fn new(options: TreeOptions) -> Option<Self> {
+        let rows_left = if options.is_muted { 0 } else { ROW_LIMIT };
+        let mut tree = Self { rows_left, options, ..Self::empty() };
+        tree.root = tree.grow(Row::none(), &NO_SITE, Role::Root, false)?.rows.at(0);
         Some(tree)
     }
 
@@ -66,26 +63,21 @@ impl Tree {
         self.frames.len()
     }
 
-    pub const fn root(&self) -> &'static Row {
+    pub const fn root(&self) -> Handle<Row> {
         self.root
     }
 
     /// The frame that an earlier call of `site` from `caller` had.
     #[inline]
-    pub fn known_callee(&self, caller: &Row, site: &Site) -> Option<&'static Frame> {
-        self.frames.get(&(std::ptr::from_ref(caller).addr(), site.address())).copied()
+    pub fn known_callee(&self, caller: Handle<Row>, site: &Site) -> Option<Handle<Frame>> {
+        self.frames.get(&(caller.pointer().addr().get(), site.address())).copied()
     }
 
-    /// The frame for a call of `site` from `caller`. A site that is already open above it folds.
-    pub fn callee(
-        &mut self,
-        caller: &'static Row,
-        site: &'static Site,
-        role: Role,
-    ) -> Option<&'static Frame> {
+    /// The frame for a call of `site` from `caller`. A recursive call gets the frame that is open above it.
+    pub fn callee(&mut self, caller: Handle<Row>, site: &'static Site, role: Role) -> Option<Handle<Frame>> {
         let is_overlay = matches!(role, Role::Overlay(_));
-        let key = (std::ptr::from_ref(caller).addr() + usize::from(is_overlay), site.address());
-        if let Some(frame) = self.frames.get(&key) {
+        let key = (caller.pointer().addr().get() + usize::from(is_overlay), site.address());
+        if let Some(&frame) = self.frames.get(&key) {
             return Some(frame);
         }
         // Labels made at run time could otherwise fill the map with edges to overflow frames.
@@ -108,7 +100,7 @@ impl Tree {
         Some(frame)
     }
 
-    fn overflow(&mut self, site: &'static Site, role: Role) -> Option<&'static Frame> {
+    fn overflow(&mut self, site: &'static Site, role: Role) -> Option<Handle<Frame>> {
         if let Role::Overlay(body) = role {
             return Some(body);
         }
@@ -122,13 +114,13 @@ impl Tree {
 
     fn grow(
         &mut self,
-        parent: &'static Row,
+        parent: Handle<Row>,
         site: &'static Site,
         role: Role,
         is_overflow: bool,
-    ) -> Option<&'static Frame> {
+    ) -> Option<Handle<Frame>> {
         let (slots, is_root) = (site.drops.len(), matches!(role, Role::Root));
-        let Planting { is_muted, only_counts } = self.planting;
+        let TreeOptions { is_muted, only_counts } = self.options;
         let timer = match site.timer {
             None => None,
             name => Some(catalog::timer_named(name)?),
@@ -137,64 +129,51 @@ impl Tree {
         let times_calls = !is_muted && !matches!(role, Role::Root | Role::Overlay(_));
         let timers = if times_calls { 1 + usize::from(timer.is_some()) } else { 0 };
         let calls = if is_muted { FAST } else { 0 };
-        // SAFETY: whoever called `new` uses none of these after the tree, and so the arenas, are dropped.
-        let frame = unsafe {
-            let details = self.cold.slice(slots, |slot| Detail::new(slot as u32, timer.is_some()))?;
-            let rows = self.hot.slice(slots, |slot| Row::new(site, &details[slot], calls))?;
-            let durations = self.cold.slice(timers, |_| Durations::new())?;
-            self.cold.value(Frame {
-                root: if is_root { &rows[0] } else { self.root },
-                timer,
-                durations,
-                depth: parent.frame().depth + 1,
-                is_overflow,
-                times_calls: Flag::new(times_calls),
-                ..Frame::new(site, rows, parent, role)
-            })?
-        };
-        for (row, &is_drop) in frame.rows.iter().zip(site.drops) {
-            let (detail, drop_root) =
-                (row.detail(), parent.detail().drop_root().or((is_drop != 0).then_some(row)));
-            detail.frame.set(frame);
-            detail.drop_root.set(drop_root.unwrap_or(&NO_ROW));
-            detail.fuses().set(is_muted);
-            detail.only_counts_allocs.set(only_counts);
-            detail.only_counts_frees.set(only_counts && drop_root.is_none());
+        let details = self.cold.slice(slots, |slot| Detail::new(slot as u32, timer.is_some()))?;
+        let rows = self.hot.slice(slots, |slot| Row::new(site, details.at(slot), calls))?;
+        let durations = self.cold.slice(timers, |_| Durations::new())?;
+        let frame = self.cold.value(Frame {
+            root: if is_root { rows.at(0) } else { self.root },
+            timer,
+            durations,
+            depth: parent.frame().depth + 1,
+            is_overflow,
+            times_calls: Flag::new(times_calls),
+            ..Frame::new(site, rows, parent, role)
+        })?;
+        for (row, &is_drop) in rows.each().zip(site.drops) {
+            let drop_root = parent.detail.drop_root().or((is_drop != 0).then_some(row));
+            row.detail.attach(frame, drop_root, only_counts);
+            row.detail.fuses().set(is_muted);
         }
-        if !is_root {
-            self.last.next.publish(frame);
+        if let Some(last) = self.last.replace(frame) {
+            last.next.publish(frame);
         }
-        self.last = frame;
         self.rows_left = self.rows_left.saturating_sub(slots);
         Some(frame)
     }
 
     /// From now on the calls of this function from `caller` are only counted.
-    pub fn fuse(&mut self, frame: &'static Frame, caller: &Row) -> Option<()> {
-        // SAFETY: as in `grow`.
-        let leaf = frame.leaf().or_else(|| unsafe { self.leaves.value(Leaf::new(frame.site)) })?;
+    pub fn fuse(&mut self, frame: Handle<Frame>, caller: &Row) -> Option<()> {
+        let leaf = frame.leaf().or_else(|| self.leaves.value(Leaf::new(frame.site)))?;
         frame.leaf.publish(leaf);
-        frame.rows[0].detail().is_fused().set(true);
-        caller.callees().remember_leaf(frame.site, leaf);
+        frame.rows.at(0).detail.is_fused().set(true);
+        caller.callees.remember_leaf(frame.site, leaf);
         Some(())
     }
 
     /// For a nest with these slots.
-    pub fn new_trial(&mut self, slots: Range<usize>) -> Option<&'static Trial> {
-        // SAFETY: as in `grow`.
-        unsafe {
-            let rows = self.cold.slice(slots.len(), |_| Default::default())?;
-            self.cold.value(Trial::new(slots.start, rows))
-        }
+    pub fn new_trial(&mut self, slots: Range<usize>) -> Option<Handle<Trial>> {
+        let rows = self.cold.slice(slots.len(), |_| Default::default())?;
+        self.cold.value(Trial::new(slots.start, rows))
     }
 
-    pub fn keep_page(&mut self, page: Page) -> Option<&'static Page> {
-        // SAFETY: as in `grow`.
-        unsafe { self.cold.value(page) }
+    pub fn keep_page(&mut self, page: Page) -> Option<Handle<Page>> {
+        self.cold.value(page)
     }
 }
 
-fn open_frame(caller: &'static Row, site: &'static Site) -> Option<&'static Frame> {
+fn open_frame(caller: Handle<Row>, site: &'static Site) -> Option<Handle<Frame>> {
     std::iter::successors(Some(caller.frame()), |frame| Some(frame.parent.frame()))
         .take_while(|frame| !matches!(frame.role, Role::Root))
         .find(|frame| std::ptr::eq(frame.site, site) && !matches!(frame.role, Role::Overlay(_)))

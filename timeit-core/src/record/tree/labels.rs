@@ -73,10 +73,16 @@ impl LabelCache {
         label: Label<'_>,
         shared: fn(Label<'_>) -> Option<&'static Site>,
     ) -> Option<&'static Site> {
-        self.find(label).map_or_else(
-            |key| shared(label).inspect(|site| _ = label.is(site).then(|| self.0.insert(key, site))),
-            Some,
-        )
+        let key = match self.find(label) {
+            Ok(site) => return Some(site),
+            Err(key) => key,
+        };
+        let site = shared(label)?;
+        // The site that labels past the limit share is not this label's own.
+        if label.is(site) {
+            self.0.insert(key, site);
+        }
+        Some(site)
     }
 
     /// For the one cache that holds them all.

@@ -14,12 +14,12 @@ mod trial;
 
 pub(super) use callees::Leaf;
 pub(crate) use catalog::locate;
-pub(super) use catalog::{latch, number_root, pin_sites_from_now, row_id, timer_named};
+pub(super) use catalog::{number_root, pin_sites_from_now, raw_lock, row_id, timer_named};
 pub(crate) use count::{Count, Need};
 pub(crate) use durations::Calls;
 pub(super) use durations::Durations;
-pub(super) use frame::{Detail, FAST, Frame, NO_ROW, Role, Row, SPARE_ROWS};
-pub(super) use grow::{Planting, Tree};
+pub(super) use frame::{Detail, FAST, Frame, Role, Row, SPARE_ROWS};
+pub(super) use grow::{Tree, TreeOptions};
 pub(super) use labels::{Label, LabelCache};
 pub(crate) use paths::{Path, ROOT, RowId};
 pub use site::{CodeSite, Site};

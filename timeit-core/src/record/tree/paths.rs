@@ -2,10 +2,10 @@
 
 use super::frame::{Frame, Role};
 use super::site::Site;
-use crate::record::sys::{List, Map};
+use crate::record::sys::{Handle, List, Map};
 
 pub type RowId = u32;
-/// Above the top level.
+/// The parent of the rows at the top level.
 pub const ROOT: RowId = 0;
 
 /// Threads that come and go may each take new paths. Past this many rows, those share overflow rows.
@@ -14,6 +14,7 @@ const ROW_LIMIT: RowId = 1_000_000;
 pub struct Paths {
     /// In the order of their numbers, so each comes after its parent.
     all: List<Path>,
+    /// The first number of each path, by its parent, its site, `is_overlay` and `is_overflow`.
     firsts: Map<(RowId, usize, bool, bool), RowId>,
     next: RowId,
 }
@@ -35,7 +36,7 @@ impl Paths {
     }
 
     /// Gives the frame its number, and those above it theirs. A root has its number from the start.
-    pub fn number(&mut self, frame: &'static Frame) -> Option<()> {
+    pub fn number(&mut self, frame: Handle<Frame>) -> Option<()> {
         let mut unnumbered = List::new();
         let upward = std::iter::successors(Some(frame), |frame| Some(frame.parent.frame()));
         upward
@@ -50,7 +51,7 @@ impl Paths {
 
     fn first_id(&mut self, parent: RowId, frame: &Frame) -> Option<RowId> {
         let mut key = (parent, frame.site.address(), matches!(frame.role, Role::Overlay(_)), false);
-        if frame.is_overflow || self.next >= ROW_LIMIT && self.firsts.get(&key).is_none() {
+        if frame.is_overflow || self.next >= ROW_LIMIT && !self.firsts.contains_key(&key) {
             key = (ROOT, key.1, false, true);
         }
         self.firsts.get(&key).copied().or_else(|| {

@@ -22,7 +22,7 @@ pub struct TimerState {
 
 struct Timers {
     default: TimerState,
-    /// Written only while the book is locked.
+    /// Written only while the accounts are locked.
     disabled: Counter,
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::record::sys::{Counter, Flag, SmallCounter};
+use crate::record::sys::{Counter, Flag, Handle, SmallCounter};
 
 /// A nest is fused only after this many statements, so a small loop keeps its times for each line.
 const FIRST_VERDICT: u64 = 10_000;
@@ -15,7 +15,7 @@ const ATTEMPTS: u32 = 4;
 
 pub struct Trial {
     first_slot: usize,
-    rows: &'static [Evidence],
+    rows: Handle<[Evidence]>,
     /// That have begun since the last verdict.
     statements: Counter,
     failures: SmallCounter,
@@ -36,10 +36,8 @@ pub struct Evidence {
     longest: Counter,
 }
 
-pub(super) static NO_TRIAL: Trial = Trial::new(0, &[]);
-
 impl Trial {
-    pub(super) const fn new(first_slot: usize, rows: &'static [Evidence]) -> Self {
+    pub(super) const fn new(first_slot: usize, rows: Handle<[Evidence]>) -> Self {
         Self {
             first_slot,
             rows,

@@ -48,7 +48,7 @@ unsafe fn leaked(text: *const c_char) -> Option<&'static OsStr> {
     (!text.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
 }
 
-#[cfg(not(any(target_feature = "crt-static", miri)))]
+#[cfg(not(target_feature = "crt-static"))]
 fn object_at(address: *const c_void) -> Option<libc::Dl_info> {
     // SAFETY: the record is plain data, which this call only fills in.
     unsafe {
@@ -58,7 +58,7 @@ fn object_at(address: *const c_void) -> Option<libc::Dl_info> {
 }
 
 /// Makes `dlclose` leave the library that holds this address in place. False if it is in no library.
-#[cfg(not(any(target_feature = "crt-static", miri)))]
+#[cfg(not(target_feature = "crt-static"))]
 pub fn keep_loaded(address: *const c_void) -> bool {
     let Some(object) = object_at(address) else { return false };
     #[cfg(target_os = "linux")]
@@ -72,23 +72,23 @@ pub fn keep_loaded(address: *const c_void) -> bool {
         && !unsafe { libc::dlopen(object.dli_fname, flags) }.is_null()
 }
 
-#[cfg(any(target_feature = "crt-static", miri))]
+#[cfg(target_feature = "crt-static")]
 pub fn keep_loaded(_: *const c_void) -> bool {
     false
 }
 
 /// The program or library that holds this copy of the recorder, as the loader names it.
 pub fn own_file() -> Option<&'static OsStr> {
-    #[cfg(not(any(target_feature = "crt-static", miri)))]
+    #[cfg(not(target_feature = "crt-static"))]
     // SAFETY: the name is the loader's own, and lasts as long as this code does.
     return unsafe { leaked(object_at(own_file as *const c_void)?.dli_fname) };
-    #[cfg(any(target_feature = "crt-static", miri))]
+    #[cfg(target_feature = "crt-static")]
     None
 }
 
 /// Adds a line with this name to `/proc/self/maps` for good, and keeps no descriptor open.
 pub fn add_named_mapping(_name: &CStr) -> bool {
-    #[cfg(all(target_os = "linux", not(miri)))]
+    #[cfg(target_os = "linux")]
     // SAFETY: the name is a C string, the descriptor is ours alone, and the mapping is new and never touched.
     return unsafe {
         let file = libc::syscall(libc::SYS_memfd_create, _name.as_ptr(), libc::MFD_CLOEXEC) as libc::c_int;
@@ -98,6 +98,6 @@ pub fn add_named_mapping(_name: &CStr) -> bool {
             mapping != libc::MAP_FAILED
         }
     };
-    #[cfg(not(all(target_os = "linux", not(miri))))]
+    #[cfg(not(target_os = "linux"))]
     false
 }

@@ -38,7 +38,7 @@ pub fn spawn(run: fn()) -> bool {
 /// Has the calling thread's sleeps end when they are due. Linux otherwise ends them together with another
 /// thread's, up to 50 µs early or late, so that a beat would seldom fall in the work after a program's sleep.
 pub fn wake_on_time() {
-    #[cfg(all(any(target_os = "linux", target_os = "android"), not(miri)))]
+    #[cfg(any(target_os = "linux", target_os = "android"))]
     // SAFETY: it only sets a number of this thread's, which is one nanosecond at least.
     let _ = unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
 }
@@ -63,8 +63,10 @@ impl ThreadEnd {
     /// # Safety
     /// The function must be sound to call with this value at the thread's end.
     pub unsafe fn set(&self, value: *const c_void) {
-        // SAFETY: the key exists and is never deleted.
-        self.0.inspect(|&key| _ = unsafe { libc::pthread_setspecific(key, value) });
+        if let Some(key) = self.0 {
+            // SAFETY: the key exists and is never deleted.
+            unsafe { libc::pthread_setspecific(key, value) };
+        }
     }
 }
 

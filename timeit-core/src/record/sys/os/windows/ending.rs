@@ -5,21 +5,21 @@
 //! of any exit only in that way.
 
 use std::ffi::c_void;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
 
 use super::{api, process};
+use crate::record::sys::OnceCell;
 use crate::record::sys::os::absent::Aftermath;
 
 type Ended = unsafe extern "C" fn(*mut c_void);
 
 const NO_INDEX: u32 = u32::MAX;
 
-static AT_EXIT: OnceLock<extern "C" fn()> = OnceLock::new();
-static THREAD_END: OnceLock<(u32, Ended)> = OnceLock::new();
+static AT_EXIT: OnceCell<extern "C" fn()> = OnceCell::new();
+static THREAD_END: OnceCell<(u32, Ended)> = OnceCell::new();
 /// A fiber-local slot that each thread fills, for its destructor.
-static EXIT_SLOT: OnceLock<u32> = OnceLock::new();
+static EXIT_SLOT: OnceCell<u32> = OnceCell::new();
 static HAS_EXITED: AtomicBool = AtomicBool::new(false);
 static IS_DETACHING: AtomicBool = AtomicBool::new(false);
 /// The program's threads that have begun since this module was loaded, less those that have ended.
@@ -40,7 +40,7 @@ extern "system" fn notify(_module: *mut c_void, reason: u32, _: *mut c_void) {
             fill_exit_slot();
         }
         THREAD_DETACH => {
-            THREAD_END.get().inspect(|&&(index, ended)| end_thread(index, ended));
+            end_thread();
             MORE_THREADS.fetch_sub(1, Relaxed);
         }
         _ => {}
@@ -48,8 +48,9 @@ extern "system" fn notify(_module: *mut c_void, reason: u32, _: *mut c_void) {
 }
 
 fn fill_exit_slot() {
+    let Some(&slot) = EXIT_SLOT.get() else { return };
     // SAFETY: the slot is never freed, and its value is never read.
-    EXIT_SLOT.get().inspect(|&&slot| _ = unsafe { api::FlsSetValue(slot, std::ptr::dangling()) });
+    unsafe { api::FlsSetValue(slot, std::ptr::dangling()) };
 }
 
 extern "system" fn end_fiber(_: *mut c_void) {
@@ -63,7 +64,8 @@ fn detach() {
     exit_once();
 }
 
-fn end_thread(index: u32, ended: Ended) {
+fn end_thread() {
+    let Some(&(index, ended)) = THREAD_END.get() else { return };
     // SAFETY: the index is never freed, and whoever set the value promised that `ended` may have it now.
     unsafe {
         let value = api::TlsGetValue(index);
@@ -75,8 +77,10 @@ fn end_thread(index: u32, ended: Ended) {
 }
 
 extern "C" fn exit_once() {
-    if !HAS_EXITED.swap(true, Relaxed) {
-        AT_EXIT.get().inspect(|run| run());
+    if !HAS_EXITED.swap(true, Relaxed)
+        && let Some(run) = AT_EXIT.get()
+    {
+        run();
     }
 }
 
@@ -119,10 +123,8 @@ impl ThreadEnd {
             EXIT_SLOT.get_or_init(|| slot);
             fill_exit_slot();
         }
-        Self(
-            Some(api::TlsAlloc())
-                .filter(|&index| index != NO_INDEX && THREAD_END.set((index, ended)).is_ok()),
-        )
+        let index = api::TlsAlloc();
+        Self((index != NO_INDEX && THREAD_END.set((index, ended)).is_ok()).then_some(index))
     }
 
     /// Null if the thread has none.
@@ -134,7 +136,8 @@ impl ThreadEnd {
     /// # Safety
     /// The function must be sound to call with this value at the thread's end.
     pub unsafe fn set(&self, value: *const c_void) {
+        let Some(index) = self.0 else { return };
         // SAFETY: the index is never freed.
-        self.0.inspect(|&index| _ = unsafe { api::TlsSetValue(index, value) });
+        unsafe { api::TlsSetValue(index, value) };
     }
 }

@@ -26,7 +26,10 @@ pub fn spawn(run: fn()) -> bool {
             SIZE_IS_RESERVED,
             ptr::null_mut(),
         );
-        !thread.is_null() && (api::CloseHandle(thread), true).1
+        if !thread.is_null() {
+            api::CloseHandle(thread);
+        }
+        !thread.is_null()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a record is handed when it is made: a clock, and its side of the heartbeat.
+//! What a record is handed when it is made: the clock, and the state of the heartbeat.
 
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -8,22 +8,22 @@ use crate::record::sys::{Clock, Counter, os};
 /// The runtime has one of these for the process, and each test of the clock has its own.
 pub struct Services {
     clock: Clock,
-    pulse: Pulse,
+    heartbeat: Heartbeat,
     drop_limit: AtomicUsize,
     /// Starts the heartbeat's thread, and tells whether that worked.
     spawn_heartbeat: fn() -> bool,
-    /// Called at a record's first probe after a reset or a fork.
-    revive: fn(),
+    /// Starts recording again in a forked child. It is called at a record's first probe after a reset or a fork.
+    restart: fn(),
 }
 
 impl Services {
-    pub const fn new(clock: Clock, spawn_heartbeat: fn() -> bool, revive: fn()) -> Self {
-        let pulse = Pulse {
+    pub const fn new(clock: Clock, spawn_heartbeat: fn() -> bool, restart: fn()) -> Self {
+        let heartbeat = Heartbeat {
             state: AtomicU8::new(UNSTARTED),
             period: Counter::new(0),
-            bed: (Mutex::new(()), Condvar::new()),
+            wakeup: (Mutex::new(()), Condvar::new()),
         };
-        Self { clock, pulse, drop_limit: AtomicUsize::new(0), spawn_heartbeat, revive }
+        Self { clock, heartbeat, drop_limit: AtomicUsize::new(0), spawn_heartbeat, restart }
     }
 
     #[inline(always)]
@@ -32,8 +32,8 @@ impl Services {
     }
 
     #[inline(always)]
-    pub fn pulse(&self) -> &Pulse {
-        &self.pulse
+    pub fn heartbeat(&self) -> &Heartbeat {
+        &self.heartbeat
     }
 
     pub fn drop_limit(&self) -> usize {
@@ -44,17 +44,17 @@ impl Services {
         self.drop_limit.store(limit, Ordering::Relaxed);
     }
 
-    pub(super) fn revive(&self) {
-        (self.revive)();
+    pub(super) fn restart(&self) {
+        (self.restart)();
     }
 
     /// Tells whether there is a heartbeat, after starting it if need be.
     pub(super) fn start_heartbeat(&self) -> bool {
-        let pulse = &self.pulse;
-        if pulse.change(UNSTARTED, STARTING) {
-            pulse.change(STARTING, if (self.spawn_heartbeat)() { BEATING } else { FORBIDDEN });
+        let heartbeat = &self.heartbeat;
+        if heartbeat.change(UNSTARTED, STARTING) {
+            heartbeat.change(STARTING, if (self.spawn_heartbeat)() { BEATING } else { FORBIDDEN });
         }
-        matches!(pulse.state.load(Ordering::Relaxed), BEATING | ASLEEP)
+        matches!(heartbeat.state.load(Ordering::Relaxed), BEATING | ASLEEP)
     }
 }
 
@@ -64,14 +64,14 @@ const BEATING: u8 = 2;
 const ASLEEP: u8 = 3;
 const FORBIDDEN: u8 = 4;
 
-pub struct Pulse {
+pub struct Heartbeat {
     state: AtomicU8,
     /// The recent mean of the ticks between two beats.
     period: Counter,
-    bed: (Mutex<()>, Condvar),
+    wakeup: (Mutex<()>, Condvar),
 }
 
-impl Pulse {
+impl Heartbeat {
     fn change(&self, from: u8, to: u8) -> bool {
         self.state.compare_exchange(from, to, Ordering::SeqCst, Ordering::Relaxed).is_ok()
     }
@@ -85,8 +85,12 @@ impl Pulse {
         self.state.load(Ordering::Relaxed) != FORBIDDEN
     }
 
-    pub fn period(&self) -> &Counter {
-        &self.period
+    pub fn period(&self) -> u64 {
+        self.period.get()
+    }
+
+    pub fn set_period(&self, ticks: u64) {
+        self.period.set(ticks);
     }
 
     #[inline]
@@ -98,8 +102,8 @@ impl Pulse {
     pub fn wake(&self) {
         if self.change(ASLEEP, BEATING) {
             let _kept = os::KeptError::new();
-            drop(self.bed.0.lock());
-            self.bed.1.notify_one();
+            drop(self.wakeup.0.lock());
+            self.wakeup.1.notify_one();
         }
     }
 
@@ -110,7 +114,7 @@ impl Pulse {
 
     /// Returns at once unless sleep is announced.
     pub fn sleep(&self) {
-        let bed = self.bed.0.lock().unwrap_or_else(PoisonError::into_inner);
-        drop(self.bed.1.wait_while(bed, |()| self.is_asleep()));
+        let lock = self.wakeup.0.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(self.wakeup.1.wait_while(lock, |()| self.is_asleep()));
     }
 }

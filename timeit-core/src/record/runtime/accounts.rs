@@ -1,16 +1,16 @@
-//! What outlives a record, and what each timer leaves out of the one recording.
+//! An account for each thread: the figures of its records that are gone, and what each timer leaves out.
 //!
 //! Counters only grow. A reset, or a time spent disabled, is a tally that the timer subtracts.
 
 use super::tally::Tally;
-use crate::record::sys::{List, Map};
+use crate::record::sys::{Handle, List, Map};
 use crate::record::thread::{Events, Mode, Record};
 use crate::record::tree::TimerState;
 
 /// Ended threads with further names share one account.
 const NAME_LIMIT: usize = 256;
 
-pub(super) struct Book {
+pub(super) struct Accounts {
     /// By the serial number of a running thread's own record.
     running: Map<u64, Account>,
     ended: List<Account>,
@@ -55,34 +55,35 @@ impl Part {
 }
 
 impl Account {
-    fn shown(&self, records: &[&Record], timer: &TimerState, drop_limit: usize) -> Part {
+    fn shown(&self, records: &[Handle<Record>], timer: &TimerState, drop_limit: usize) -> Part {
         let mut part = Part { name: self.retired.name.clone(), ..Part::default() };
         part.add(&self.retired, drop_limit);
         records.iter().for_each(|record| part.add_record(record, true));
         part.events.keep_shown_by(timer);
-        let exclusion = self.exclusions.get(&timer.number());
-        if !timer.is_enabled() {
-            part.tally = Tally::default();
-            exclusion.inspect(|exclusion| part.tally.add(&exclusion.frozen));
-        } else if let Some(exclusion) = exclusion {
+        let nothing = Exclusion::default();
+        let exclusion = self.exclusions.get(&timer.number()).unwrap_or(&nothing);
+        if timer.is_enabled() {
             part.tally.subtract(&exclusion.hidden);
+        } else {
+            part.tally = Tally::default();
+            part.tally.add(&exclusion.frozen);
         }
         part
     }
 
     /// All its figures, after telling its records to leave the time so far where it is now.
-    fn settled(&self, records: &[&Record]) -> Tally {
+    fn tally_for_reset(&self, records: &[Handle<Record>]) -> Tally {
         let mut tally = Tally::default();
         tally.add(&self.retired.tally);
         for record in records {
-            record.mark_stale();
+            record.announce_reset();
             tally.add_record(record, true);
         }
         tally
     }
 }
 
-impl Book {
+impl Accounts {
     pub const fn new() -> Self {
         Self { running: Map::new(), ended: List::new(), nested: Map::new() }
     }
@@ -90,28 +91,30 @@ impl Book {
     /// Visits each account with those of the running `records` that are under it.
     fn each(
         &mut self,
-        records: &mut [&'static Record],
-        mut visit: impl FnMut(&mut Account, &[&'static Record]),
+        records: &mut [Handle<Record>],
+        mut visit: impl FnMut(&mut Account, &[Handle<Record>]),
     ) {
-        records.sort_unstable_by_key(|record| record.identity().thread);
-        for records in records.chunk_by(|a, b| a.identity().thread == b.identity().thread) {
-            self.account(records[0]).into_iter().for_each(|account| visit(account, records));
+        records.sort_unstable_by_key(|record| record.identity.thread);
+        for records in records.chunk_by(|a, b| a.identity.thread == b.identity.thread) {
+            if let Some(account) = self.account(&records[0]) {
+                visit(account, records);
+            }
         }
         self.ended.iter_mut().for_each(|account| visit(account, &[]));
     }
 
     /// A `measure` inside `unrecorded` has none, and is for its caller alone.
     fn account(&mut self, record: &Record) -> Option<&mut Account> {
-        let account = self.running.get_or_default(record.identity().thread?)?;
+        let account = self.running.get_or_default(record.identity.thread?)?;
         if account.retired.name.is_empty() {
-            account.retired.name = record.identity().name.clone();
+            account.retired.name = record.identity.name.clone();
         }
         Some(account)
     }
 
     pub fn read(
         &mut self,
-        records: &mut [&'static Record],
+        records: &mut [Handle<Record>],
         timer: &TimerState,
         drop_limit: usize,
     ) -> List<Part> {
@@ -122,34 +125,36 @@ impl Book {
     }
 
     pub fn read_measure(&self, record: &Record, drop_limit: usize) -> Part {
-        let mut part = Part { name: record.identity().name.clone(), ..Part::default() };
-        self.nested.get(&record.identity().serial).inspect(|nested| part.add(nested, drop_limit));
+        let mut part = Part { name: record.identity.name.clone(), ..Part::default() };
+        if let Some(nested) = self.nested.get(&record.identity.serial) {
+            part.add(nested, drop_limit);
+        }
         part.add_record(record, false);
         part
     }
 
-    /// The timer's own tick has been set already.
-    pub fn reset(&mut self, records: &mut [&'static Record], timer: &TimerState, name: Option<&str>) {
+    /// The caller has already set the tick from which the timer counts.
+    pub fn reset(&mut self, records: &mut [Handle<Record>], timer: &TimerState, name: Option<&str>) {
         self.each(records, |account, records| {
             account.retired.tally.clear_extremes(name);
             if timer.is_default() {
                 account.retired.events = Events::default();
                 records
                     .iter()
-                    .filter(|record| record.mode() == Mode::Recording)
+                    .filter(|record| record.mode == Mode::Recording)
                     .for_each(|it| it.clear_history());
             }
-            let hidden = account.settled(records);
+            let hidden = account.tally_for_reset(records);
             account.exclusions.insert(timer.number(), Exclusion { hidden, frozen: Tally::default() });
         });
     }
 
-    pub fn set_enabled(&mut self, records: &mut [&'static Record], timer: &TimerState, is_enabled: bool) {
+    pub fn set_enabled(&mut self, records: &mut [Handle<Record>], timer: &TimerState, is_enabled: bool) {
         if timer.is_enabled() == is_enabled {
             return;
         }
         self.each(records, |account, records| {
-            let mut tally = account.settled(records);
+            let mut tally = account.tally_for_reset(records);
             let Some(exclusion) = account.exclusions.get_or_default(timer.number()) else { return };
             if is_enabled {
                 tally.subtract(&std::mem::take(&mut exclusion.frozen));
@@ -163,13 +168,17 @@ impl Book {
     }
 
     pub fn retire(&mut self, record: &Record, drop_limit: usize) {
-        let identity = record.identity();
-        if let Some(outer) = identity.outer_measure {
-            let part = self.read_measure(record, drop_limit);
-            self.nested.get_or_default(outer).into_iter().for_each(|nested| nested.add(&part, drop_limit));
+        let identity = &record.identity;
+        if let Some((outer, part)) =
+            identity.outer_measure.map(|outer| (outer, self.read_measure(record, drop_limit)))
+            && let Some(nested) = self.nested.get_or_default(outer)
+        {
+            nested.add(&part, drop_limit);
         }
         self.nested.remove(&identity.serial);
-        self.account(record).into_iter().for_each(|account| account.retired.add_record(record, true));
+        if let Some(account) = self.account(record) {
+            account.retired.add_record(record, true);
+        }
         if let Some(account) = self.running.remove(&identity.serial) {
             self.fold(account, drop_limit);
         }
