@@ -171,8 +171,7 @@ impl Crate {
 #[test]
 fn the_library_is_layered() {
     Crate::read("timeit-core").assert_layered(&[
-        &["", "cli", "timing", "session"],
-        &["report"],
+        &["", "timing", "session"],
         &["snapshot"],
         &["record/probe"],
         &["record/runtime"],
@@ -180,8 +179,16 @@ fn the_library_is_layered() {
         &["record/thread"],
         &["record/tree"],
         &["record/sys"],
-        &["profile"],
-        &["choice", "error", "hash", "text"],
+    ]);
+}
+
+#[test]
+fn the_profile_is_layered() {
+    Crate::read("crates/profile").assert_layered(&[
+        &["", "diff", "settings"],
+        &["report"],
+        &["data"],
+        &["base", "source_text"],
     ]);
 }
 

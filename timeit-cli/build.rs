@@ -10,12 +10,12 @@ use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, value};
 
 /// In the order of `SOURCE_FOLDERS`.
-const CRATES: [&str; 3] = ["timeit-core", "timeit-macros", "timeit-rewrite"];
+const CRATES: [&str; 4] = ["timeit-core", "timeit-macros", "timeit-rewrite", "timeit-profile"];
 
 fn main() -> Result<()> {
     let out = PathBuf::from(std::env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
     let mut list = String::from("&[\n");
-    for (name, folder) in CRATES.iter().zip(timeit_core::__private::SOURCE_FOLDERS) {
+    for (name, folder) in CRATES.iter().zip(timeit_core::SOURCE_FOLDERS) {
         let (folder, manifest) = (Path::new(folder), out.join(format!("{name}.toml")));
         let standalone = standalone_manifest(folder)?;
         fs::write(&manifest, standalone.to_string())?;

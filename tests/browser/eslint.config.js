@@ -16,7 +16,7 @@ const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUns
 
 export default [
   {
-    files: ["timeit-core/**/*.js"],
+    files: ["crates/profile/**/*.js"],
     languageOptions: { globals: globals.browser },
     rules: {
       ...rules,

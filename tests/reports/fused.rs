@@ -33,7 +33,7 @@ fn exports_have_the_mark_and_only_json_has_zeros() {
     assert_eq!(["calls", "fused", "time_ns", "self_ns"].map(|name| &row[name]), ["7777", "true", "", ""]);
     assert!(written(&fused(), Format::Folded).ends_with("for x in xs [fused] (app.rs:2) 9000000\n"));
     assert!(written(&fused(), Format::Markdown).contains("| 7,777 | fused |"));
-    assert!(written(&fused(), Format::Json).contains(r#""version":1"#));
+    assert!(written(&fused(), Format::Json).contains(r#""time_ns":0,"#));
 }
 
 #[test]

@@ -1,36 +1,69 @@
 //! Profiles that were sampled from outside, alone and with a probed run's counts.
 
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::Duration;
 
-use timeit_core::__private::{SampledPlace, SampledProfile, Samples, merge_side_by_side, with_counts};
 use timeit_core::{Format, Kind, Method, Metric, Profile, View};
+use timeit_profile::{Builder, Figures, Flags, Header, Measured, Place, merge_side_by_side, with_counts};
 
 use crate::{load, sketch, words, written};
 
-/// The program of [`probed`], started at `second`. A sample is a millisecond.
+const UNCOUNTED: Flags = Flags {
+    uncounted: true,
+    sampled: false,
+    recursive: false,
+    overflow: false,
+    fused: false,
+    truncated: false,
+};
+const TRUNCATED: Flags = Flags { truncated: true, ..UNCOUNTED };
+
+/// For a run of two seconds on one thread, started at `second`.
+fn builder(second: u64) -> Builder {
+    Builder::new(Header {
+        wall_ns: 2_000_000_000,
+        start_unix_ns: Some(second * 1_000_000_000),
+        method: Method::Sampling,
+        measured: Measured::default().with(&[Metric::Samples, Metric::Blocked]),
+        threads: vec!["main".into()],
+        ..Header::default()
+    })
+}
+
+fn own(kind: Kind, line: u32, text: &str) -> Arc<Place> {
+    Place::new(kind, "app::main".into(), "app.rs".into(), (line, 1), text.into()).into()
+}
+
+fn native(name: &str) -> Arc<Place> {
+    Place::new(Kind::Native, name.into(), "".into(), (0, 0), name.into()).into()
+}
+
+/// A sample is a millisecond.
+fn samples(count: u64, blocked: u64) -> Figures {
+    let mut figures = Figures::default();
+    figures.costs[Metric::Samples] = count;
+    figures.costs[Metric::Time] = count * 1_000_000;
+    figures.costs[Metric::Blocked] = blocked * 1_000_000;
+    figures
+}
+
+/// The program of [`probed`], started at `second`.
 fn sampled(second: u64) -> Profile {
-    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH + Duration::from_secs(second));
-    let thread = profile.thread("main");
-    let own = |kind, line, text| SampledPlace::new(kind, "app::main", "app.rs", (line, 1), text);
-    let native = |name| SampledPlace::new(Kind::Native, name, "", (0, 0), name);
-    let main = profile.row(None, &own(Kind::Function, 1, "fn main()"));
-    let sort = profile.row(Some(main), &own(Kind::Statement, 2, "values.sort();"));
-    let stable = profile.row(Some(sort), &native("alloc::slice::stable_sort"));
-    let quicksort = profile.row(Some(stable), &native("core::slice::sort::quicksort<u64>"));
-    let compare = profile.row(Some(quicksort), &own(Kind::Closure, 9, "|a| a.key"));
-    let sleep = profile.row(Some(main), &own(Kind::Statement, 3, "sleep(pause);"));
-    let nanosleep = profile.row(Some(sleep), &native("clock_nanosleep"));
-    let lost = profile.truncated_root(&native("memcpy"));
+    let mut profile = builder(second);
+    let main = profile.child(None, &own(Kind::Function, 1, "fn main()"), UNCOUNTED);
+    let mut row = |parent, place| profile.child(Some(parent), &place, UNCOUNTED);
+    let sort = row(main, own(Kind::Statement, 2, "values.sort();"));
+    let stable = row(sort, native("alloc::slice::stable_sort"));
+    let quicksort = row(stable, native("core::slice::sort::quicksort<u64>"));
+    let compare = row(quicksort, own(Kind::Closure, 9, "|a| a.key"));
+    let sleep = row(main, own(Kind::Statement, 3, "sleep(pause);"));
+    let nanosleep = row(sleep, native("clock_nanosleep"));
+    let lost = profile.child(None, &native("memcpy"), TRUNCATED);
     let rows = [(sort, 4, 0), (stable, 96, 0), (quicksort, 500, 0), (compare, 150, 0), (nanosleep, 200, 200)];
     for ((row, count, blocked), first) in rows.into_iter().chain([(lost, 50, 0)]).zip(1..) {
-        let (time_ns, blocked_ns) = (count * 1_000_000, blocked * 1_000_000);
-        profile.add(
-            row,
-            thread,
-            Samples { count, time_ns, blocked_ns, first_ns: Some(first), longest_ns: None },
-        );
+        profile.add(row, 0, &Figures { first_ns: Some(first), ..samples(count, blocked) });
     }
-    profile.finish(Duration::from_secs(2))
+    profile.finish()
 }
 
 fn probed() -> Profile {
@@ -65,14 +98,12 @@ fn counts_go_on_the_sampled_rows_and_leave_their_times() {
 
 #[test]
 fn a_stack_that_lacks_its_callers_still_gets_its_counts() {
-    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
-    let (thread, place) =
-        (profile.thread("main"), SampledPlace::new(Kind::Statement, "", "app.rs", (4, 1), "quick();"));
-    let row = profile.truncated_root(&place);
-    profile.add(row, thread, Samples { count: 1, time_ns: 9, ..Samples::default() });
-    let both = with_counts(&profile.finish(Duration::ZERO), &probed());
+    let mut profile = builder(0);
+    let row = profile.child(None, &own(Kind::Statement, 4, "quick();"), TRUNCATED);
+    profile.add(row, 0, &samples(9, 0));
+    let both = with_counts(&profile.finish(), &probed());
     assert_eq!(
-        both.find("quick();").map(|row| (row.calls(), row.time().as_nanos())).collect::<Vec<_>>(),
+        both.find("quick();").map(|row| (row.calls(), row.time().as_millis())).collect::<Vec<_>>(),
         [(5, 9)]
     );
 }
@@ -110,18 +141,18 @@ fn tables_rank_the_users_lines_and_name_the_native_function() {
 
 #[test]
 fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
-    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
-    let mut add = |line, text, millis: u64, blocked: u64| {
-        let thread = profile.thread("pool");
-        let row =
-            profile.row(None, &SampledPlace::new(Kind::Statement, "app::main", "app.rs", (line, 1), text));
-        let (time_ns, blocked_ns) = (millis * 1_000_000, blocked * 1_000_000);
-        profile.add(row, thread, Samples { count: millis, time_ns, blocked_ns, ..Samples::default() });
+    let mut profile = builder(0);
+    (profile.header.wall_ns, profile.header.threads) = (1_000_000_000, Vec::new());
+    let mut add = |line, text, millis, blocked| {
+        let thread = profile.header.threads.len() as u32;
+        profile.header.threads.push("pool".into());
+        let row = profile.child(None, &own(Kind::Statement, line, text), UNCOUNTED);
+        profile.add(row, thread, &samples(millis, blocked));
     };
     (0..200).for_each(|_| add(1, "jobs.lock().recv();", 1000, 1000));
     (0..200).for_each(|_| add(2, "sleep(forever);", 1000, 1000));
     add(3, "compute();", 900, 0);
-    let profile = profile.finish(Duration::from_secs(1));
+    let profile = profile.finish();
     let report = words(profile.table().brief(true));
     assert_eq!(report[1], "Hottest line: app.rs:3 (100% of the time) compute();");
     assert!(
@@ -134,15 +165,15 @@ fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
 
 #[test]
 fn statements_on_one_line_each_name_their_own_native_function() {
-    let mut profile = SampledProfile::new(SystemTime::UNIX_EPOCH);
-    let thread = profile.thread("main");
+    let mut profile = builder(0);
     for (column, text, name, count) in [(1, "a.sort();", "quicksort", 900), (11, "b.clone();", "memcpy", 100)]
     {
-        let own = profile.row(None, &SampledPlace::new(Kind::Statement, "main", "app.rs", (2, column), text));
-        let native = profile.row(Some(own), &SampledPlace::new(Kind::Native, name, "", (0, 0), name));
-        profile.add(native, thread, Samples { count, time_ns: count * 1_000_000, ..Samples::default() });
+        let place = Place { column, ..Place::clone(&own(Kind::Statement, 2, text)) };
+        let line = profile.child(None, &place.into(), UNCOUNTED);
+        let row = profile.child(Some(line), &native(name), UNCOUNTED);
+        profile.add(row, 0, &samples(count, 0));
     }
-    let table = profile.finish(Duration::from_secs(1)).table().brief(true).to_string();
+    let table = profile.finish().table().brief(true).to_string();
     for row in ["a.sort();  app.rs:2  in quicksort", "b.clone();  app.rs:2  in memcpy"] {
         assert!(table.contains(row), "{table}");
     }

@@ -14,24 +14,21 @@ fn tree(text: &str) -> Value {
 }
 
 #[test]
-fn version_1_opens_whole() {
-    assert_eq!(tree(&written(&saved(), Format::Json)), tree(&original()));
-}
-
-#[test]
-fn version_2_and_the_later_fields_of_version_1_open_whole() {
-    for name in ["v1-causes", "v2", "v2-counts"] {
+fn every_released_version_opens_whole_and_is_saved_as_the_current_one() {
+    for name in ["v1", "v1-causes", "v2", "v2-counts"] {
         let original = std::fs::read_to_string(format!("tests/fixtures/profiles/{name}.json")).unwrap();
-        assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), tree(&original), "{name}");
+        let mut expected = tree(&original);
+        expected["version"] = 2.into();
+        assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), expected, "{name}");
     }
 }
 
 #[test]
-fn a_row_of_an_unknown_kind_is_kept_and_needs_version_2() {
+fn a_row_of_an_unknown_kind_is_kept() {
     let profile = load(original().replacen("\"kind\":\"function\"", "\"kind\":\"a \\\"macro\"", 1)).unwrap();
     assert_eq!(profile.rows().next().unwrap().kind(), timeit_core::Kind::Other);
     let again = tree(&written(&profile, Format::Json));
-    assert_eq!((&again["sections"][0]["kind"], &again["version"]), (&"a \"macro".into(), &2.into()));
+    assert_eq!(again["sections"][0]["kind"], "a \"macro");
 }
 
 #[test]

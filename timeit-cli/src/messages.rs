@@ -5,7 +5,26 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use itertools::Itertools;
-use timeit_core::__private::printable;
+use timeit_profile::host::{Host, Stream};
+use timeit_profile::printable;
+
+/// Fits reports to the terminal.
+pub struct Terminal;
+
+impl Host for Terminal {
+    fn terminal_width(&self, stream: Stream) -> Option<usize> {
+        let size = match stream {
+            Stream::Stdout => terminal_size::terminal_size_of(std::io::stdout()),
+            Stream::Stderr => terminal_size::terminal_size_of(std::io::stderr()),
+        };
+        size.map(|(width, _)| width.0.into())
+    }
+
+    #[cfg(windows)]
+    fn enable_colour(&self, _: Stream) -> bool {
+        anstyle_query::windows::enable_ansi_colors() != Some(false)
+    }
+}
 
 pub fn say(label: &str, message: impl Display) {
     let lines: Vec<_> = message.to_string().lines().map(|line| printable(line).into_owned()).collect();
@@ -16,7 +35,7 @@ pub fn say(label: &str, message: impl Display) {
 /// The error and what led to it, on one line.
 pub fn causes(error: &anyhow::Error) -> String {
     // The library's errors name their own causes.
-    error.chain().take_while_inclusive(|cause| !cause.is::<timeit_core::Error>()).join(": ")
+    error.chain().take_while_inclusive(|cause| !cause.is::<timeit_profile::Error>()).join(": ")
 }
 
 /// Says what went wrong, and gives the exit code of an error of ours, as of a usage error.

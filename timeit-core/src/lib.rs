@@ -20,23 +20,17 @@
 //!
 //! The `docs` folder of the repository has the settings, the file format and the limits.
 
-mod choice;
-mod cli;
-mod error;
-mod hash;
-mod profile;
 mod record;
-mod report;
 mod session;
 mod snapshot;
-mod text;
 mod timing;
 
-pub use error::{Error, ErrorKind};
-pub use profile::{Kind, LargeDrop, Location, Method, Metric, Origin, Profile, Row};
 pub use record::{Counting, Timed};
-pub use report::{Column, Format, SortBy, Table, View};
 pub use session::{keep_drops, report_at_exit};
+pub use timeit_profile::{
+    Column, Error, ErrorKind, Format, Kind, LargeDrop, Location, Method, Metric, Origin, Profile, Row,
+    SortBy, Table, View,
+};
 pub use timing::{
     Section, Timer, disable, enable, measure, record, reset, section, snapshot, timed, unrecorded,
 };
@@ -48,7 +42,15 @@ pub use timeit_macros::timeit_all;
 #[cfg(not(all(feature = "enabled", not(timeit_off))))]
 pub use timeit_macros::timeit_all_off as timeit_all;
 
-/// For generated code and `cargo timeit` only. It changes without notice.
+/// For the build script of `timeit-cli`: the folders of this package and of the others that it is made of.
+#[cfg(feature = "__sources")]
+#[doc(hidden)]
+pub const SOURCE_FOLDERS: [&str; 4] = {
+    let [macros, rewrite] = timeit_macros::manifest_folders!();
+    [env!("CARGO_MANIFEST_DIR"), macros, rewrite, timeit_profile::MANIFEST_FOLDER]
+};
+
+/// For generated code only. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use std::any::type_name;
@@ -57,17 +59,9 @@ pub mod __private {
 
     pub use timeit_macros::forbid_await;
 
-    pub use crate::cli::*;
-    pub use crate::profile::{
-        NOISE_SIGMAS, SampledPlace, SampledProfile, SampledRow, Samples, merge_side_by_side, time_variance,
-        with_counts,
-    };
     pub use crate::record::{
-        Body, CodeSite, Ending, Exit, Nest, NestExit, Output, Rows, Scope, Site, TaskRows, TinyExit, enter,
-        enter_tiny, task,
+        Body, Borrowed, CodeSite, Ending, Exit, Nest, NestExit, Output, Rows, Scope, Site, TaskRows,
+        TinyExit, enter, enter_tiny, task,
     };
-    pub use crate::report::units::excerpt;
-    pub use crate::report::{fold_natives, markdown_text, source_hash};
-    pub use crate::session::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE, RunSettings, cli_text, run_settings};
     pub use crate::timing::{code_site, label_site, open_expression};
 }

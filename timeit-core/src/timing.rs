@@ -4,7 +4,8 @@ use std::fmt;
 use std::panic::Location;
 use std::time::Duration;
 
-use crate::profile::Profile;
+use timeit_profile::Profile;
+
 use crate::record::{self as recorder, CodeSite, MeasureRecord, Scope, Site, Source, Timed, Usage};
 use crate::session::{self, load};
 use crate::snapshot::{profile_of, unavailable};

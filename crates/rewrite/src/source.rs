@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use proc_macro2::Span;
+use timeit_profile::source_text;
 
 use crate::spans;
 
@@ -62,18 +63,11 @@ impl SourceFile {
             std::env::var_os(ORIGINAL_ROOT).map(PathBuf::from).or_else(|| std::env::current_dir().ok());
         let root = root.unwrap_or_default();
         let Ok(text) = std::fs::read_to_string(root.join(path)) else { return Self::default() };
-        let lines: Vec<String> = text.trim_start_matches('\u{feff}').lines().map(String::from).collect();
         let root = if is_remapped { String::new() } else { root.to_string_lossy().into() };
-        Self { root, hash: hash(&lines), lines }
+        Self {
+            root,
+            hash: source_text::hash(&text),
+            lines: source_text::lines(&text).map(String::from).collect(),
+        }
     }
-}
-
-/// FNV-1a over the lines, each ended by a line feed. Reports compute the same.
-fn hash(lines: &[String]) -> String {
-    let bytes = lines.iter().flat_map(|line| line.bytes().chain([b'\n']));
-    format!(
-        "{:016x}",
-        bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte))
-            .wrapping_mul(0x100_0000_01b3))
-    )
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use timeit_core::Profile;
+use timeit_profile::Profile;
 
 use super::code::Code;
 use super::refusal::impossible;

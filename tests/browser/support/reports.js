@@ -1,6 +1,6 @@
 // Makes reports with the programs in `programs/`, in a folder that goes when the process ends.
 
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -23,6 +23,12 @@ class Report {
 
   get saved() {
     return JSON.parse(readFileSync(this.json, "utf8"));
+  }
+
+  /** What `cargo timeit show --search` says, if it finds anything. */
+  shareOf(pattern) {
+    const show = ["run", "--quiet", "--package", "timeit-cli", "--", "show", this.json, "--search", pattern];
+    return /matches (\S+%)/.exec(spawnSync("cargo", show, { cwd: REPOSITORY }).stderr)?.[1];
   }
 
   /** A text view's first line, findings and tables. A table is a list of rows, each by heading. */

@@ -30,7 +30,7 @@ pageTest(
   report,
   (page) =>
     assertFinds(page, {
-      parse: "5 lines, 63% of the time",
+      parse: "3 lines, 63% of the time",
       "app::parse": "1 line, 63% of the time",
       "parse.rs": "3 lines, 63% of the time",
       "src/parse.rs:": "3 lines, 63% of the time",
@@ -40,6 +40,7 @@ pageTest(
       "ain.rs:7": "No match",
       "main.rs:70": "No match",
       src: "No match",
+      "/": "No match",
       "(.*": "No match",
       "": "",
     }),
@@ -62,15 +63,23 @@ const shown = rendered({
   sections: sections([{ ...method, children: pair }]),
 });
 
-pageTest("it finds a title, a flag, a comment and a column", shown, (page) =>
+pageTest("it finds a title, a flag, and a line whatever the column", shown, (page) =>
   assertFinds(page, {
     "fn Lexer::next": "1 line, 100% of the time",
     recursive: "1 line, 100% of the time",
-    "warm up": "1 line, 30% of the time",
-    "main.rs:2:6": "1 line, 60% of the time",
+    "warm up": "No match",
+    "main.rs:2:6": "1 line, 90% of the time",
     "main.rs:2": "1 line, 90% of the time",
   }),
 );
+
+pageTest("its share is that of `--search`", shown, async (page) => {
+  const places = ["main.rs", "./src/main.rs:2:", "/work/app/src/main.rs:1:9", "ain.rs", "main", "main.rs:3"];
+  for (const pattern of ["LEXER", "fn Lexer::next", "recursive", "recur", "b(", "warm up", "/", ...places]) {
+    await search(page, pattern);
+    assert.equal(/\S+%/.exec(await page.textContent("#found"))?.[0], shown.shareOf(pattern), pattern);
+  }
+});
 
 const drop = (line, fields) => ({ kind: "drop", line, text: `} drop v${line}`, ...fields });
 const path = (line) => ({ line, text: `step${line}();`, children: [drop(20, { ns: 6000 })] });

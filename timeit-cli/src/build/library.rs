@@ -113,7 +113,13 @@ impl Origin {
                     "building the library for {platform}, once, in {}",
                     toolchain.display()
                 ));
-                let job = Job { config, platform, flags: &flags, toolchain: &toolchain };
+                let job = Job {
+                    has_reports: !self.packages.is_empty(),
+                    config,
+                    platform,
+                    flags: &flags,
+                    toolchain: &toolchain,
+                };
                 job.build(&self.manifest(&toolchain.join("source"))?, &folder)?;
             }
         }
@@ -149,6 +155,8 @@ impl Origin {
 }
 
 struct Job<'a> {
+    /// Whether programs may make reports of their own, as those of a project that uses the library do.
+    has_reports: bool,
     config: &'a Config,
     platform: &'a str,
     flags: &'a [&'a str],
@@ -170,6 +178,7 @@ impl Job<'_> {
         let mut cargo = self.fetch(manifest)?("build");
         cargo.args(["--offline", "--quiet", "--profile=timeit", "--message-format=json-render-diagnostics"]);
         cargo.env("__TIMEIT_FOR_RUNS", "1").arg("--target-dir").arg(self.toolchain.join("build"));
+        cargo.envs((!self.has_reports).then_some(("__TIMEIT_WITHOUT_REPORTS", "1")));
         // The metadata keeps its crates apart from the project's own copies of them. LTO needs the bitcode.
         let mut flags =
             ["-Cmetadata=timeit", "-Cembed-bitcode=yes", "--cap-lints=allow"].iter().chain(self.flags);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use cargo_metadata::{Package, Target};
-use timeit_core::Profile;
+use timeit_profile::Profile;
 
 use crate::build::{Build, Probes};
 use crate::launch::{self, Programs};

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::bail;
-use timeit_core::__private::printable;
+use timeit_profile::printable;
 
 use crate::messages;
 use crate::project::{CargoArguments, Config, Location};

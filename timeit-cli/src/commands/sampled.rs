@@ -6,8 +6,7 @@ use std::process::ExitStatus;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use timeit_core::__private::with_counts;
-use timeit_core::Profile;
+use timeit_profile::{Profile, with_counts};
 use timeit_sample::{Code, File, Function, Sampler};
 
 use super::job::{Job, Outcome};

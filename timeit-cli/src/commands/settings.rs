@@ -1,9 +1,11 @@
 //! The library's `TIMEIT` variables, as they apply to a run.
 
+use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::str::FromStr;
 
-use anyhow::{Error, Result, anyhow};
-use timeit_core::__private::{RunSettings, run_settings};
+use anyhow::{Result, anyhow, bail};
+use timeit_profile::settings::Settings;
 
 use crate::messages;
 use crate::saved::Report;
@@ -31,7 +33,15 @@ pub fn apply_to(report: &mut Report) -> Result<()> {
 
 /// The settings that bear on recording. A bad one is an error.
 pub fn for_programs() -> Result<Vec<(String, String)>> {
-    let RunSettings { is_off, is_exact } = run_settings().map_err(Error::msg)?;
+    let variables: HashMap<_, _> = std::env::vars_os().filter(|(_, value)| !value.is_empty()).collect();
+    let mut problems = Vec::new();
+    let Settings { is_off, is_exact, .. } =
+        Settings::read(&|name| Some(variables.get(OsStr::new(name))?), &mut |name, problem| {
+            problems.push(format!("{name}: {problem}"));
+        });
+    if let Some(problem) = problems.first() {
+        bail!("{problem}");
+    }
     if is_off {
         messages::warn("TIMEIT is set to off, so probes will record nothing");
     }

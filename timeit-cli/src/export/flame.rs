@@ -3,8 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
-use timeit_core::__private::printable;
-use timeit_core::{Format, Profile};
+use timeit_profile::{Format, Profile, printable};
 
 /// A narrower frame would not be drawn. Leaving it out first bounds the size of the folded stacks.
 const LEAST_SHARE: f64 = 0.0001;

@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
-use timeit_core::__private::replace;
-use timeit_core::{Format, Profile, Table};
+use timeit_profile::{Format, Profile, Table, replace};
 
 pub use pprof::PprofPart;
 

@@ -12,8 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use indexmap::{IndexMap, IndexSet};
 use prost::Message;
-use timeit_core::__private::{is_called, printable, source_roots};
-use timeit_core::{Kind, Metric, Profile, Row};
+use timeit_profile::{Kind, Metric, Profile, Row, header_of, is_called, printable};
 
 /// Every sample repeats its stack, so only this many of the innermost calls are kept.
 const MOST_FRAMES: usize = 256;
@@ -109,7 +108,9 @@ impl<'a> Tables<'a> {
     }
 
     fn finish(self, profile: &Profile, types: &[(Metric, &str, &str)]) -> Pprof {
-        let roots: HashMap<&str, &Path> = source_roots(profile).collect();
+        let files = header_of(profile).files.iter();
+        let roots: HashMap<_, _> =
+            files.filter_map(|file| Some((&*file.path, Path::new(file.root.as_ref()?)))).collect();
         let mut strings = IndexSet::from([String::new()]);
         let mut string = |text: &str| strings.insert_full(printable(text).into()).0 as i64;
         let function = self.functions.iter().enumerate().map(|(index, &(name, file))| Function {

@@ -170,7 +170,7 @@ impl Crate {
 
 /// Whether it is a part of the library.
 pub fn is_profiler(package: &Package) -> bool {
-    [LIBRARY, "timeit-macros", "timeit-rewrite"].contains(&package.name.as_str())
+    [LIBRARY, "timeit-macros", "timeit-profile", "timeit-rewrite"].contains(&package.name.as_str())
 }
 
 pub fn folder_of(file: &Path) -> &Path {

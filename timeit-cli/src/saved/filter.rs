@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use timeit_core::{Profile, Row};
+use timeit_profile::{Profile, Row};
 
 #[derive(clap::Args)]
 pub struct Filter {

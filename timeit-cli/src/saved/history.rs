@@ -9,8 +9,8 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use tempfile::NamedTempFile;
-use timeit_core::__private::bytes;
-use timeit_core::{Format, Profile};
+use timeit_profile::units::bytes;
+use timeit_profile::{Format, Profile};
 
 use super::recording::Recording;
 use crate::messages;

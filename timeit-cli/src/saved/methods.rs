@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use timeit_core::Method;
+use timeit_profile::Method;
 
 pub fn difference(names: [impl Display; 2], [a, b]: [Method; 2]) -> Option<String> {
     let timing = |method| if method == Method::SamplingWithCounts { Method::Sampling } else { method };

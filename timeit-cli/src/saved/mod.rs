@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use timeit_core::{Metric, Profile};
+use timeit_profile::{Metric, Profile};
 
 use crate::messages;
 use crate::project::Location;

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use timeit_core::__private::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE, counted, merge_side_by_side};
-use timeit_core::{Metric, Profile};
+use timeit_profile::settings::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE};
+use timeit_profile::units::counted;
+use timeit_profile::{Metric, Profile, merge_side_by_side};
 
 use crate::messages;
 use crate::project::Project;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ColorChoice;
-use timeit_core::__private::{cli_text, percent};
-use timeit_core::{Column, Format, Profile, SortBy, Table, View};
+use timeit_profile::units::percent;
+use timeit_profile::{Column, Format, Profile, Reader, SortBy, Table, View, text_for};
 
 use super::filter::{self, Filter};
 use crate::export::{Options, Output, PprofPart};
@@ -167,9 +167,9 @@ impl Report {
         let table = table.brief(self.top.map_or(self.brief || is_short, |top| top != ALL));
         match stream {
             _ if is_empty => messages::progress("there are no rows to show"),
-            Stream::Stdout => messages::print(&cli_text(table, false))?,
+            Stream::Stdout => messages::print(&text_for(Reader::Show, table))?,
             // A closed stderr is no reason to fail a run.
-            Stream::Stderr => _ = std::io::stderr().write_all(cli_text(table, true).as_bytes()),
+            Stream::Stderr => _ = std::io::stderr().write_all(text_for(Reader::Run, table).as_bytes()),
         }
         Ok(())
     }

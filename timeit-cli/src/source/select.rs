@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use cargo_metadata::Package;
 use cargo_metadata::semver::Version;
 use itertools::Itertools;
-use timeit_core::__private::counted;
+use timeit_profile::units::counted;
 
 use super::Source;
 use super::pattern::Pattern;

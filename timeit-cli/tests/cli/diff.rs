@@ -35,6 +35,27 @@ fn an_edited_line_is_removed_and_added_but_a_function_outlives_its_signature() {
 }
 
 #[test]
+fn code_that_only_one_side_ran_is_neither_added_nor_removed_in_any_output() {
+    let sandbox = with_sample();
+    let profile = |hash: &str, texts: [&str; 2]| {
+        let rows = texts.iter().map(|text| row(None, "f", if *text == "a();" { 1 } else { 2 }, text, 5));
+        let mut profile: Value = serde_json::from_str(&saved(rows.collect())).unwrap();
+        profile["files"] = json!([{"path": "app.rs", "hash": hash}]);
+        profile.to_string()
+    };
+    sandbox.write("old.json", profile("1", ["a();", "rare();"]));
+    for (hash, is_edited) in [("1", false), ("2", true)] {
+        sandbox.write("new.json", profile(hash, ["a();", "usual();"]));
+        sandbox.timeit("diff old.json new.json -o d.txt -o d.md -o d.html").ended_with(0);
+        for text in ["d.txt", "d.md"].map(|name| sandbox.read(name)) {
+            assert!(text.contains("rare()") && text.contains("usual()"), "{text}");
+            assert_eq!([text.contains("(added)"), text.contains("(removed)")], [is_edited; 2], "{text}");
+        }
+        assert_eq!(sandbox.read("d.html").contains(r#""added":[],"removed":[]"#), !is_edited);
+    }
+}
+
+#[test]
 fn the_gate_fails_only_on_growth_past_the_limit() {
     let sandbox = with_sample();
     sandbox.write("new.json", sample(0, 80));

@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 
 use itertools::Itertools;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-use timeit_core::Profile;
+use timeit_profile::Profile;
 
 use crate::support::{Outcome, RUN, Sandbox, calls, target};
 
@@ -66,10 +66,16 @@ fn a_child_without_an_environment_is_timed_and_silent() {
 }
 
 #[test]
-fn a_child_that_is_given_an_output_of_its_own_writes_that_too() {
+fn a_child_that_is_given_an_output_of_its_own_saves_json_and_links_no_other_report() {
     let project = Sandbox::of("family");
-    assert_eq!(family(&project, "own-output", "").1, 2);
-    assert!(project.read("child.csv").contains("family::work"));
+    let (outcome, reported) = family(&project, "own-output", "");
+    outcome.says("cannot write child.csv: this program was built by `cargo timeit`");
+    assert!(reported == 2 && project.read("child.json").contains("family::work"));
+    let programs = walkdir::WalkDir::new(crate::support::target()).into_iter().flatten();
+    let program =
+        programs.map(walkdir::DirEntry::into_path).find(|path| path.is_file() && path.ends_with("family"));
+    let code = String::from_utf8_lossy(&std::fs::read(program.unwrap()).unwrap()).into_owned();
+    assert!(code.contains("timeit-profile") && !code.contains("Hottest line") && !code.contains("<script"));
 }
 
 #[test]

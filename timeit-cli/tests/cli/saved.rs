@@ -1,6 +1,6 @@
 //! `show` and `merge`.
 
-use timeit_core::{Column, Metric, Profile, SortBy, Table, View};
+use timeit_profile::{Column, Metric, Profile, SortBy, Table, View};
 
 use crate::support::{Sandbox, calls, row, sample, saved, with_sample};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Value, json};
-use timeit_core::Profile;
+use timeit_profile::Profile;
 use walkdir::WalkDir;
 
 pub struct Sandbox {
@@ -208,7 +208,7 @@ pub fn calls(profile: &Profile, name: &str) -> u64 {
 
 /// The timed functions, sorted.
 pub fn functions(profile: &Profile) -> Vec<&str> {
-    let rows = profile.rows().filter(|row| row.kind() == timeit_core::Kind::Function);
+    let rows = profile.rows().filter(|row| row.kind() == timeit_profile::Kind::Function);
     rows.map(|row| row.function()).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 

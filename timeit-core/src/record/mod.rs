@@ -17,7 +17,7 @@ mod tree;
 mod sys;
 
 pub use alloc::{Borrowed, Counting};
-pub(crate) use alloc::{OFF_WORDS, allocates_from_system, is_counting};
+pub(crate) use alloc::{allocates_from_system, is_counting};
 
 pub use probe::{
     Body, Ending, Exit, Nest, NestExit, Output, Rows, Scope, TaskRows, Timed, TinyExit, enter, enter_tiny,
@@ -29,7 +29,7 @@ pub(crate) use runtime::{
     set_drop_limit, set_enabled, start,
 };
 pub(crate) use sys::memory::{has_run_out, release_reserve};
-pub(crate) use sys::{ON, Scale, is_holding_a_lock, os};
+pub(crate) use sys::{OnceCell, Scale, is_holding_a_lock, os};
 pub(crate) use thread::{Event, EventKind, internal, is_internal, unrecorded};
-pub(crate) use tree::{Calls, Count, Need, Path, ROOT, RowId, Source, Usage, locate};
+pub(crate) use tree::{Calls, Count, Need, Path, RowId, Source, Usage, locate};
 pub use tree::{CodeSite, Site};

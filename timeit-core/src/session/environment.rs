@@ -1,12 +1,10 @@
 //! The variables and the current folder, as they were when the program started.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, OsStr};
 use std::path::Path;
-use std::sync::OnceLock;
 
 use super::run;
-use crate::record::os;
+use crate::record::{OnceCell, os};
 
 const NAMES: [&CStr; 13] = [
     c"TIMEIT",
@@ -30,7 +28,7 @@ struct Environment {
 }
 
 /// Only the thread that loads the recorder sets it, so none waits for it.
-static AT_START: OnceLock<Environment> = OnceLock::new();
+static AT_START: OnceCell<Environment> = OnceCell::new();
 
 pub(super) fn capture() {
     run::find();
@@ -44,14 +42,6 @@ pub(super) fn capture() {
 pub(super) fn captured(name: &str) -> Option<&'static OsStr> {
     let index = NAMES.iter().position(|known| known.to_bytes() == name.as_bytes())?;
     AT_START.get()?.values[index].filter(|value| !value.is_empty())
-}
-
-/// A build that records nothing captures nothing, but can still print a saved profile.
-pub(super) fn text(name: &str) -> Cow<'static, str> {
-    match AT_START.get() {
-        Some(_) => captured(name).unwrap_or_default().to_string_lossy(),
-        None => std::env::var(name).unwrap_or_default().into(),
-    }
 }
 
 pub(super) fn folder() -> &'static Path {

@@ -4,14 +4,14 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::messages::{NO_MEMORY, say};
-use super::settings::Settings;
+use timeit_profile::{NO_MEMORY, Reader, header_of, text_for};
+
+use super::messages::say;
+use super::settings::{self, Settings};
 use super::state::SESSION;
-use super::streams::Stream;
 use super::{files, run};
 use crate::record::{self, internal, os};
-use crate::report::Reader;
-use crate::snapshot::{has_room_to_report, profile_of};
+use crate::snapshot::to_report;
 
 /// How long to wait for something that may be stuck on a lock of the exiting thread.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -26,10 +26,10 @@ pub(super) extern "C" fn at_exit() {
 }
 
 fn report_safely(has_interrupted_recorder: bool, may_be_in_handler: bool) {
-    let (settings, process) = (Settings::get(), std::process::id());
+    let (settings, process) = (settings::get(), std::process::id());
     SESSION.note_exit();
     // A forked child that has run no probe has not yet said that no thread of its own is saving.
-    if !record::start() || !settings.saves() && !SESSION.prints_at_exit() {
+    if !record::start() || !settings::saves(&settings) && !SESSION.prints_at_exit() {
         return;
     }
     let is_doubtful = has_interrupted_recorder || may_be_in_handler;
@@ -93,10 +93,7 @@ fn allocator_answers() -> bool {
 }
 
 fn report(settings: &Settings, process: u32) {
-    let profile = profile_of(record::read(None), None);
-    if profile.is_empty() && profile.header.out_of_memory || !has_room_to_report(&profile) {
-        return say(NO_MEMORY);
-    }
+    let Some(profile) = to_report() else { return say(NO_MEMORY) };
     let failures = files::save(settings, &profile, process);
     failures.iter().for_each(say);
     if let Some(run) = run::current() {
@@ -105,11 +102,13 @@ fn report(settings: &Settings, process: u32) {
     let is_asked_for = SESSION.prints_at_exit()
         && run::current().is_none()
         && settings.outputs().all(|(_, format)| format.is_none());
-    if !failures.is_empty() || is_asked_for && !profile.is_empty() {
+    if is_asked_for && !files::MAKES_REPORTS {
+        say(files::NO_REPORTS);
+    } else if files::MAKES_REPORTS && (!failures.is_empty() || is_asked_for && !profile.is_empty()) {
         // A table that stands in for a file must be as whole as the file.
         let table = files::table(settings, &profile).brief(failures.is_empty());
-        os::write_stderr(&table.read_by(Reader::AtExit).on(Stream::Stderr).text());
-    } else if profile.header.out_of_memory {
+        os::write_stderr(&text_for(Reader::AtExit, table));
+    } else if header_of(&profile).out_of_memory {
         say("memory ran out, so the profile lacks some rows or figures");
     }
 }

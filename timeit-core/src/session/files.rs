@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
+use timeit_profile::{Format, Profile, Table, save_json};
+
 use super::settings::Settings;
 use super::{copies, environment, run};
-use crate::error::Error;
-use crate::profile::Profile;
 use crate::record;
-use crate::report::{Format, Table};
+
+/// `cargo timeit` makes the reports of a project that does not use the library itself, so its programs only
+/// save JSON, and link no other report.
+pub(super) const MAKES_REPORTS: bool = option_env!("__TIMEIT_WITHOUT_REPORTS").is_none();
+pub(super) const NO_REPORTS: &str = "this program was built by `cargo timeit`, so it only saves .json files";
 
 /// The table that the settings ask for.
 pub(super) fn table<'a>(settings: &Settings, profile: &'a Profile) -> Table<'a> {
@@ -15,15 +19,18 @@ pub(super) fn table<'a>(settings: &Settings, profile: &'a Profile) -> Table<'a> 
 }
 
 /// Writes each file for the process with this id, and returns what went wrong.
-pub(super) fn save(settings: &Settings, profile: &Profile, process: u32) -> Vec<Error> {
-    let table = table(settings, profile);
-    let own = settings.outputs().map(|(name, format)| table.save(path(name, format, process)));
-    run::current()
-        .map(|run| run.save(profile, process))
-        .into_iter()
-        .chain(own)
-        .filter_map(Result::err)
-        .collect()
+pub(super) fn save(settings: &Settings, profile: &Profile, process: u32) -> Vec<String> {
+    let problems = settings.outputs().filter_map(|(name, format)| {
+        let (path, is_json) = (path(name, format, process), format.is_none_or(|it| it == Format::Json));
+        let saved = match is_json {
+            true => save_json(profile, &path),
+            false if MAKES_REPORTS => table(settings, profile).save(path),
+            false => return Some(format!("cannot write {name}: {NO_REPORTS}")),
+        };
+        Some(saved.err()?.to_string())
+    });
+    let of_run = run::current().and_then(|run| run.save(profile, process).err());
+    of_run.map(|error| error.to_string()).into_iter().chain(problems).collect()
 }
 
 /// Neither a forked child nor a second copy of the library overwrites the first one's file.

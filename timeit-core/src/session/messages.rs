@@ -4,8 +4,6 @@ use std::fmt::{self, Display, Write};
 
 use crate::record::os;
 
-pub(super) const NO_MEMORY: &str = "there is not enough memory left to make the report";
-
 /// A line goes out in one piece unless it is longer than this.
 struct Line {
     bytes: [u8; 1024],

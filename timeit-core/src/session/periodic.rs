@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use timeit_profile::NO_MEMORY;
+
 use super::files;
-use super::messages::{NO_MEMORY, say};
-use super::settings::Settings;
+use super::messages::say;
+use super::settings::{self, Settings};
 use super::state::SESSION;
-use crate::record::{self, internal, os};
-use crate::snapshot::{has_room_to_report, profile_of};
+use crate::record::{internal, os};
+use crate::snapshot::to_report;
 
 pub(super) fn spawn() {
     if !os::spawn(|| internal(save_until_exit)) {
@@ -16,7 +18,7 @@ pub(super) fn spawn() {
 }
 
 fn save_until_exit() {
-    let (settings, mut has_complained, mut last_save) = (Settings::get(), false, Duration::ZERO);
+    let (settings, mut has_complained, mut last_save) = (settings::get(), false, Duration::ZERO);
     while let Some(period) = settings.every {
         // A profile that takes seconds to save must not keep a core from the program.
         std::thread::sleep(period.max(last_save * 4));
@@ -32,11 +34,12 @@ fn save_until_exit() {
 
 /// If there is no memory, the last files stay as they are.
 fn save(settings: &Settings, complains: bool) -> bool {
-    let profile = profile_of(record::read(None), None);
-    if profile.is_empty() && profile.header.out_of_memory || !has_room_to_report(&profile) {
-        complains.then(|| say(NO_MEMORY));
+    let Some(profile) = to_report() else {
+        if complains {
+            say(NO_MEMORY);
+        }
         return false;
-    }
+    };
     let failures = files::save(settings, &profile, std::process::id());
     failures.iter().filter(|_| complains).for_each(say);
     failures.is_empty()

@@ -3,24 +3,16 @@
 //! Each copy of the library saves `PID-TIME.json` there. From its first probe until its last save
 //! it also has `PID-TIME.open`, with its command line, which tells of a process that was lost.
 
-use std::ffi::CStr;
 use std::fs;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
 
-use super::fixed::{Text, for_each_entry};
-use crate::error::Error;
-use crate::profile::Profile;
-use crate::record::os;
+use timeit_profile::settings::{LATEST_RUN, RUN_SETTINGS, RUN_VARIABLE};
+use timeit_profile::{Error, Profile, save_json};
 
-/// Names the run's folder.
-pub const RUN_VARIABLE: &CStr = c"__TIMEIT_RUN";
-/// A file in that folder, with a line `NAME=value` for each setting.
-pub const RUN_SETTINGS: &str = "settings";
-/// A file above the programs that were built for a run, which names its folder.
-pub const LATEST_RUN: &str = "latest-run";
+use super::fixed::{Text, for_each_entry};
+use crate::record::{OnceCell, os};
 
 /// No other build looks for a run that its environment does not name.
 const IS_BUILT_FOR_RUNS: bool = option_env!("__TIMEIT_FOR_RUNS").is_some();
@@ -31,7 +23,7 @@ pub(super) struct Run {
     settings: Text,
 }
 
-static RUN: OnceLock<Option<Run>> = OnceLock::new();
+static RUN: OnceCell<Option<Run>> = OnceCell::new();
 /// Keeps apart the copies in one process, and the processes that get one id.
 static JOINED_AT: AtomicU64 = AtomicU64::new(0);
 
@@ -107,7 +99,8 @@ impl Run {
 
     /// A process that outlives the run has nowhere to save, and the run has said so.
     pub fn save(&self, profile: &Profile, process: u32) -> Result<(), Error> {
-        let saved = self.file(process, "json").map_or(Ok(()), |file| profile.save(file.as_str()));
+        let saved =
+            self.file(process, "json").map_or(Ok(()), |file| save_json(profile, file.as_str().as_ref()));
         saved.or_else(|error| if fs::exists(self.folder()).unwrap_or(true) { Err(error) } else { Ok(()) })
     }
 

@@ -1,142 +1,26 @@
-//! The `TIMEIT` variables. Reading them does not allocate, since the first probe may be inside the allocator.
+//! The `TIMEIT` variables, as they were when the program started.
 
-use std::fmt::{self, Display};
-use std::path::Path;
-use std::time::Duration;
+use std::fmt::Display;
 
+use super::messages::say;
 use super::{environment, run};
-use crate::choice::Unknown;
-use crate::record::OFF_WORDS;
-use crate::report::{Format, SortBy, View};
 
-const ON_WORDS: [&str; 4] = ["on", "1", "true", "yes"];
-const DEFAULT_DROP_LIMIT: usize = 100;
+pub(super) type Settings = timeit_profile::settings::Settings<'static>;
 
-pub(super) struct Settings {
-    pub is_off: bool,
-    pub is_exact: bool,
-    pub sort: Option<SortBy>,
-    pub view: View,
-    /// File names, separated by commas.
-    output: &'static str,
-    pub every: Option<Duration>,
-    pub drops: usize,
+pub(super) fn get() -> Settings {
+    Settings::read(&environment::captured, &mut |_, _| ())
 }
 
-/// Is handed the name of each variable with a bad value, which is then ignored, and what is wrong with it.
-type Complain<'a> = &'a mut dyn FnMut(&str, &dyn Display);
-
-impl Settings {
-    pub fn get() -> Self {
-        Self::read(&mut |_, _| ())
-    }
-
-    pub fn read(complain: Complain<'_>) -> Self {
-        let mut reader = Reader(complain);
-        let switch =
-            |word: &str| find(&OFF_WORDS, word).map(|_| true).or(find(&ON_WORDS, word).map(|_| false));
-        let is_off = reader.choice("TIMEIT", "value", &["on", "off"], switch) == Some(true);
-        let is_exact = reader.word("TIMEIT_CLOCK", &["auto", "exact"]) == Some("exact");
-        // The allocator reads this one for itself.
-        reader.word("TIMEIT_MEMORY", &["counts", "origins"]);
-        let sort = reader.choice("TIMEIT_SORT", "sort", SortBy::ALL, SortBy::from_word);
-        let view = reader.choice("TIMEIT_VIEW", "view", View::ALL, View::from_word).unwrap_or(View::Tree);
-        let drops =
-            reader.value("TIMEIT_DROPS", "a whole number, such as 100", |text| text.trim().parse().ok());
-        let expected = "a period of 1ms or more; give a number with ms, s, m or h, such as 5s";
-        let every = reader.value("TIMEIT_EVERY", expected, period);
-        let output = reader.text("TIMEIT_OUTPUT").unwrap_or_default();
-        Self { is_off, is_exact, sort, view, output, every, drops: drops.unwrap_or(DEFAULT_DROP_LIMIT) }
-    }
-
-    /// The names of the files to write, each with its format if its extension gives one.
-    pub fn outputs(&self) -> impl Iterator<Item = (&'static str, Option<Format>)> + use<> {
-        let format = |name| Format::from_word(Path::new(name).extension()?.to_str()?);
-        self.output
-            .split(',')
-            .map(str::trim)
-            .filter(|name| !name.is_empty())
-            .map(move |name| (name, format(name)))
-    }
-
-    /// Whether there is any file to write.
-    pub fn saves(&self) -> bool {
-        self.outputs().next().is_some() || run::current().is_some()
-    }
-
-    pub fn check_outputs(&self, complain: Complain<'_>) {
-        let extensions = fmt::from_fn(|f| Format::ALL.iter().try_for_each(|format| write!(f, " .{format}")));
-        for (name, _) in self.outputs().filter(|(_, format)| format.is_none()) {
-            let problem = format_args!("{name:?} does not end in one of{extensions}, so it gets .json added");
-            complain("TIMEIT_OUTPUT", &problem);
-        }
-        if self.every.is_some() && !self.saves() {
-            complain("TIMEIT_EVERY", &"it rewrites the files of TIMEIT_OUTPUT, which is not set");
-        }
-    }
+/// Whether there is any file to write.
+pub(super) fn saves(settings: &Settings) -> bool {
+    settings.outputs().next().is_some() || run::current().is_some()
 }
 
-/// What `cargo timeit` has to know of the settings that its programs will get.
-pub struct RunSettings {
-    /// `TIMEIT=off`.
-    pub is_off: bool,
-    /// `TIMEIT_CLOCK=exact`.
-    pub is_exact: bool,
-}
-
-/// The error is the first bad setting, apart from the files to write.
-pub fn run_settings() -> Result<RunSettings, String> {
-    let mut first = None;
-    let Settings { is_off, is_exact, .. } =
-        Settings::read(&mut |name, problem| _ = first.get_or_insert_with(|| format!("{name}: {problem}")));
-    first.map_or(Ok(RunSettings { is_off, is_exact }), Err)
-}
-
-struct Reader<'a>(Complain<'a>);
-
-impl Reader<'_> {
-    fn text(&mut self, name: &str) -> Option<&'static str> {
-        let value = environment::captured(name)?;
-        value.to_str().or_else(|| self.refuse(name, format_args!("{value:?} is not valid Unicode")))
+pub(super) fn complain_of_bad_ones() {
+    let complain = &mut |name: &str, problem: &dyn Display| say(format_args!("{name}: {problem}"));
+    let settings = Settings::read(&environment::captured, complain);
+    settings.check_outputs(complain);
+    if settings.every.is_some() && !saves(&settings) {
+        complain("TIMEIT_EVERY", &"it rewrites the files of TIMEIT_OUTPUT, which is not set");
     }
-
-    fn value<T>(&mut self, name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
-        let text = self.text(name)?;
-        parse(text).or_else(|| self.refuse(name, format_args!("{text:?} is not {expected}")))
-    }
-
-    fn choice<T>(
-        &mut self,
-        name: &str,
-        what: &str,
-        choices: &[impl Display],
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Option<T> {
-        let given = self.text(name)?;
-        parse(given).or_else(|| self.refuse(name, Unknown { what, given, choices }))
-    }
-
-    fn word(&mut self, name: &str, words: &[&'static str]) -> Option<&'static str> {
-        self.choice(name, "value", words, |given| find(words, given))
-    }
-
-    fn refuse<T>(&mut self, name: &str, problem: impl Display) -> Option<T> {
-        self.0(name, &problem);
-        None
-    }
-}
-
-fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
-    words.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()))
-}
-
-fn period(text: &str) -> Option<Duration> {
-    let in_unit = |(unit, seconds): (&str, f64)| {
-        let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
-        let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;
-        Duration::try_from_secs_f64(number * seconds)
-            .ok()
-            .filter(|period| *period >= Duration::from_millis(1))
-    };
-    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
 }

@@ -1,10 +1,11 @@
 //! Hands the recorder its settings when the program is loaded, and begins the session at the first probe.
 
-use super::messages::say;
-use super::settings::Settings;
+use timeit_profile::{Profile, host};
+
+use super::host::Recorder;
+use super::settings::{self, Settings};
 use super::state::SESSION;
 use super::{copies, environment, exit, periodic, run};
-use crate::profile::Profile;
 use crate::record::{self, Setup, os};
 use crate::snapshot::profile_of;
 
@@ -14,7 +15,8 @@ os::at_load!(load);
 pub(crate) fn load() {
     record::load(|| {
         environment::capture();
-        let Settings { is_off, is_exact, drops, .. } = Settings::get();
+        host::set(&Recorder);
+        let Settings { is_off, is_exact, drops, .. } = settings::get();
         Setup { is_off, is_exact, drop_limit: drops, on_start: begin }
     });
 }
@@ -27,11 +29,9 @@ pub(crate) fn start() -> bool {
 
 /// It runs in a probe, so it must not allocate. It runs again in a forked child.
 fn begin() {
-    let settings = Settings::get();
+    let settings = settings::get();
     if SESSION.begin() {
-        let complain =
-            &mut |name: &str, problem: &dyn std::fmt::Display| say(format_args!("{name}: {problem}"));
-        Settings::read(complain).check_outputs(complain);
+        settings::complain_of_bad_ones();
         os::at_exit(exit::at_exit);
         if settings.outputs().next().is_some() {
             copies::count_in();
@@ -41,7 +41,7 @@ fn begin() {
         run.join();
     }
     // A forked child that has run no probe begins only to report.
-    if settings.every.is_some() && settings.saves() && !SESSION.is_exiting() {
+    if settings.every.is_some() && settings::saves(&settings) && !SESSION.is_exiting() {
         periodic::spawn();
     }
 }

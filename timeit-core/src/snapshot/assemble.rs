@@ -2,11 +2,12 @@
 
 use std::time::SystemTime;
 
+use timeit_profile::{Builder, Figures, Kind, Metric, NodeId, ORIGINS, Profile};
+
 use super::events::Histories;
 use super::figures::{Conversion, measured};
 use super::fused::move_time_to_loops;
 use super::shape::{Layouts, Shape, Wanted};
-use crate::profile::{Builder, Figures, Kind, Metric, NodeId, Profile};
 use crate::record::{self, Part, Reading, Usage};
 
 /// Every row, with the extremes and events of the timer of this name, or else of the default one.
@@ -16,7 +17,7 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     let timed =
         reading.parts.iter().flat_map(|part| part.tally.iter()).map(|(id, entry)| (id, entry.calls() > 0));
     let holding = held.into_iter().flatten().map(|held| (held.0, false));
-    let Shape { mut builder, nodes, .. } = Wanted::new(reading.top, timed.chain(holding)).shape(&mut layouts);
+    let Shape { mut builder, nodes } = Wanted::new(reading.top, timed.chain(holding)).shape(&mut layouts);
 
     let mut in_drop: Vec<bool> = Vec::with_capacity(builder.len());
     for node in builder.nodes() {
@@ -53,7 +54,6 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
         }
     }
     move_time_to_loops(&mut builder);
-    mark_mostly_sampled(&mut builder);
     for &(id, live, peak) in held.into_iter().flatten() {
         let costs = match nodes.get(&id) {
             Some(&node) => &mut builder.node(node).own.costs,
@@ -62,10 +62,12 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
         costs[Metric::LiveBytes] += live;
         costs[Metric::PeakBytes] += peak;
     }
+    let mut builder = builder.place_closures(&layouts.homes());
+    mark_mostly_sampled(&mut builder);
     let header = &mut builder.header;
     header.wall_ns = reading.scale.nanos(reading.end.saturating_sub(reading.start));
     header.start_unix_ns = unix_nanos().and_then(|now| now.checked_sub(header.wall_ns));
-    header.measured = measured().with(if held.is_some() { &Metric::ORIGINS } else { &[] });
+    header.measured = measured().with(if held.is_some() { &ORIGINS } else { &[] });
     header.out_of_memory = record::has_run_out();
     header.threads = reading.parts.iter().map(thread_name).collect();
     Histories { reading, layouts: &mut layouts, timer }.fill(header);

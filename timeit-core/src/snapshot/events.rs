@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use timeit_profile::{Freed, Header, Place, keep_largest};
+
 use super::shape::Layouts;
-use crate::profile::{DropEvent, Freed, Header, Place, Stall, keep_largest};
 use crate::record::{Event, EventKind, Reading};
 
 /// A drop that frees nothing is kept if it takes this long.
@@ -22,29 +23,29 @@ impl<'a> Histories<'a> {
     pub fn fill(mut self, header: &mut Header) {
         let Reading { scale, start, drop_limit, .. } = *self.reading;
         (header.drop_limit, header.stall_limit) = (drop_limit, EventKind::Stall.limit(drop_limit));
+        let threads = &header.threads;
+        let run = |thread: u32, event: &Event, path| timeit_profile::Event {
+            at_ns: scale.nanos(event.began - start),
+            thread: threads[thread as usize].clone(),
+            thread_index: Some(thread),
+            path,
+            time_ns: scale.nanos(event.sizes[0]),
+            ..Default::default()
+        };
         for (thread, event, path) in self.largest(EventKind::Drop) {
-            header.drops.push(DropEvent {
-                at_ns: scale.nanos(event.began - start),
-                thread: header.threads[thread as usize].clone(),
-                thread_index: Some(thread),
-                path,
-                time_ns: scale.nanos(event.sizes[0]),
-                freed_bytes: event.sizes[1],
-                frees: event.sizes[2],
-                origins: freed_by_line(self.layouts, event),
+            let (freed_bytes, frees, origins) =
+                (event.sizes[1], event.sizes[2], freed_by_line(self.layouts, event));
+            header.drops.push(timeit_profile::Event {
+                freed_bytes,
+                frees,
+                origins,
+                ..run(thread, event, path)
             });
         }
         for (thread, event, path) in self.largest(EventKind::Stall) {
-            let time_ns = scale.nanos(event.sizes[0]);
-            header.stalls.push(Stall {
-                at_ns: scale.nanos(event.began - start),
-                thread: header.threads[thread as usize].clone(),
-                thread_index: Some(thread),
-                path,
-                time_ns,
-                blocked_ns: event.blocked_nanos.map(|blocked| blocked.min(time_ns)),
-                held_worker: event.sizes[1] > 0,
-            });
+            let run = run(thread, event, path);
+            let blocked_ns = event.blocked_nanos.map(|blocked| blocked.min(run.time_ns));
+            header.stalls.push(timeit_profile::Event { blocked_ns, held_worker: event.sizes[1] > 0, ..run });
         }
         header.stalls.sort_by_key(|stall| std::cmp::Reverse(stall.time_ns));
     }

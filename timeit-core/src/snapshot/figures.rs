@@ -1,6 +1,7 @@
 //! Turns one row's counters into its figures.
 
-use crate::profile::{Figures, Histogram, Measured, Metric, Spread};
+use timeit_profile::{Figures, Histogram, Measured, Metric, Spread};
+
 use crate::record::os::CpuClock;
 use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale, Usage};
 

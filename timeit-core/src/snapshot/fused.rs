@@ -1,6 +1,6 @@
 //! Puts all the time of a fused nest on its outermost loop, also that from before it was fused.
 
-use crate::profile::{Builder, Figures, Metric, NodeId};
+use timeit_profile::{Builder, Figures, Metric, NodeId};
 
 pub(super) fn move_time_to_loops(builder: &mut Builder) {
     // Children come after their parents, so time climbs as far as it must.

@@ -7,8 +7,9 @@
 
 use std::sync::Arc;
 
+use timeit_profile::{Kind, Place, SourceFile};
+
 use super::names::function_name;
-use crate::profile::{Kind, Place, SourceFile};
 use crate::record::{Site, Source};
 
 const LABEL_WIDTH: usize = 120;

@@ -12,5 +12,5 @@ mod room;
 mod shape;
 mod take;
 
-pub(crate) use room::has_room_to_report;
-pub(crate) use take::{profile_of, unavailable};
+pub(crate) use room::has_room;
+pub(crate) use take::{profile_of, to_report, unavailable};

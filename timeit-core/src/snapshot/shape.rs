@@ -1,13 +1,13 @@
 //! Decides where in a profile's tree each recorded row goes.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use timeit_profile::{Builder, Flags, Kind, NodeId, Place, QuickMap, SourceFile};
+
 use super::layout::Layout;
-use crate::hash::QuickMap;
-use crate::profile::{Builder, Flags, Kind, NodeId, Place, SourceFile};
-use crate::record::{Path, ROOT, RowId, locate};
+use crate::record::{Path, RowId, locate};
 
 /// Each site's rows, read once.
 #[derive(Default)]
@@ -37,6 +37,16 @@ impl Layouts {
         places
     }
 
+    /// The statement that defines each closure and async block.
+    pub fn homes(&self) -> HashMap<Arc<Place>, Vec<Arc<Place>>> {
+        let home = |layout: &Rc<Layout>| {
+            let statement =
+                Place::new(Kind::Statement, "".into(), layout.file.path.clone(), layout.home?, "".into());
+            Some((layout.rows[0].place.clone(), vec![statement.into()]))
+        };
+        self.0.values().filter_map(home).collect()
+    }
+
     pub fn files(&self) -> Vec<SourceFile> {
         let mut files: Vec<_> = self.0.values().map(|layout| &layout.file).collect();
         files.sort_by_key(|file| (&file.path, file.hash.is_none()));
@@ -45,21 +55,15 @@ impl Layouts {
     }
 }
 
-/// A statement, by its file, line and column.
-type Home = (Arc<str>, u32, u32);
-
 /// The rows to place, each with whether it was ever begun. Every row's callers are among them.
 pub(super) struct Wanted {
     rows: BTreeMap<RowId, bool>,
-    top: RowId,
 }
 
 pub(super) struct Shape {
     pub builder: Builder,
     /// The innermost node of each row.
     pub nodes: QuickMap<RowId, NodeId>,
-    /// Up to two nodes of each statement that defines a closure at the top level.
-    homes: HashMap<Home, Vec<NodeId>>,
 }
 
 impl Wanted {
@@ -75,65 +79,19 @@ impl Wanted {
                 id = path.parent;
             }
         }
-        Self { rows, top }
+        Self { rows }
     }
 
-    /// A closure that ran with no timed code open goes under its statement, if that is one row.
-    /// Moving one can add rows for another's statement, so a move may have to be taken back.
     pub fn shape(&self, layouts: &mut Layouts) -> Shape {
-        // The rows by their outermost frame's home. A caller has a lower number than its callee.
-        let mut groups: BTreeMap<Option<Home>, Vec<RowId>> = BTreeMap::new();
-        let mut homes: QuickMap<RowId, Option<Home>> = QuickMap::default();
-        for &id in self.rows.keys() {
-            let Some((path, _, layout)) = layouts.locate(id) else { continue };
-            let home = match path.parent {
-                ROOT if !path.is_overflow => {
-                    layout.home.map(|(line, column)| (layout.file.path.clone(), line, column))
-                }
-                parent => homes.get(&parent).cloned().flatten(),
-            };
-            if home.is_some() {
-                homes.insert(id, home.clone());
-            }
-            groups.entry(home).or_default().push(id);
-        }
-        let mut ambiguous = HashSet::new();
-        loop {
-            let (shape, moved) = self.attempt(layouts, &groups, &ambiguous);
-            let known = ambiguous.len();
-            ambiguous.extend(moved.into_iter().filter(|&home| shape.homes[home].len() > 1));
-            if ambiguous.len() == known {
-                return shape;
-            }
-        }
+        let mut shape = Shape { builder: Builder::default(), nodes: QuickMap::default() };
+        // A caller has a lower number than its callee.
+        self.rows.keys().for_each(|&id| self.place(&mut shape, layouts, id));
+        shape
     }
 
-    fn attempt<'a>(
-        &self,
-        layouts: &mut Layouts,
-        groups: &'a BTreeMap<Option<Home>, Vec<RowId>>,
-        ambiguous: &HashSet<&Home>,
-    ) -> (Shape, Vec<&'a Home>) {
-        let homes = groups.keys().flatten().map(|home| (home.clone(), Vec::new())).collect();
-        let mut shape = Shape { builder: Builder::default(), nodes: QuickMap::default(), homes };
-        let (mut waiting, mut moved): (Vec<_>, _) = (groups.iter().collect(), Vec::new());
-        while !waiting.is_empty() {
-            let is_ready =
-                |home: &Option<Home>| home.as_ref().is_none_or(|home| !shape.homes[home].is_empty());
-            let (home, rows) =
-                waiting.remove(waiting.iter().position(|(home, _)| is_ready(home)).unwrap_or(0));
-            let home =
-                home.as_ref().filter(|&home| shape.homes[home].len() == 1 && !ambiguous.contains(home));
-            let under = home.map(|home| shape.homes[home][0]);
-            moved.extend(home);
-            rows.iter().for_each(|&id| self.place(&mut shape, layouts, id, under));
-        }
-        (shape, moved)
-    }
-
-    fn place(&self, shape: &mut Shape, layouts: &mut Layouts, id: RowId, under: Option<NodeId>) {
+    fn place(&self, shape: &mut Shape, layouts: &mut Layouts, id: RowId) {
         let Some((path, slot, layout)) = layouts.locate(id) else { return };
-        let mut parent = if path.parent == self.top { under } else { shape.nodes.get(&path.parent).copied() };
+        let mut parent = shape.nodes.get(&path.parent).copied();
         // Rows that were open before a guard stay above its section, and are not repeated below it.
         let is_shown = |&index: &usize| {
             let row = &layout.rows[index];
@@ -150,17 +108,7 @@ impl Wanted {
                 }
             }
             let flags = Flags { overflow: path.is_overflow || layout.is_overflow, ..Flags::default() };
-            let count = shape.builder.len();
-            let node = shape.builder.child(parent, &place, flags);
-            if node as usize == count
-                && !shape.homes.is_empty()
-                && !place.kind.is_called()
-                && let Some(nodes) = shape.homes.get_mut(&(place.file.clone(), place.line, place.column))
-                && nodes.len() < 2
-            {
-                nodes.push(node);
-            }
-            parent = Some(node);
+            parent = Some(shape.builder.child(parent, &place, flags));
         }
         shape.nodes.extend(parent.map(|node| (id, node)));
     }

@@ -14,7 +14,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 use rustix::process::{PTracer, Pid, set_ptracer};
 use serde::de::DeserializeOwned;
-use timeit_core::Profile;
+use timeit_profile::Profile;
 
 use crate::code::Code;
 use crate::refusal::impossible;

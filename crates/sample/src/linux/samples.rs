@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use timeit_core::__private::Samples;
+use timeit_profile::{Figures, Metric};
 
 use super::stack::Stack;
 
@@ -14,6 +14,31 @@ const BATCH_FRAMES: usize = 1 << 15;
 pub struct ThreadEntry {
     pub number: usize,
     pub name: Arc<str>,
+}
+
+/// What some samples of one thread add up to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Samples {
+    pub count: u64,
+    /// The wall time that they stand for, `blocked_ns` included.
+    pub time_ns: u64,
+    /// The part off the processor.
+    pub blocked_ns: u64,
+    /// The moment of the first.
+    pub first_ns: Option<u64>,
+    /// The longest time that the thread is known to have stayed there.
+    pub longest_ns: Option<u64>,
+}
+
+impl Samples {
+    pub fn figures(self) -> Figures {
+        let mut figures =
+            Figures { first_ns: self.first_ns, longest_ns: self.longest_ns, ..Figures::default() };
+        figures.costs[Metric::Samples] = self.count;
+        figures.costs[Metric::Time] = self.time_ns;
+        figures.costs[Metric::Blocked] = self.blocked_ns;
+        figures
+    }
 }
 
 /// One look at a running thread, or all those at one unbroken sleep.

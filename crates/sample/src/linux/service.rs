@@ -17,7 +17,7 @@ use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::socket::{getsockopt, sockopt};
 use nix::unistd::{Pid, geteuid};
-use timeit_core::{Format, Profile};
+use timeit_profile::{Format, Profile};
 
 use super::fold::Folder;
 use super::link::{self, Answer};
@@ -52,7 +52,7 @@ fn serve() -> Result<()> {
         let mut folder = Folder::new(code);
         batches.into_iter().for_each(|batch| folder.add(batch));
         let traced = tracing.join().ok()?;
-        Some((folder.met_selected, folder.finish(start, traced.wall), traced))
+        Some((folder.met_selected, folder.profile(start, traced.wall), traced))
     })?;
     let (met_selected, profile, traced) = folding.join().ok().flatten().context("the sampler failed")?;
     // If the command has died, there is nobody to tell.

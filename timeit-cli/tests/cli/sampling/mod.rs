@@ -4,7 +4,7 @@ mod refusals;
 mod rows;
 mod undisturbed;
 
-use timeit_core::{Kind, Profile, Row};
+use timeit_profile::{Kind, Profile, Row};
 
 /// The one row with exactly this text.
 #[track_caller]

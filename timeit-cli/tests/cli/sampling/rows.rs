@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use timeit_core::{Kind, Metric, Profile};
+use timeit_profile::{Kind, Metric, Profile};
 
 use super::{has_native_below, only, path, top};
 use crate::support::{Outcome, Sandbox, functions};

@@ -8,4 +8,4 @@ mod tracking;
 pub use borrowed::Borrowed;
 pub use counting::Counting;
 pub(super) use tracking::tracks_origins;
-pub(crate) use tracking::{OFF_WORDS, allocates_from_system, is_counting};
+pub(crate) use tracking::{allocates_from_system, is_counting};

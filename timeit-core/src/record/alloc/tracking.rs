@@ -4,10 +4,9 @@ use std::alloc::System;
 use std::any::type_name;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use crate::record::sys::{Flag, os};
+use timeit_profile::settings::OFF_WORDS;
 
-/// How the `TIMEIT` variable says no, whatever the case.
-pub const OFF_WORDS: [&str; 4] = ["off", "0", "false", "no"];
+use crate::record::sys::{Flag, os};
 
 const UNDECIDED: u8 = 0;
 const COUNTS: u8 = 1;

@@ -85,7 +85,7 @@ mod inner {
     use std::hash::BuildHasherDefault;
 
     pub type List<T> = allocator_api2::vec::Vec<T, System>;
-    pub type Map<K, V> = hashbrown::HashMap<K, V, BuildHasherDefault<crate::hash::QuickHasher>, System>;
+    pub type Map<K, V> = hashbrown::HashMap<K, V, BuildHasherDefault<timeit_profile::QuickHasher>, System>;
 
     pub const fn list<T>() -> List<T> {
         List::new_in(System)
@@ -100,7 +100,7 @@ mod inner {
 #[cfg(not(feature = "enabled"))]
 mod inner {
     pub type List<T> = Vec<T>;
-    pub type Map<K, V> = crate::hash::QuickMap<K, V>;
+    pub type Map<K, V> = timeit_profile::QuickMap<K, V>;
 
     pub const fn list<T>() -> List<T> {
         Vec::new()

@@ -17,10 +17,10 @@ pub(crate) use lock::is_holding_a_lock;
 pub(super) use lock::{Lock, Rank, RawLock};
 pub(super) use memory::{List, Map, Stack};
 #[cfg(feature = "enabled")]
-pub(super) use once_cell::sync::OnceCell;
+pub use once_cell::sync::OnceCell;
 /// A build that records nothing links no third-party crate.
 #[cfg(not(feature = "enabled"))]
-pub(super) use std::sync::OnceLock as OnceCell;
+pub use std::sync::OnceLock as OnceCell;
 
 /// Whether this build records at all. Every entry to the recorder is behind this constant.
 pub(crate) const ON: bool = cfg!(all(feature = "enabled", not(timeit_off)));

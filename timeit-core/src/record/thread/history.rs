@@ -1,6 +1,7 @@
 //! The largest single drops and stalls of a record, or of several.
 
-use crate::profile::keep_largest;
+use timeit_profile::keep_largest;
+
 use crate::record::sys::{Counter, List, Lock, Map, Rank};
 use crate::record::tree::{RowId, TimerSet, TimerState};
 

@@ -1,6 +1,6 @@
 //! The counters of a row. Summing, subtracting, forking and saving all follow from this one list.
 
-use crate::profile::Metric;
+use timeit_profile::Metric;
 
 /// What a counter needs, without which it is not measured.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,7 @@
 //! How long a frame's whole calls took: their extremes, their spread and a histogram, in ticks.
 
-use crate::profile::{Histogram, Spread};
+use timeit_profile::{Histogram, Spread};
+
 use crate::record::sys::{Counter, Handle, Link, List, OptionalLink, SmallCounter};
 
 const PAGE_BUCKETS: u16 = 16;

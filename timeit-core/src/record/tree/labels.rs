@@ -3,8 +3,9 @@
 use std::hash::{Hash, Hasher};
 use std::panic::Location;
 
+use timeit_profile::QuickHasher;
+
 use super::site::{Site, Source, Usage};
-use crate::hash::QuickHasher;
 use crate::record::sys::{Forever, Map};
 
 /// Past this many labels, the new ones of a line share a site.

@@ -1,19 +1,18 @@
 //! Adds samples up by row and thread, so that memory follows the call paths and not the run's length.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use timeit_core::__private::{SampledProfile, Samples};
-use timeit_core::Profile;
+use timeit_profile::{Builder, Event, Measured, Method, Metric, NodeId, Profile};
 
 use super::debug_info::DebugInfo;
 use super::places::{Places, Step};
 use super::source::Sources;
-use super::tree::{NodeId, Tree};
+use super::tree;
 use crate::code::Code;
-use crate::linux::samples::Sample;
+use crate::linux::samples::{Sample, Samples, ThreadEntry};
 use crate::linux::stack::{Frame, Image};
 
 /// The debug info of this many images is held at once. A workspace may have hundreds of test programs.
@@ -25,15 +24,15 @@ const STALLS_OF_A_ROW: usize = 10;
 pub struct Folder {
     sources: Sources,
     places: Places,
-    tree: Tree,
+    tree: Builder,
     /// By image, the last used last.
     debug_info: Vec<(usize, DebugInfo)>,
     /// By image and address.
     steps: HashMap<Option<(usize, u64)>, Vec<Step>>,
-    names: BTreeMap<usize, Arc<str>>,
-    /// By row and thread.
-    sums: BTreeMap<(NodeId, usize), Samples>,
-    stalls: Vec<(NodeId, usize, Samples)>,
+    /// Each thread's index in the profile, by its number.
+    threads: HashMap<usize, u32>,
+    /// Each with its row and its thread's index.
+    stalls: Vec<(NodeId, u32, Samples)>,
     pub met_selected: bool,
 }
 
@@ -42,11 +41,10 @@ impl Folder {
         Self {
             sources: Sources::new(code),
             places: Places::default(),
-            tree: Tree::default(),
+            tree: Builder::default(),
             debug_info: Vec::new(),
             steps: HashMap::new(),
-            names: BTreeMap::new(),
-            sums: BTreeMap::new(),
+            threads: HashMap::new(),
             stalls: Vec::new(),
             met_selected: false,
         }
@@ -67,14 +65,25 @@ impl Folder {
             if is_sleep && stack.has_root && !is_selected {
                 continue;
             }
-            let Some(row) = self.tree.row_of(&steps, stack.has_root, &mut self.places) else { continue };
-            add(self.sums.entry((row, thread.number)).or_default(), weight);
+            let Some(row) = tree::row_of(&mut self.tree, &steps, stack.has_root, &mut self.places) else {
+                continue;
+            };
+            let thread = self.index_of(&thread);
+            self.tree.add(row, thread, &weight.figures());
             if let Some(time_ns) = weight.longest_ns {
-                self.stalls.push((row, thread.number, Samples { time_ns, blocked_ns: time_ns, ..weight }));
+                self.stalls.push((row, thread, Samples { time_ns, ..weight }));
             }
-            self.names.insert(thread.number, thread.name);
         }
         self.keep_longest_stalls();
+    }
+
+    /// A thread is shown under the last name that it had.
+    fn index_of(&mut self, thread: &ThreadEntry) -> u32 {
+        let (names, next) = (&mut self.tree.header.threads, self.threads.len());
+        let index = *self.threads.entry(thread.number).or_insert(next as u32);
+        names.resize(self.threads.len(), String::new());
+        (*thread.name).clone_into(&mut names[index as usize]);
+        index
     }
 
     fn keep_longest_stalls(&mut self) {
@@ -100,19 +109,27 @@ impl Folder {
         })
     }
 
-    pub fn finish(self, start: SystemTime, wall: Duration) -> Profile {
-        let mut profile = SampledProfile::new(start);
-        self.sources.describe(&mut profile);
-        let threads: HashMap<_, _> =
-            self.names.iter().map(|(number, name)| (number, profile.thread(name))).collect();
-        let rows = self.tree.write(&self.places, &mut profile);
-        for ((row, thread), sum) in &self.sums {
-            profile.add(rows[*row], threads[thread], *sum);
-        }
-        for (row, thread, run) in &self.stalls {
-            profile.stall(rows[*row], threads[thread], *run, false);
-        }
-        profile.finish(wall)
+    /// What has been added so far, of a run that has taken `wall`.
+    pub fn profile(&self, start: SystemTime, wall: Duration) -> Profile {
+        let stalls = self.stalls.iter().map(|&(row, thread, run)| Event {
+            at_ns: run.first_ns.unwrap_or(0),
+            thread: self.tree.header.threads[thread as usize].clone(),
+            thread_index: Some(thread),
+            path: self.tree.path(row),
+            time_ns: run.time_ns,
+            blocked_ns: Some(run.time_ns),
+            ..Event::default()
+        });
+        let mut tree = self.tree.clone().place_closures(&self.places.homes());
+        let header = &mut tree.header;
+        header.wall_ns = wall.as_nanos() as u64;
+        header.start_unix_ns =
+            start.duration_since(SystemTime::UNIX_EPOCH).ok().map(|it| it.as_nanos() as u64);
+        header.method = Method::Sampling;
+        header.measured = Measured::default().with(&[Metric::Samples, Metric::Blocked]);
+        header.files = self.sources.files();
+        (header.stalls, header.stall_limit) = (stalls.collect(), STALLS);
+        tree.finish()
     }
 }
 
@@ -123,12 +140,4 @@ fn open<'a>(opened: &'a mut Vec<(usize, DebugInfo)>, image: &Arc<Image>) -> &'a 
     let last = opened.len();
     opened.push(known.unwrap_or_else(|| (image.number, DebugInfo::of(image.clone()))));
     &mut opened[last].1
-}
-
-fn add(sum: &mut Samples, more: Samples) {
-    sum.count += more.count;
-    sum.time_ns += more.time_ns;
-    sum.blocked_ns += more.blocked_ns;
-    sum.first_ns = sum.first_ns.into_iter().chain(more.first_ns).min();
-    sum.longest_ns = sum.longest_ns.max(more.longest_ns);
 }

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
-use timeit_core::__private::SampledPlace;
-use timeit_core::Kind;
+use timeit_profile::Kind;
 
 /// The name of an iterator or future can have megabytes.
 const LONGEST_NAME: usize = 500;
@@ -30,17 +29,17 @@ const RUNTIME: [&str; 6] = [
 pub struct PlaceId(u32);
 
 pub struct Place {
-    pub saved: SampledPlace,
-    pub kind: Kind,
-    /// The file of selected code, or the name of a native function.
-    pub label: Arc<str>,
+    pub saved: Arc<timeit_profile::Place>,
     /// The row that holds it in the source. That of a closure or async block is the one that defines it.
     pub parent: Option<PlaceId>,
 }
 
 impl Place {
-    pub fn is_body(&self) -> bool {
-        matches!(self.kind, Kind::Function | Kind::Closure | Kind::Async)
+    fn native(name: Arc<str>, file: Arc<str>, line: u32) -> Self {
+        Self {
+            saved: timeit_profile::Place::new(Kind::Native, name.clone(), file, (line, 0), name).into(),
+            parent: None,
+        }
     }
 }
 
@@ -87,6 +86,14 @@ impl Places {
         std::iter::successors(Some(place), |&place| self[place].parent)
     }
 
+    /// The rows around each closure and async block, from its statement outward.
+    pub fn homes(&self) -> HashMap<Arc<timeit_profile::Place>, Vec<Arc<timeit_profile::Place>>> {
+        let closures =
+            self.all.iter().filter(|place| matches!(place.saved.kind, Kind::Closure | Kind::Async));
+        let home = |statement| self.outward(statement).map(|around| self[around].saved.clone()).collect();
+        closures.filter_map(|closure| Some((closure.saved.clone(), home(closure.parent?)))).collect()
+    }
+
     pub fn native(&mut self, mut name: String) -> Step {
         let is_in = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let step = match (is_in(&LAUNCHERS), is_in(&RUNTIME)) {
@@ -99,9 +106,7 @@ impl Places {
             name.replace_range(end.., "…");
         }
         let place = self.natives.get(&name).copied().unwrap_or_else(|| {
-            let saved = SampledPlace::new(Kind::Native, &name, "", (0, 0), &name);
-            let place =
-                self.add(Place { saved, kind: Kind::Native, label: name.as_str().into(), parent: None });
+            let place = self.add(Place::native(name.as_str().into(), "".into(), 0));
             self.natives.insert(name, place);
             place
         });
@@ -111,9 +116,8 @@ impl Places {
     /// A native function as it is called from a later line of a row, which tells a chain's stages apart.
     pub fn called_from(&mut self, native: PlaceId, row: PlaceId, line: u32) -> PlaceId {
         self.calls.get(&(native, row, line)).copied().unwrap_or_else(|| {
-            let label = self[native].label.clone();
-            let saved = SampledPlace::new(Kind::Native, &label, &self[row].label, (line, 0), &label);
-            let place = self.add(Place { saved, kind: Kind::Native, label, parent: None });
+            let place =
+                self.add(Place::native(self[native].saved.text.clone(), self[row].saved.file.clone(), line));
             self.calls.insert((native, row, line), place);
             place
         })

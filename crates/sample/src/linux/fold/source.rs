@@ -5,8 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use timeit_core::__private::{SampledPlace, SampledProfile};
-use timeit_core::Kind;
+use timeit_profile::{Kind, SourceFile, source_text};
 use timeit_rewrite::outline::{self, Point};
 
 use super::debug_info::Function as Frame;
@@ -95,16 +94,15 @@ impl Sources {
         found
     }
 
-    /// Tells the profile where the files of its rows are.
-    pub fn describe(&self, profile: &mut SampledProfile) {
+    /// The files that rows are in.
+    pub fn files(&self) -> Vec<SourceFile> {
         let files = self.code.files.iter().enumerate().filter(|(index, _)| self.opened.contains_key(index));
-        for (_, file) in files {
-            profile.file(
-                &file.shown,
-                Some(self.code.root.to_string_lossy().into()),
-                Some(timeit_core::__private::source_hash(&file.text)),
-            );
-        }
+        let describe = |(_, file): (usize, &File)| SourceFile {
+            path: file.shown.as_str().into(),
+            root: Some(self.code.root.to_string_lossy().into()),
+            hash: Some(source_text::hash(&file.text)),
+        };
+        files.map(describe).collect()
     }
 }
 
@@ -143,24 +141,16 @@ impl Outline {
         let in_file = |(line, column): Point| {
             (line + start.0 - 1, if line == 1 { column + start.1 - 1 } else { column })
         };
-        let (mut bodies, shown) = (Vec::new(), Arc::<str>::from(&*file.shown));
+        let (mut bodies, [name, shown]) = (Vec::new(), [&*function.name, &*file.shown].map(Arc::<str>::from));
         for body in outline::bodies(&item.sig, item.block, depth) {
             let mut rows: Vec<Row> = Vec::new();
             for row in body {
                 let (kind, start) = (row.kind.parse().unwrap_or(Kind::Statement), in_file(row.start));
-                let saved = SampledPlace::new(
-                    kind,
-                    &function.name,
-                    &file.shown,
-                    (start.0 as u32, start.1 as u32),
-                    &row.text,
-                );
-                let place = places.add(Place {
-                    saved,
-                    kind,
-                    label: shown.clone(),
-                    parent: row.parent.map(|parent| rows[parent].place),
-                });
+                let position = (start.0 as u32, start.1 as u32);
+                let saved =
+                    timeit_profile::Place::new(kind, name.clone(), shown.clone(), position, row.text.into());
+                let place = places
+                    .add(Place { saved: saved.into(), parent: row.parent.map(|parent| rows[parent].place) });
                 rows.push(Row { extent: start..in_file(row.end), place });
             }
             bodies.push(rows);

@@ -5,11 +5,9 @@
 
 use std::time::Instant;
 
-use timeit_core::__private::Samples;
-
 use super::delays::SharedDelays;
 use super::status::Clocks;
-use crate::linux::samples::{Outbox, Sample, ThreadEntry};
+use crate::linux::samples::{Outbox, Sample, Samples, ThreadEntry};
 use crate::linux::stack::Stack;
 
 /// A thread that was not seen running for this long may be looked at less often.

@@ -1,0 +1,91 @@
+//! What a profile knows besides its rows.
+
+use super::events::{Event, keep_largest};
+use super::figures::{Costs, Measured};
+use super::place::SourceFile;
+use crate::base::choice::choice;
+
+choice! {
+    /// How a profile's times were measured.
+    #[derive(Default)]
+    pub enum Method as "method" {
+        /// By probes in the program.
+        #[default]
+        Probes = "probes",
+        /// By sampling the unchanged program from outside. There are no calls or allocations.
+        Sampling = "sampling",
+        /// By sampling, with calls and allocations from a second run that had probes.
+        SamplingWithCounts = "sampling+counts",
+        /// Profiles of different methods were merged.
+        Mixed = "mixed",
+    }
+}
+
+impl Method {
+    pub(crate) fn is_sampling(self) -> bool {
+        matches!(self, Self::Sampling | Self::SamplingWithCounts)
+    }
+
+    pub(super) fn merged_with(self, other: Self) -> Self {
+        match () {
+            () if self == other => self,
+            () if self.is_sampling() && other.is_sampling() => Self::Sampling,
+            () => Self::Mixed,
+        }
+    }
+}
+
+/// What a profile knows besides its rows.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    /// From the profile's start to its end.
+    pub wall_ns: u64,
+    /// When the profile began, since the Unix epoch.
+    pub start_unix_ns: Option<u64>,
+    /// How its times were measured.
+    pub method: Method,
+    /// The metrics that its rows have.
+    pub measured: Measured,
+    /// The recorder could not get memory, and recorded less.
+    pub out_of_memory: bool,
+    /// The sources of its rows.
+    pub files: Vec<SourceFile>,
+    /// The name of each thread. Rows and events refer to them by index.
+    pub threads: Vec<String>,
+    /// Holds the `drop_limit` largest by time, by bytes and by frees.
+    pub drops: Vec<Event>,
+    /// See `drops`.
+    pub drop_limit: usize,
+    /// Holds the `stall_limit` longest, and as many of the longest that held an async worker.
+    pub stalls: Vec<Event>,
+    /// See `stalls`.
+    pub stall_limit: usize,
+    /// With origins: the live and peak bytes that no row allocated.
+    pub untimed: Costs,
+}
+
+impl Header {
+    /// Of two entries for one path, one with a hash is kept.
+    pub(super) fn add_files(&mut self, files: &[SourceFile]) {
+        self.files.extend_from_slice(files);
+        self.files.sort_by(|a, b| (&a.path, a.hash.is_none()).cmp(&(&b.path, b.hash.is_none())));
+        self.files.dedup_by(|later, earlier| later.path == earlier.path);
+    }
+
+    pub(super) fn events_mut(&mut self) -> impl Iterator<Item = &mut Event> {
+        self.drops.iter_mut().chain(&mut self.stalls)
+    }
+
+    /// Keeps the drops and stalls that their limits allow.
+    pub(super) fn trim_events(&mut self) {
+        let sizes = |event: &Event| [event.time_ns, event.freed_bytes, event.frees];
+        let (kept, _) = keep_largest(&mut self.drops, self.drop_limit, sizes);
+        self.drops.truncate(kept);
+        let sizes = |stall: &Event| [stall.time_ns, if stall.held_worker { stall.time_ns } else { 0 }];
+        let (kept, _) = keep_largest(&mut self.stalls, self.stall_limit, sizes);
+        self.stalls.truncate(kept);
+        self.stalls.sort_by_key(|stall| std::cmp::Reverse(stall.time_ns));
+        let mut rank = 0..;
+        self.stalls.retain(|stall| rank.next() < Some(self.stall_limit) || stall.held_worker);
+    }
+}

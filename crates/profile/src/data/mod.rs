@@ -1,0 +1,38 @@
+//! A profile as plain data. It knows nothing of recording or printing.
+
+mod builder;
+mod closures;
+#[cfg(feature = "command")]
+mod counts;
+mod definitions;
+mod events;
+mod figures;
+mod header;
+mod histogram;
+mod history;
+mod merge;
+mod place;
+mod rank;
+mod row;
+mod search;
+mod transform;
+mod tree;
+
+pub use builder::Builder;
+#[cfg(feature = "command")]
+pub use counts::with_counts;
+pub use definitions::{Column, Metric, ORIGINS, SortBy};
+pub(crate) use definitions::{DEFINITIONS, Rank, Value, Weight, lists};
+pub use events::{Event, Freed, keep_largest};
+pub(crate) use figures::fraction;
+pub use figures::{Costs, Figures, Flags, Measured, Spread};
+pub use header::{Header, Method};
+pub use histogram::Histogram;
+pub use history::{LargeDrop, Location, Origin};
+pub use merge::merge_side_by_side;
+pub(crate) use place::LineKey;
+pub use place::{Kind, Place, SourceFile, is_called};
+pub(crate) use rank::Ranked;
+pub use row::{Row, place_of};
+pub(crate) use tree::thread_entry;
+pub use tree::{Node, NodeId, Profile, header_of, uncounted_memory};

@@ -1,0 +1,70 @@
+//! Lays a report out as Markdown tables.
+
+use std::io::{self, Write};
+
+use super::compose;
+use super::sheet::{Line, Sheet};
+use super::table::Table;
+use crate::base::text::{ascii, printable};
+use crate::data::Column;
+
+pub(super) fn write(table: &Table<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let report = compose::report(table);
+    let paragraph = |out: &mut dyn Write, text: &String| writeln!(out, "{}\n", escaped(table, text));
+    report.header.iter().try_for_each(|line| paragraph(out, line))?;
+    report.findings.iter().try_for_each(|finding| writeln!(out, "- {}\n", escaped(table, finding)))?;
+    for sheet in &report.sheets {
+        sheet.caption.iter().try_for_each(|caption| paragraph(out, caption))?;
+        if sheet.lines.is_empty() {
+            continue;
+        }
+        row(out, sheet, sheet.subject.into(), |column| table.heading(column).into())?;
+        row(out, sheet, ":--".into(), |column| if column == Column::Bar { ":--" } else { "--:" }.into())?;
+        for line in &sheet.lines {
+            row(out, sheet, label(table, line), |column| {
+                escaped(table, column.cell(line.cells.as_deref(), sheet.weight).trim_end())
+            })?;
+        }
+        writeln!(out)?;
+    }
+    report.notes.iter().try_for_each(|note| paragraph(out, note))
+}
+
+fn row(out: &mut dyn Write, sheet: &Sheet, label: String, cell: impl Fn(Column) -> String) -> io::Result<()> {
+    let mut cells: Vec<String> = sheet.columns.iter().map(|&column| cell(column)).collect();
+    cells.insert(if sheet.is_listing { cells.len() } else { 0 }, label);
+    writeln!(out, "| {} |", cells.join(" | "))
+}
+
+fn label(table: &Table<'_>, line: &Line) -> String {
+    let text = line.text.trim_start_matches(' ');
+    let indent = escaped(table, &line.lead) + &line.text[..line.text.len() - text.len()];
+    let location = line.location.as_ref().map(|location| format!(" ({})", escaped(table, location)));
+    let inside = line.inside.as_ref().map(|name| format!(" in {}", escaped(table, name)));
+    indent.replace(' ', "&nbsp;")
+        + &escaped(table, text)
+        + &location.unwrap_or_default()
+        + &inside.unwrap_or_default()
+}
+
+fn escaped(table: &Table<'_>, text: &str) -> String {
+    if table.is_ascii { markdown_text(&ascii(&printable(text))) } else { markdown_text(text) }
+}
+
+/// Markdown that renders as `text`.
+pub(crate) fn markdown_text(text: &str) -> String {
+    let text = printable(text);
+    let mut escaped = String::with_capacity(text.len());
+    let marker = text.find(|c: char| !c.is_ascii_digit() && c != ' ');
+    for (index, character) in text.char_indices() {
+        // At the start of a paragraph, these would begin a list or a heading.
+        let begins_block = Some(index) == marker
+            && "-+=.)".contains(character)
+            && !text[index + 1..].starts_with(char::is_numeric);
+        if begins_block || "\\`*_[]<>|&~#$!".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}

@@ -1,0 +1,181 @@
+//! The lines above and below a report's tables.
+
+use super::cells::Mark;
+use super::digest::Digest;
+use super::sheet::Sheet;
+use super::table::{Reader, Table, View};
+use super::waits;
+use crate::base::units;
+use crate::data::{Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, fraction};
+
+pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
+    let table = digest.table;
+    let (profile, title) = (table.profile, table.title.as_deref().unwrap_or("timeit"));
+    if profile.is_empty() {
+        return vec![format!("{title}: nothing was timed. Put #[timeit_all] on a function that runs.")];
+    }
+    let mut lines = vec![format!("{title}: {}", totals(profile))];
+    if table.is_brief && matches!(table.view, View::Tree | View::Source | View::Threads | View::Callers) {
+        lines.extend(worst_line(digest, "Hottest line", Metric::Time, "time"));
+        lines.extend(match table.metric() {
+            Metric::Allocs => worst_line(digest, "Most memory", Metric::Allocs, "allocations"),
+            _ => worst_line(digest, "Most memory", Metric::AllocBytes, "bytes"),
+        });
+    }
+    lines.extend(slowdown(profile));
+    lines
+}
+
+fn totals(profile: &Profile) -> String {
+    let (time, wall) = (profile.total[Metric::Time], profile.header.wall_ns);
+    let share = match fraction(time, wall) {
+        share @ ..1.005 => units::percent(share),
+        times => format!("{times:.2}×"),
+    };
+    let [time, wall] = [time, wall].map(|nanos| units::time(nanos as f64));
+    let mut totals = format!("{time} measured in {wall} of wall time ({share})");
+    if profile.method().is_sampling() {
+        totals += &format!(
+            " by {}, {}",
+            profile.method(),
+            units::counted(profile.total[Metric::Samples], "sample")
+        );
+    }
+    match (profile.total(Metric::Allocs), profile.total(Metric::AllocBytes)) {
+        (Some(0), Some(0)) => totals + ", no allocations",
+        (Some(allocs), Some(bytes)) => {
+            format!("{totals}, {} in {}", units::bytes(bytes as f64), units::counted(allocs, "allocation"))
+        }
+        _ => totals,
+    }
+}
+
+/// A line that only waits for other threads is named only if no other has much time.
+fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> Option<String> {
+    let (cost, whole) = (|line: &Ranked<'_>| line.own.costs[metric], digest.profile.total[metric]);
+    let is_busy =
+        |line: &Ranked<'_>| metric != Metric::Time || !waits::is_idle(line) && cost(line) > whole / 100;
+    let own_lines =
+        digest.lines.iter().rev().filter(|line| line.place.kind != Kind::Native && cost(line) > 0);
+    let line = own_lines.max_by_key(|line| (is_busy(line), cost(line)))?;
+    let (place, share) = (line.place, units::percent(fraction(cost(line), whole)));
+    let inside = digest.inside(place, &line.own.costs).filter(|_| metric == Metric::Time);
+    let inside = inside.map(|name| format!(", in {name}")).unwrap_or_default();
+    let start = format!("{title}: {} ({share} of the {what}{inside})  ", place.location());
+    let room = digest.table.fitted_width().unwrap_or(0).saturating_sub(start.chars().count() + 1);
+    Some(start + &units::excerpt(&place.title(), room.max(24)))
+}
+
+/// Says how far to trust the times, if probes took a large part of them.
+pub(super) fn slowdown(profile: &Profile) -> Option<String> {
+    let (time, probes) = (profile.total[Metric::Time], profile.total(Metric::ProbeTime)?);
+    let estimate = match time as f64 / time.saturating_sub(probes) as f64 {
+        // Nothing is slow in so short a run.
+        _ if probes < 1_000_000 => return None,
+        ..1.25 => return None,
+        times @ ..3.0 => format!("about {times:.1}×"),
+        // From here on, a small error in the cost of a probe makes a large one in the ratio.
+        _ => "3× or more".into(),
+    };
+    Some(format!(
+        "Probes slowed this run {estimate}, so short lines look too costly. \
+         Use `cargo timeit run --sample`, or time less with `--fn` or `depth`."
+    ))
+}
+
+pub(super) fn notes(digest: &Digest<'_>, sheets: &[Sheet]) -> Vec<String> {
+    let table = digest.table;
+    let notes = legend(sheets).into_iter().chain(unsorted(table)).chain(idle_threads(digest));
+    notes.chain(caveats(table.profile)).chain(more(table, sheets)).collect()
+}
+
+fn legend(sheets: &[Sheet]) -> Option<String> {
+    let is_in = |mark: Mark, sheet: &Sheet| {
+        let cells = || sheet.lines.iter().filter_map(|line| line.cells.as_deref());
+        let mut times = sheet.columns.iter().filter_map(|column| column.marked_time());
+        times.any(|time| cells().any(|cells| cells.has(mark, time)))
+    };
+    let used = Mark::ALL.into_iter().filter(|&mark| sheets.iter().any(|sheet| is_in(mark, sheet)));
+    let legend: Vec<_> = used.map(|mark| format!("{} {}", mark.spec().0, mark.spec().1)).collect();
+    (!legend.is_empty()).then(|| legend.join("   "))
+}
+
+fn unsorted(table: &Table<'_>) -> Option<String> {
+    let is_history = matches!(table.view, View::Drops | View::Stalls);
+    let sort = table.sort.filter(|_| !table.profile.is_empty() && !is_history)?;
+    let how =
+        if matches!(sort, SortBy::Live | SortBy::Peak) { " Record with TIMEIT_MEMORY=origins." } else { "" };
+    (!sort.column()?.is_measured(table.profile)).then(|| format!("No row has `{sort}` to sort by.{how}"))
+}
+
+fn idle_threads(digest: &Digest<'_>) -> Option<String> {
+    let place = digest.left_out.iter().max_by_key(|line| line.own.costs[Metric::Time])?.place;
+    let time = digest.table.profile.total[Metric::Time].saturating_sub(digest.profile.total[Metric::Time]);
+    let at = if place.kind == Kind::Native {
+        "outside the timed code".into()
+    } else {
+        format!("at {}", place.location())
+    };
+    Some(format!("Left out: {} in which threads sat idle, most of it {at}.", units::time(time as f64)))
+}
+
+/// What the profile lacks, in any view.
+pub(super) fn caveats(profile: &Profile) -> impl Iterator<Item = String> {
+    let header = &profile.header;
+    let lacks_memory = !profile.is_empty() && !header.measured.has(Metric::Allocs);
+    let fixed = [
+        (profile.nodes.iter().any(|node| node.flags.overflow), OVERFLOW),
+        (header.out_of_memory, OUT_OF_MEMORY),
+        (header.method == Method::Mixed, MIXED),
+        (lacks_memory && header.method == Method::Sampling, NO_COUNTS),
+        (lacks_memory && matches!(header.method, Method::Probes | Method::SamplingWithCounts), NO_ALLOCATOR),
+    ];
+    let fixed = fixed.into_iter().filter(|note| note.0).map(|note| note.1.into());
+    fixed.chain(truncated(profile)).chain(untimed_memory(profile))
+}
+
+const OVERFLOW: &str =
+    "There were too many call paths or labels: later ones share (overflow) rows. Totals per line are exact.";
+const OUT_OF_MEMORY: &str =
+    "The profiler ran out of memory and recorded less: rows or figures may be missing.";
+const MIXED: &str = "This adds up times from probes and from sampling, which are not alike.";
+const NO_COUNTS: &str = "Sampling counts nothing. For exact counts too, record with `--sample --counts`.";
+pub(super) const NO_ALLOCATOR: &str = "Memory was not counted. Turn on the `allocator` feature, or wrap your allocator in `timeit_core::Counting`.";
+
+fn truncated(profile: &Profile) -> Option<String> {
+    let tops = profile.outermost(|row| row.is_truncated());
+    let samples = tops.iter().map(|row| row.node().total[Metric::Samples]).reduce(u64::saturating_add)?;
+    let share = units::percent(fraction(samples, profile.total[Metric::Samples]));
+    Some(format!(
+        "{share} of the stacks could not be unwound to their root. They are marked (callers unknown)."
+    ))
+}
+
+fn untimed_memory(profile: &Profile) -> Option<String> {
+    let [live, peak] = ORIGINS.map(|metric| units::bytes(profile.header.untimed[metric] as f64));
+    let note = || format!("Allocated by untimed code or before the start: {live} live, {peak} at the peak.");
+    profile.header.measured.has(Metric::LiveBytes).then(note)
+}
+
+/// What was folded, and the way to see more that works for the table's reader.
+fn more(table: &Table<'_>, sheets: &[Sheet]) -> Option<String> {
+    let folded = sheets.iter().map(|sheet| sheet.folded as u64).sum();
+    let is_cut = folded > 0 && (table.is_brief || table.top.is_some());
+    let how = match table.reader {
+        Reader::AtExit if is_cut => Some("To see all, run with TIMEIT_OUTPUT=profile.txt"),
+        Reader::AtExit if table.is_brief => {
+            Some("For the source and a flame graph, run with TIMEIT_OUTPUT=profile.html")
+        }
+        Reader::Show if is_cut => Some("To see all, add --top all"),
+        Reader::Code if is_cut && table.top.is_some() => Some("To see all, leave out `top`."),
+        Reader::Code if is_cut => Some("To see all, leave out `brief`."),
+        _ => None,
+    };
+    let noun = match table.view {
+        View::Drops => "smaller drop",
+        View::Stalls => "shorter run",
+        _ => "cold row",
+    };
+    let folded = (folded > 0).then(|| format!("Folded: {}.", units::counted(folded, noun)));
+    folded.into_iter().chain(how.map(String::from)).reduce(|folded, how| folded + " " + &how)
+}

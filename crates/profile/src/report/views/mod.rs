@@ -1,0 +1,47 @@
+//! Arranges a profile's rows for each view.
+
+mod events;
+mod listing;
+mod ranking;
+mod threads;
+mod tree;
+
+pub(super) use events::call_path;
+
+use super::digest::{Digest, is_idle_drop};
+use super::sheet::Sheet;
+use super::table::View;
+use crate::data::Row;
+
+/// Each list or tree keeps at most `rows` rows.
+pub(super) fn sheets(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    match digest.table.view {
+        View::Tree => {
+            let mut tree = tree::sheet(digest, digest.tree(), rows);
+            if !digest.table.is_brief || tree.folded == 0 {
+                return vec![tree];
+            }
+            if let [outline] = &digest.parts.get_or_init(|| Vec::from_iter(tree::outline(digest)))[..] {
+                let all_rows = tree.folded + tree::rows_shown(&tree);
+                tree = tree::sheet(digest, outline, rows);
+                tree.folded = all_rows.saturating_sub(tree::rows_shown(&tree));
+            }
+            ranking::worst(digest, rows).into_iter().chain([tree]).collect()
+        }
+        View::Source => listing::sheets(digest, rows),
+        View::Hot => ranking::hot(digest, rows),
+        View::Flat => vec![ranking::flat(digest, rows)],
+        View::Callers => {
+            let is_idle = |row: Row<'_>| {
+                row.children().next().is_none()
+                    && is_idle_drop(row.place(), &row.node().own, &row.node().total)
+            };
+            let inverted = digest.parts.get_or_init(|| vec![digest.tree().hide(is_idle).invert()]);
+            vec![tree::sheet(digest, &inverted[0], rows)]
+        }
+        View::Threads => threads::sheets(digest, rows),
+        View::Allocs => vec![ranking::allocs(digest, rows)],
+        View::Drops => vec![events::drops(digest.table, rows)],
+        View::Stalls => vec![events::stalls(digest.table, rows)],
+    }
+}

@@ -1,0 +1,132 @@
+//! The views that sum rows over all call paths: hot, flat and allocs.
+
+use crate::data::lists::{ALLOCS, FLAT, HOT, HOTTEST, MOST_MEMORY};
+use crate::data::{Metric, Profile, Ranked, SortBy, Weight, fraction};
+use crate::report::cells::{Cells, Whole};
+use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::sheet::{Line, Sheet};
+
+/// How one list is made.
+#[derive(Clone, Copy)]
+struct Ranking<'a> {
+    digest: &'a Digest<'a>,
+    /// The profile whose rows are ranked.
+    profile: &'a Profile,
+    subject: &'static str,
+    /// One of the `lists`, which gives the columns.
+    list: u8,
+    /// The order that is asked for, and the one that picks the rows if that is not by a figure.
+    sort: Option<SortBy>,
+    usual_sort: SortBy,
+    most_rows: usize,
+}
+
+impl<'a> Ranking<'a> {
+    fn of_lines(digest: &'a Digest<'a>, most_rows: usize) -> Self {
+        // The time of a line is its own, whichever word asks for it.
+        let sort = digest.table.sort.filter(|&sort| sort != SortBy::Time);
+        let (profile, usual_sort) = (digest.profile, SortBy::SelfTime);
+        Self { digest, profile, subject: "Line", list: HOT, sort, usual_sort, most_rows }
+    }
+
+    fn sheet(self, rows: &[Ranked<'_>], line: impl Fn(&Ranked<'_>, &Whole) -> Line) -> Sheet {
+        let Self { digest, profile, usual_sort, .. } = self;
+        let is_measured = |sort: &SortBy| sort.column().is_none_or(|column| column.is_measured(profile));
+        let sort = self.sort.filter(is_measured).unwrap_or(usual_sort);
+        let metric = if sort.metric() == Metric::Time { usual_sort.metric() } else { sort.metric() };
+        // All but the inclusive time, which stands beside the own time, are the row's own.
+        let shown_total = |row: &Ranked<'_>| {
+            let mut total = row.own.costs;
+            if matches!(self.list, HOT | HOTTEST) {
+                for metric in [Metric::Time, Metric::Samples, Metric::ProbeTime] {
+                    total[metric] = row.total[metric];
+                }
+            }
+            total
+        };
+        let order = |sort: SortBy, a: &Ranked<'_>, b: &Ranked<'_>| {
+            sort.compare((a.place, &a.own, &shown_total(a)), (b.place, &b.own, &shown_total(b)))
+        };
+        let mut rows: Vec<_> =
+            rows.iter().filter(|row| !is_idle_drop(row.place, &row.own, &shown_total(row))).collect();
+        let count = rows.len();
+        rows.retain(|row| fraction(row.own.costs[metric], profile.total[metric]) >= digest.table.min_share);
+        if rows.len() > self.most_rows {
+            rows.sort_by(|a, b| order(if sort.ranks() { sort } else { usual_sort }, a, b));
+            rows.truncate(self.most_rows);
+        }
+        rows.sort_by(|a, b| order(sort, a, b));
+        let whole = Whole::new(profile, &profile.total);
+        let lines = rows.iter().map(|&row| line(&Ranked { total: shown_total(row), ..row.clone() }, &whole));
+        Sheet {
+            weight: Weight::Own(if usual_sort == SortBy::Alloc { metric } else { Metric::Time }),
+            folded: count - rows.len(),
+            ..Sheet::new(self.subject, digest.columns(profile, self.list), lines.collect())
+        }
+    }
+
+    fn lines(self) -> Sheet {
+        self.sheet(self.digest.lines, |row, whole| self.digest.line(row, whole))
+    }
+}
+
+fn located(row: &Ranked<'_>, whole: &Whole) -> Line {
+    Line::located(row.place, Cells::new(row, whole))
+}
+
+pub(super) fn hot(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    let (lines, functions) = (Ranking::of_lines(digest, rows), digest.profile.by_function());
+    let named = |row: &Ranked<'_>, whole: &Whole| Line {
+        text: row.place.function.to_string(),
+        ..located(row, whole)
+    };
+    let ranking = Ranking { subject: "Function", sort: digest.table.sort, ..lines };
+    let functions = (!functions.is_empty()).then(|| ranking.sheet(&functions, named));
+    std::iter::once(lines.lines()).chain(functions).collect()
+}
+
+/// It has native rows too, since it is where they are ranked.
+pub(super) fn flat(digest: &Digest<'_>, rows: usize) -> Sheet {
+    let profile = digest.table.profile;
+    let ranking = Ranking { profile, subject: "Section", list: FLAT, ..Ranking::of_lines(digest, rows) };
+    ranking.sheet(&profile.by_place(), located)
+}
+
+pub(super) fn allocs(digest: &Digest<'_>, rows: usize) -> Sheet {
+    let sheet = allocating(Ranking { list: ALLOCS, ..Ranking::of_lines(digest, rows) });
+    let is_clean = sheet.lines.is_empty() && digest.profile.total(Metric::Allocs) == Some(0);
+    Sheet { caption: is_clean.then(|| "No line allocates.".into()), ..sheet }
+}
+
+fn allocating(lines: Ranking<'_>) -> Sheet {
+    let allocates = |line: &&Ranked<'_>| {
+        [Metric::Allocs, Metric::AllocBytes, Metric::LiveBytes]
+            .iter()
+            .any(|&metric| line.own.costs[metric] > 0)
+    };
+    let allocating: Vec<_> = lines.digest.lines.iter().filter(allocates).cloned().collect();
+    Ranking { usual_sort: SortBy::Alloc, ..lines }.sheet(&allocating, located)
+}
+
+/// The short lists that lead a folded tree of `rows` rows: the worst lines for time, and for memory.
+pub(super) fn worst(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    let most = |least: usize, most: usize| digest.table.top.unwrap_or((rows / 2).clamp(least, most));
+    let sort = digest.table.sort.filter(|&sort| sort.ranks() && sort != SortBy::Time);
+    let is_by_memory = |sort: &SortBy| sort.metric().is_memory();
+    let lines = Ranking::of_lines(digest, most(3, 8));
+    let time = Ranking {
+        subject: "Hottest lines",
+        list: HOTTEST,
+        sort: sort.filter(|sort| !is_by_memory(sort)),
+        ..lines
+    };
+    let memory = Ranking {
+        subject: "Most memory",
+        list: MOST_MEMORY,
+        sort: sort.filter(is_by_memory),
+        most_rows: most(2, 4),
+        ..lines
+    };
+    let sheets = [time.lines(), allocating(memory)].into_iter().filter(|sheet| !sheet.lines.is_empty());
+    sheets.map(|sheet| Sheet { folded: 0, ..sheet }).collect()
+}

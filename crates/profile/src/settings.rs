@@ -1,0 +1,133 @@
+//! What a timed program and `cargo timeit` tell each other: the `TIMEIT` variables, and the files of a run.
+//!
+//! Reading the variables does not allocate, since a program's first probe may be inside the allocator.
+
+use std::ffi::{CStr, OsStr};
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::time::Duration;
+
+use crate::base::choice::Unknown;
+use crate::data::SortBy;
+use crate::report::{Format, View};
+
+/// Names the run's folder.
+pub const RUN_VARIABLE: &CStr = c"__TIMEIT_RUN";
+/// A file in that folder, with a line `NAME=value` for each setting.
+pub const RUN_SETTINGS: &str = "settings";
+/// A file above the programs that were built for a run, which names its folder.
+pub const LATEST_RUN: &str = "latest-run";
+
+/// The values of `TIMEIT` that switch recording off.
+pub const OFF_WORDS: [&str; 4] = ["off", "0", "false", "no"];
+const ON_WORDS: [&str; 4] = ["on", "1", "true", "yes"];
+const DEFAULT_DROP_LIMIT: usize = 100;
+
+/// `docs/reports.md` describes them.
+#[expect(missing_docs, reason = "each is the variable of its name")]
+pub struct Settings<'a> {
+    pub is_off: bool,
+    /// `TIMEIT_CLOCK=exact`.
+    pub is_exact: bool,
+    pub sort: Option<SortBy>,
+    pub view: View,
+    /// File names, separated by commas.
+    output: &'a str,
+    pub every: Option<Duration>,
+    pub drops: usize,
+}
+
+/// Is handed the name of each variable with a bad value, which is then ignored, and what is wrong with it.
+pub type Complain<'a> = &'a mut dyn FnMut(&str, &dyn Display);
+
+impl<'a> Settings<'a> {
+    /// `variable` gives the value of one that is set and not empty.
+    pub fn read(variable: &dyn Fn(&str) -> Option<&'a OsStr>, complain: Complain<'_>) -> Self {
+        let mut reader = Reader { variable, complain };
+        let switch =
+            |word: &str| find(&OFF_WORDS, word).map(|_| true).or(find(&ON_WORDS, word).map(|_| false));
+        let is_off = reader.choice("TIMEIT", "value", &["on", "off"], switch) == Some(true);
+        let is_exact = reader.word("TIMEIT_CLOCK", &["auto", "exact"]) == Some("exact");
+        // The allocator reads this one for itself.
+        reader.word("TIMEIT_MEMORY", &["counts", "origins"]);
+        let sort = reader.choice("TIMEIT_SORT", "sort", SortBy::ALL, SortBy::from_word);
+        let view = reader.choice("TIMEIT_VIEW", "view", View::ALL, View::from_word).unwrap_or(View::Tree);
+        let drops =
+            reader.value("TIMEIT_DROPS", "a whole number, such as 100", |text| text.trim().parse().ok());
+        let expected = "a period of 1ms or more; give a number with ms, s, m or h, such as 5s";
+        let every = reader.value("TIMEIT_EVERY", expected, period);
+        let output = reader.text("TIMEIT_OUTPUT").unwrap_or_default();
+        Self { is_off, is_exact, sort, view, output, every, drops: drops.unwrap_or(DEFAULT_DROP_LIMIT) }
+    }
+
+    /// The names of the files to write, each with its format if its extension gives one.
+    pub fn outputs(&self) -> impl Iterator<Item = (&'a str, Option<Format>)> + use<'a> {
+        let format = |name| Format::from_word(Path::new(name).extension()?.to_str()?);
+        self.output
+            .split(',')
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(move |name| (name, format(name)))
+    }
+
+    /// Complains of the files whose extension names no format.
+    pub fn check_outputs(&self, complain: Complain<'_>) {
+        let extensions = fmt::from_fn(|f| Format::ALL.iter().try_for_each(|format| write!(f, " .{format}")));
+        for (name, _) in self.outputs().filter(|(_, format)| format.is_none()) {
+            let problem = format_args!("{name:?} does not end in one of{extensions}, so it gets .json added");
+            complain("TIMEIT_OUTPUT", &problem);
+        }
+    }
+}
+
+struct Reader<'a, 'b> {
+    variable: &'b dyn Fn(&str) -> Option<&'a OsStr>,
+    complain: Complain<'b>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn text(&mut self, name: &str) -> Option<&'a str> {
+        let value = (self.variable)(name)?;
+        value.to_str().or_else(|| self.refuse(name, format_args!("{value:?} is not valid Unicode")))
+    }
+
+    fn value<T>(&mut self, name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
+        let text = self.text(name)?;
+        parse(text).or_else(|| self.refuse(name, format_args!("{text:?} is not {expected}")))
+    }
+
+    fn choice<T>(
+        &mut self,
+        name: &str,
+        what: &str,
+        choices: &[impl Display],
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
+        let given = self.text(name)?;
+        parse(given).or_else(|| self.refuse(name, Unknown { what, given, choices }))
+    }
+
+    fn word(&mut self, name: &str, words: &[&'static str]) -> Option<&'static str> {
+        self.choice(name, "value", words, |given| find(words, given))
+    }
+
+    fn refuse<T>(&mut self, name: &str, problem: impl Display) -> Option<T> {
+        (self.complain)(name, &problem);
+        None
+    }
+}
+
+fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
+    words.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()))
+}
+
+fn period(text: &str) -> Option<Duration> {
+    let in_unit = |(unit, seconds): (&str, f64)| {
+        let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
+        let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;
+        Duration::try_from_secs_f64(number * seconds)
+            .ok()
+            .filter(|period| *period >= Duration::from_millis(1))
+    };
+    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
+}
