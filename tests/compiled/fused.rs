@@ -8,7 +8,7 @@ use timeit_core::{Metric, Profile, Row};
 use crate::toolchain::{OPTIMISED, Program, calls, fixture};
 
 static HOST: LazyLock<Program> =
-    LazyLock::new(|| OPTIMISED.compile_with("rustc", &fixture("hosts/fused.rs"), &["-O"]));
+    LazyLock::new(|| OPTIMISED.compile_with("rustc", &fixture("hosts/fused.rs"), &["-O", "--emit=asm,link"]));
 static PROFILE: LazyLock<Profile> = LazyLock::new(|| HOST.profile(&[]).1);
 
 #[track_caller]
@@ -69,16 +69,16 @@ fn an_accessor_is_fused_into_its_caller_unless_it_does_more() {
 #[test]
 fn a_line_may_call_more_accessors_than_it_can_remember() {
     for name in ["one", "two", "three", "four", "five", "six"] {
-        check("many", name, |row| assert_eq!(row.calls(), 100_000, "{name}"));
+        check("many", name, |row| assert_eq!((row.is_fused(), row.calls()), (true, 100_000), "{name}"));
     }
 }
 
 #[test]
-fn work_that_touches_no_memory_stays_in_its_function() {
-    let exact = HOST.profile(&[("TIMEIT_CLOCK", "exact")]).1;
-    assert!(exact.rows().all(|row| !row.is_fused()));
-    let p50 = |name| exact.find(name).next().unwrap().total(Metric::P50).unwrap();
-    assert!(p50("pure") > p50("side") + 5, "{} and {}", p50("pure"), p50("side"));
+fn work_that_touches_no_memory_comes_before_the_probe_that_ends_its_function() {
+    let assembly = std::fs::read_to_string(HOST.path("main.s")).unwrap();
+    let mut code = assembly.lines().skip_while(|line| !(line.contains("4pure") && line.ends_with(':')));
+    let first = code.find(|line| line.contains("cos") || line.contains("exit_"));
+    assert!(first.is_some_and(|line| line.contains("cos")), "{first:?}");
 }
 
 #[test]

@@ -42,6 +42,22 @@ fn every_kind_of_control_flow_has_rows() {
 }
 
 #[test]
+fn closures_and_async_blocks_have_their_own_kinds() {
+    #[timeit_all]
+    fn both() {
+        let context = &mut std::task::Context::from_waker(std::task::Waker::noop());
+        let mut poll = |future| {
+            let state = Future::poll(future, context);
+            state.is_ready()
+        };
+        let future = async { black_box(1) };
+        assert!(poll(std::pin::pin!(future)));
+    }
+    let profile = profile_of(both);
+    assert_eq!(["|future|", "async"].map(|text| only(&profile, text).kind()), [Kind::Closure, Kind::Async]);
+}
+
+#[test]
 fn labels_are_the_text_as_written_and_one_line_can_have_two_rows() {
     #[timeit_all]
     #[rustfmt::skip]

@@ -7,6 +7,9 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Ident, LitInt, LitStr, Path, Result, Token, parse_quote};
 
 const CHOICES: &str = "`depth = 1`, `skip`, `name = \"label\"`, `timer = TIMER` or `crate = path`";
+const NAME_FORM: &str = "a string, as in `name = \"solve\"`";
+const TIMER_FORM: &str = "the path of a static `Timer`, as in `timer = SOLVER`";
+const CRATE_FORM: &str = "the path of `timeit_core`, as in `crate = deps::timeit_core`";
 
 #[derive(Clone, Default)]
 pub struct Arguments {
@@ -31,26 +34,11 @@ impl Parse for Arguments {
                 "__inherited" => std::mem::replace(&mut arguments.is_inherited, true),
                 "depth" => {
                     let number = |input: ParseStream| input.parse::<LitInt>()?.base10_parse();
-                    arguments
-                        .depth
-                        .replace(value(input, &key, "a whole number, as in `depth = 1`", number)?)
-                        .is_some()
+                    set(&mut arguments.depth, input, &key, "a whole number, as in `depth = 1`", number)?
                 }
-                "name" => {
-                    let text = <LitStr as Parse>::parse;
-                    arguments
-                        .name
-                        .replace(value(input, &key, "a string, as in `name = \"solve\"`", text)?)
-                        .is_some()
-                }
-                "timer" => {
-                    let wanted = "the path of a static `Timer`, as in `timer = SOLVER`";
-                    arguments.timer.replace(value(input, &key, wanted, Path::parse)?).is_some()
-                }
-                "crate" => {
-                    let wanted = "the path of `timeit_core`, as in `crate = deps::timeit_core`";
-                    arguments.core.replace(value(input, &key, wanted, Path::parse)?).is_some()
-                }
+                "name" => set(&mut arguments.name, input, &key, NAME_FORM, <LitStr as Parse>::parse)?,
+                "timer" => set(&mut arguments.timer, input, &key, TIMER_FORM, Path::parse)?,
+                "crate" => set(&mut arguments.core, input, &key, CRATE_FORM, Path::parse)?,
                 _ => return Err(Error::new(key.span(), format!("unknown argument `{key}`; use {CHOICES}"))),
             };
             if is_repeated {
@@ -64,16 +52,18 @@ impl Parse for Arguments {
     }
 }
 
-fn value<T>(
+/// Parses `= value` into `argument`, and tells whether that had a value already.
+fn set<T>(
+    argument: &mut Option<T>,
     input: ParseStream,
     key: &Ident,
     wanted: &str,
     parse: impl Fn(ParseStream) -> Result<T>,
-) -> Result<T> {
+) -> Result<bool> {
     let message = format!("`{key}` takes {wanted}");
     input.parse::<Token![=]>().map_err(|_| Error::new(key.span(), &message))?;
     let span = if input.is_empty() { key.span() } else { input.span() };
-    parse(input).map_err(|_| Error::new(span, message))
+    Ok(argument.replace(parse(input).map_err(|_| Error::new(span, message))?).is_some())
 }
 
 impl Arguments {
@@ -92,8 +82,14 @@ impl Arguments {
     }
 
     /// The path of `timeit_core`.
-    pub fn core(&self, span: Span) -> TokenStream {
+    fn core(&self, span: Span) -> TokenStream {
         self.core.as_ref().map_or_else(|| quote_spanned!(span=> ::timeit_core), |path| quote!(#path))
+    }
+
+    /// The path of the module that generated code calls.
+    pub fn private(&self, span: Span) -> TokenStream {
+        let core = self.core(span);
+        quote_spanned!(span=> #core::__private)
     }
 
     /// The attribute again, to be expanded later.

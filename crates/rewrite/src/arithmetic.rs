@@ -12,7 +12,7 @@ use crate::attributes::{mentions, ungrouped};
 use crate::bindings::{Bindings, Class, is_primitive};
 use crate::flow;
 
-/// Of statements, branches, arms and drops. A larger loop would not be vectorised anyway.
+/// The most rows that a fused loop may have. A larger loop would not be vectorised anyway.
 const ROW_LIMIT: usize = 60;
 
 /// Methods that take a constant time, or else share a name with one: of numbers, and of slices and their iterators.
@@ -31,18 +31,13 @@ const OTHER_METHODS: &str = "add array_windows as_bytes as_mut as_mut_ptr as_mut
     to_ascii_lowercase to_ascii_uppercase to_digit total_cmp try_into unwrap unwrap_or windows zip";
 const ACCESSORS: &str = "as_bytes as_deref as_mut as_ptr as_ref as_slice as_str borrow borrow_mut copied get \
     is_empty is_none is_some iter len";
-const FUNCTIONS: [&str; 8] = ["from", "max", "min", "one", "replace", "swap", "try_from", "zero"];
-const MACROS: [&str; 9] = [
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "matches",
-    "panic",
-    "unreachable",
-];
+const FUNCTIONS: &str = "from max min one replace swap try_from zero";
+const MACROS: &str =
+    "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne matches panic unreachable";
+
+fn is_listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|known| known == name)
+}
 
 /// What a `for` iterates over is computed once, so it may be anything that does not suspend or jump.
 pub fn is_candidate(repeat: &Expr) -> bool {
@@ -124,9 +119,7 @@ fn is_inert(expression: &Expr, bindings: &Bindings) -> bool {
         Expr::Struct(value) => value.rest.is_none() && value.fields.iter().all(|field| inert(&field.expr)),
         Expr::Call(call) => is_constructor(&call.func) && call.args.iter().all(inert),
         Expr::MethodCall(call) => {
-            call.args.is_empty()
-                && ACCESSORS.split(' ').any(|name| call.method == name)
-                && inert(&call.receiver)
+            call.args.is_empty() && is_listed(ACCESSORS, &call.method.to_string()) && inert(&call.receiver)
         }
         Expr::Macro(call) => {
             call.mac.path.is_ident("matches")
@@ -145,7 +138,7 @@ fn calls(arguments: TokenStream) -> bool {
 
 struct Checker {
     is_arithmetic: bool,
-    /// No fewer than the walk will add.
+    /// An upper bound on the rows that the walk will add.
     rows: usize,
 }
 
@@ -182,7 +175,7 @@ impl Visit<'_> for Checker {
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {
-        let is_known = call.path.get_ident().is_some_and(|name| MACROS.iter().any(|known| name == known));
+        let is_known = call.path.get_ident().is_some_and(|name| is_listed(MACROS, &name.to_string()));
         self.is_arithmetic &= is_known && !may_jump(call.tokens.clone());
     }
 
@@ -192,7 +185,7 @@ impl Visit<'_> for Checker {
     }
 }
 
-/// A macro that is not known may hide anything.
+/// Whether the tokens may suspend or leave a loop. A macro that is not known may hide either.
 fn may_jump(tokens: TokenStream) -> bool {
     let tokens: Vec<_> = tokens.into_iter().collect();
     tokens.iter().enumerate().any(|(index, token)| match (token, tokens.get(index + 1..index + 3)) {
@@ -210,12 +203,11 @@ fn may_jump(tokens: TokenStream) -> bool {
 }
 
 fn is_numeric(name: &str) -> bool {
-    NUMERIC_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || NUMERIC.split(' ').any(|known| known == name)
+    NUMERIC_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || is_listed(NUMERIC, name)
 }
 
 fn is_method(name: &str) -> bool {
-    is_numeric(name) || name.starts_with("is_") || OTHER_METHODS.split(' ').any(|known| known == name)
+    is_numeric(name) || name.starts_with("is_") || is_listed(OTHER_METHODS, name)
 }
 
 /// A constructor, a conversion, or a function of a number's type.
@@ -223,6 +215,6 @@ fn is_function(function: &syn::ExprPath) -> bool {
     let mut names = function.path.segments.iter().rev().map(|segment| segment.ident.to_string());
     let name = names.next().unwrap_or_default();
     name.starts_with(char::is_uppercase)
-        || FUNCTIONS.contains(&&*name)
+        || is_listed(FUNCTIONS, &name)
         || names.next().is_some_and(|it| is_primitive(&it))
 }

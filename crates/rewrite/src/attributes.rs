@@ -5,6 +5,8 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{AttrStyle, Attribute, Expr, Meta, Token};
 
+use crate::editions::is_punct;
+
 pub const NAME: &str = "timeit_all";
 
 pub fn is_named(attribute: &Attribute, name: &str) -> bool {
@@ -43,8 +45,7 @@ pub fn only(attributes: &[Attribute], keep: &dyn Fn(&Meta) -> bool) -> TokenStre
             return keep(meta).then(|| meta.to_token_stream());
         };
         let mut tokens = list.tokens.clone().into_iter();
-        let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
-        let condition: TokenStream = tokens.by_ref().take_while(|token| !is_comma(token)).collect();
+        let condition: TokenStream = tokens.by_ref().take_while(|token| !is_punct(token, ',')).collect();
         let metas =
             syn::parse::Parser::parse2(Punctuated::<Meta, Token![,]>::parse_terminated, tokens.collect())
                 .ok()?;
@@ -60,7 +61,7 @@ pub fn conditions(attributes: &[Attribute]) -> TokenStream {
     only(attributes, &|meta| meta.path().is_ident("cfg"))
 }
 
-/// The attributes that set `level` for unreachable code, which a probe is before its statement is.
+/// The attributes that set `level` for unreachable code. A probe needs them too, as it precedes its statement.
 pub fn for_unreachable(attributes: &[Attribute], level: &str) -> TokenStream {
     only(attributes, &|meta| {
         meta.path().is_ident(level)
@@ -73,9 +74,7 @@ pub fn for_unreachable(attributes: &[Attribute], level: &str) -> TokenStream {
 pub fn split_off(statement: TokenStream) -> (Vec<Attribute>, TokenStream) {
     let mut tokens = statement.into_iter().peekable();
     let mut found = TokenStream::new();
-    while let Some(hash) =
-        tokens.next_if(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '#'))
-    {
+    while let Some(hash) = tokens.next_if(|token| is_punct(token, '#')) {
         found.extend(std::iter::once(hash).chain(tokens.next()));
     }
     (syn::parse::Parser::parse2(Attribute::parse_outer, found).unwrap_or_default(), tokens.collect())

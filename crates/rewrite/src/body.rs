@@ -23,19 +23,19 @@ use syn::{Attribute, Block, Expr, Stmt};
 use crate::arguments::Arguments;
 use crate::attributes::{self, ungrouped};
 use crate::bindings::Bindings;
-use crate::findings::Findings;
+use crate::collected::Collected;
 use crate::label::{self, Label};
 use crate::probes::Probes;
-use crate::site::{RowId, Site};
+use crate::site::{Kind, RowId, Site};
 use crate::source::Position;
 use crate::{flow, item};
-use nest::{Chain, Nest};
+use nest::{LastProbe, Nest};
 
 pub struct Body<'a> {
     pub site: Site,
     pub probes: Probes<'a>,
     pub bindings: Bindings,
-    findings: &'a mut Findings,
+    collected: &'a mut Collected,
     /// The row that the code being walked belongs to.
     row: RowId,
     /// How many more levels of statements get rows.
@@ -44,7 +44,7 @@ pub struct Body<'a> {
     is_detached: bool,
     /// The loop nest that the code is in, if that may be fused.
     nest: Option<Nest>,
-    /// The slot that has had a nest last. It can have only one.
+    /// The slot of the latest statement with a nest. A second loop in that statement gets none.
     last_nest: Option<usize>,
 }
 
@@ -63,13 +63,13 @@ impl<'a> Body<'a> {
         probes: Probes<'a>,
         bindings: Bindings,
         levels: u32,
-        findings: &'a mut Findings,
+        collected: &'a mut Collected,
     ) -> Self {
         Self {
             site,
             probes,
             bindings,
-            findings,
+            collected,
             row: Site::ENTRY,
             levels,
             is_detached: false,
@@ -95,7 +95,7 @@ impl<'a> Body<'a> {
     }
 
     fn is_outline(&self) -> bool {
-        self.findings.outlines.is_some()
+        self.collected.outlines.is_some()
     }
 
     fn has_rows(&self) -> bool {
@@ -108,12 +108,12 @@ impl<'a> Body<'a> {
         let mut drops =
             Drops { row: None, names: Vec::new(), unguarded: std::mem::take(&mut scope.variables), brace };
         let (mut is_reachable, mut follows_generated) = (true, false);
-        let mut chain: Chain = scope.shares_probe.then(|| (self.site.slot(self.row), 0));
+        let mut last_probe: LastProbe = scope.shares_probe.then(|| (self.site.slot(self.row), 0));
         let value = flow::first_possible_value(&block.stmts);
         let last = value.or(block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_))));
         for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             if let (Stmt::Item(nested), false) = (&mut statement, self.is_outline()) {
-                item::time_nested(nested, self.arguments(), self.findings);
+                item::time_nested(nested, self.arguments(), self.collected);
             }
             if matches!(&statement, Stmt::Item(_) | Stmt::Expr(Expr::Verbatim(_), _)) || !is_reachable {
                 block.stmts.push(statement);
@@ -122,14 +122,14 @@ impl<'a> Body<'a> {
             let (attributes, tokens) = attributes::split_off(statement.to_token_stream());
             let (conditions, allows) =
                 (attributes::conditions(&attributes), attributes::for_unreachable(&attributes, "allow"));
-            // The statement itself must be the first that is unreachable.
+            // `#[expect(unreachable_code)]` is met only if no probe comes first and takes the warning.
             let expects_warning = !attributes::for_unreachable(&attributes, "expect").is_empty();
             let is_bare_block =
                 matches!(&statement, Stmt::Expr(inner, _) if matches!(ungrouped(inner), Expr::Block(_)));
             let is_generated = follows_generated && is_bare_block || label::is_generated(tokens.clone());
             let is_skipped = self.is_skipped(&attributes);
             if !expects_warning && (drops.is_guard_due() && Some(index) < last || Some(index) == last) {
-                self.guard(block, &mut chain, &mut drops, allows.clone());
+                self.guard(block, &mut last_probe, &mut drops, allows.clone());
             }
             let (mut row, mut levels) = (self.row, self.levels);
             if self.has_rows() && !is_generated && !expects_warning {
@@ -139,7 +139,7 @@ impl<'a> Body<'a> {
                 } else {
                     let span = label.span;
                     row = self.site.add(row, kind, label);
-                    self.count_next(block, &mut chain, row, span);
+                    self.count_next(block, &mut last_probe, row, span);
                     block.stmts.push(self.probes.begin(
                         self.site.slot(row),
                         quote!(#conditions #allows),
@@ -174,7 +174,7 @@ impl<'a> Body<'a> {
             None | Some(Stmt::Local(_))
         );
         if is_reachable && can_append && value.is_none() {
-            self.guard(block, &mut chain, &mut drops, TokenStream::new());
+            self.guard(block, &mut last_probe, &mut drops, TokenStream::new());
         }
         if let Some(row) = drops.row {
             self.site.label(row).text = drops.text();
@@ -197,14 +197,26 @@ impl<'a> Body<'a> {
     }
 
     /// In a nest, counts the row whose probe comes next.
-    fn count_next(&mut self, block: &mut Block, chain: &mut Chain, row: RowId, beside: proc_macro2::Span) {
+    fn count_next(
+        &mut self,
+        block: &mut Block,
+        last_probe: &mut LastProbe,
+        row: RowId,
+        beside: proc_macro2::Span,
+    ) {
         if let Some(nest) = &mut self.nest {
-            nest.count_next(&self.probes, block, chain, self.site.slot(row), beside);
+            nest.count_next(&self.probes, block, last_probe, self.site.slot(row), beside);
         }
     }
 
     /// Puts the drop guard behind the variables declared since it was last placed.
-    fn guard(&mut self, block: &mut Block, chain: &mut Chain, drops: &mut Drops, attributes: TokenStream) {
+    fn guard(
+        &mut self,
+        block: &mut Block,
+        last_probe: &mut LastProbe,
+        drops: &mut Drops,
+        attributes: TokenStream,
+    ) {
         if drops.unguarded.is_empty() || !self.has_rows() {
             return;
         }
@@ -213,10 +225,10 @@ impl<'a> Body<'a> {
             return block.stmts.push(self.probes.move_drop_guard(attributes, drops.brace));
         }
         let label = Label { at: Position::last(drops.brace), ..Label::new("", drops.brace) };
-        let row = *drops.row.insert(self.site.add(self.row, "drop", label));
+        let row = *drops.row.insert(self.site.add(self.row, Kind::Drop, label));
         self.site.mark_as_drop(row);
-        // A guard that is made is always dropped.
-        self.count_next(block, chain, row, drops.brace);
+        // A guard that is made is always dropped, so a nest can count the drop here.
+        self.count_next(block, last_probe, row, drops.brace);
         block.stmts.push(self.probes.drop_guard(self.site.slot(row), attributes, drops.brace));
     }
 
@@ -230,18 +242,18 @@ impl<'a> Body<'a> {
             }
             match Arguments::of(marker) {
                 Ok(Arguments { skip, depth: None, name: None, timer: None, .. }) => is_skipped |= skip,
-                Ok(_) => self.findings.errors.push(syn::Error::new_spanned(
+                Ok(_) => self.collected.errors.push(syn::Error::new_spanned(
                     marker,
                     "on a statement, only `skip` applies; put the other arguments on the function",
                 )),
-                Err(error) => self.findings.errors.push(error),
+                Err(error) => self.collected.errors.push(error),
             }
         }
         is_skipped
     }
 }
 
-/// A scope's drop row.
+/// The row for the drops at a scope's closing brace, and the variables that it stands for.
 struct Drops {
     row: Option<RowId>,
     names: Vec<String>,
@@ -271,19 +283,21 @@ impl Drops {
 }
 
 /// A statement's kind and label. A compound statement shows only its header.
-fn describe(statement: &Stmt, tokens: TokenStream) -> (&'static str, Label) {
-    let Stmt::Expr(expression, _) = statement else { return ("statement", Label::of(tokens)) };
+fn describe(statement: &Stmt, tokens: TokenStream) -> (Kind, Label) {
+    let Stmt::Expr(expression, _) = statement else { return (Kind::Statement, Label::of(tokens)) };
     let (kind, header) = match ungrouped(expression) {
         Expr::ForLoop(syn::ExprForLoop { label, for_token, pat, in_token, expr, .. }) => {
-            ("loop", quote!(#label #for_token #pat #in_token #expr))
+            (Kind::Loop, quote!(#label #for_token #pat #in_token #expr))
         }
         Expr::While(syn::ExprWhile { label, while_token, cond, .. }) => {
-            ("loop", quote!(#label #while_token #cond))
+            (Kind::Loop, quote!(#label #while_token #cond))
         }
-        Expr::Loop(syn::ExprLoop { label, loop_token, .. }) => ("loop", quote!(#label #loop_token)),
-        Expr::If(syn::ExprIf { if_token, cond, .. }) => ("statement", quote!(#if_token #cond)),
-        Expr::Match(syn::ExprMatch { match_token, expr, .. }) => ("statement", quote!(#match_token #expr)),
-        _ => return ("statement", Label::of(tokens)),
+        Expr::Loop(syn::ExprLoop { label, loop_token, .. }) => (Kind::Loop, quote!(#label #loop_token)),
+        Expr::If(syn::ExprIf { if_token, cond, .. }) => (Kind::Statement, quote!(#if_token #cond)),
+        Expr::Match(syn::ExprMatch { match_token, expr, .. }) => {
+            (Kind::Statement, quote!(#match_token #expr))
+        }
+        _ => return (Kind::Statement, Label::of(tokens)),
     };
     (kind, Label::of(header).through_last(tokens))
 }

@@ -148,7 +148,7 @@ fn empty_at(token: &TokenTree) -> Span {
     if proc_macro::is_available() { token.span().unwrap().start().into() } else { Span::call_site() }
 }
 
-fn map_group(token: TokenTree, change: impl FnOnce(TokenStream) -> TokenStream) -> TokenTree {
+pub fn map_group(token: TokenTree, change: impl FnOnce(TokenStream) -> TokenStream) -> TokenTree {
     let TokenTree::Group(old) = token else { return token };
     let mut group = Group::new(old.delimiter(), change(old.stream()));
     group.set_span(old.span());
@@ -159,6 +159,6 @@ fn is_word(token: &TokenTree, words: &[&str]) -> bool {
     matches!(token, TokenTree::Ident(word) if words.iter().any(|wanted| word == wanted))
 }
 
-fn is_punct(token: &TokenTree, sign: char) -> bool {
+pub fn is_punct(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }

@@ -2,11 +2,13 @@
 
 use quote::ToTokens;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, Macro, Stmt};
 
 use crate::attributes::{conditions, split_off, ungrouped};
 
-/// Whether the code after this statement is plainly unreachable. A probe there would take the warning.
+/// Whether the code after this statement is plainly unreachable. A probe there would get the compiler's
+/// warning in place of the user's next statement.
 pub fn diverges(statement: &Stmt) -> bool {
     match statement {
         Stmt::Expr(expression, _) => never_ends(expression),
@@ -81,30 +83,28 @@ pub fn may_end(block: &Block) -> bool {
 }
 
 /// Whether a `break` without a label leaves the loop that has this body.
-pub fn breaks(body: &Block) -> bool {
-    has_own_jump(body, |jump| matches!(jump, Expr::Break(jump) if jump.label.is_none()))
+fn breaks(body: &Block) -> bool {
+    let mut breaks = false;
+    own_jumps(&mut body.clone(), |jump| breaks |= matches!(jump, Expr::Break(jump) if jump.label.is_none()));
+    breaks
 }
 
-/// Likewise for a `continue`.
-pub fn continues(body: &Block) -> bool {
-    has_own_jump(body, |jump| matches!(jump, Expr::Continue(jump) if jump.label.is_none()))
-}
-
-fn has_own_jump(body: &Block, is_wanted: fn(&Expr) -> bool) -> bool {
-    struct Finder(fn(&Expr) -> bool, bool);
-    impl Visit<'_> for Finder {
-        fn visit_expr(&mut self, expression: &Expr) {
-            self.1 |= self.0(expression);
+/// Visits each `break` and `continue` of a loop's body that is not in a further loop.
+pub fn own_jumps(body: &mut Block, visit: impl FnMut(&mut Expr)) {
+    struct Jumps<F>(F);
+    impl<F: FnMut(&mut Expr)> VisitMut for Jumps<F> {
+        fn visit_expr_mut(&mut self, expression: &mut Expr) {
             match expression {
-                Expr::ForLoop(inner) => self.visit_expr(&inner.expr),
-                Expr::While(_) | Expr::Loop(_) => {}
-                _ => syn::visit::visit_expr(self, expression),
+                Expr::ForLoop(inner) => return self.visit_expr_mut(&mut inner.expr),
+                Expr::While(_) | Expr::Loop(_) => return,
+                _ => syn::visit_mut::visit_expr_mut(self, expression),
+            }
+            if matches!(expression, Expr::Break(_) | Expr::Continue(_)) {
+                self.0(expression);
             }
         }
     }
-    let mut finder = Finder(is_wanted, false);
-    finder.visit_block(body);
-    finder.1
+    Jumps(visit).visit_block_mut(body);
 }
 
 pub fn has_final_else(test: &syn::ExprIf) -> bool {

@@ -1,10 +1,11 @@
 //! Keeps the meaning of `macro_rules` fragments, whose invisible groups do not survive a rewrite.
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote_spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Stmt, Type};
+use syn::{Expr, Item, Stmt, Type};
 
+use crate::editions::{is_punct, map_group};
 use crate::probes::hygienic;
 
 pub fn parse_item(tokens: TokenStream) -> Option<Item> {
@@ -14,12 +15,10 @@ pub fn parse_item(tokens: TokenStream) -> Option<Item> {
 /// A `$statement` needs no semicolon after it, which syn does not know.
 fn spell_out_statements(stream: TokenStream) -> TokenStream {
     let tokens: Vec<TokenTree> = stream.into_iter().collect();
-    let is_punct =
-        |token: Option<&TokenTree>, c| matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == c);
     let (mut spelled, mut at_start) = (TokenStream::new(), true);
     for (index, token) in tokens.iter().enumerate() {
         let next = tokens.get(index + 1);
-        let was_at_start = std::mem::replace(&mut at_start, is_punct(Some(token), ';'));
+        let was_at_start = std::mem::replace(&mut at_start, is_punct(token, ';'));
         match token {
             TokenTree::Group(fragment) if fragment.delimiter() == Delimiter::None && was_at_start => {
                 let inner = spell_out_statements(fragment.stream());
@@ -37,17 +36,18 @@ fn spell_out_statements(stream: TokenStream) -> TokenStream {
                     at_start = true;
                     spelled.extend(inner);
                 } else if at_start {
-                    spelled.extend(if is_punct(next, ';') { inner } else { ended });
+                    let is_ended = next.is_some_and(|next| is_punct(next, ';'));
+                    spelled.extend(if is_ended { inner } else { ended });
                 } else {
-                    spelled.extend([regrouped(fragment, inner)]);
+                    spelled.extend([map_group(token.clone(), |_| inner)]);
                 }
             }
             // The arguments of a macro are not ours to read.
             TokenTree::Group(group)
-                if !tokens[..index].iter().rev().take(2).any(|before| is_punct(Some(before), '!')) =>
+                if !tokens[..index].iter().rev().take(2).any(|before| is_punct(before, '!')) =>
             {
                 at_start = group.delimiter() == Delimiter::Brace;
-                spelled.extend([regrouped(group, spell_out_statements(group.stream()))]);
+                spelled.extend([map_group(token.clone(), spell_out_statements)]);
             }
             _ => spelled.extend([token.clone()]),
         }
@@ -55,30 +55,12 @@ fn spell_out_statements(stream: TokenStream) -> TokenStream {
     spelled
 }
 
-fn regrouped(old: &Group, stream: TokenStream) -> TokenTree {
-    let mut group = Group::new(old.delimiter(), stream);
-    group.set_span(old.span());
-    group.into()
-}
-
-pub fn protect_item(item: &mut Item) {
-    Protector.visit_item_mut(item);
-}
-
-pub fn protect_block(block: &mut Block) {
-    Protector.visit_block_mut(block);
-}
-
-pub fn protect_expression(expression: &mut Expr) {
-    Protector.visit_expr_mut(expression);
-}
-
 /// Turns invisible groups into parentheses where precedence could matter: `$e * 2`, `&$t`.
-struct Protector;
+pub struct Protector;
 
 impl VisitMut for Protector {
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        // A whole statement needs none, and one like `if` would then need a semicolon.
+        // A whole statement needs no parentheses, and in them one like `if` would need a semicolon.
         while let Stmt::Expr(expression @ Expr::Group(_), _) = statement {
             unwrap_group(expression);
         }
@@ -141,9 +123,9 @@ impl VisitMut for Protector {
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
-        match pattern {
-            syn::Pat::Range(_) => {}
-            _ => visit_mut::visit_pat_mut(self, pattern),
+        // The ends of a range may not have parentheses.
+        if !matches!(pattern, syn::Pat::Range(_)) {
+            visit_mut::visit_pat_mut(self, pattern);
         }
     }
 

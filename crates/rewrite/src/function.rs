@@ -6,10 +6,10 @@ use syn::{Attribute, Block, Expr, FnArg, Pat, Signature};
 use crate::arguments::Arguments;
 use crate::bindings::Bindings;
 use crate::body::Body;
-use crate::findings::Findings;
+use crate::collected::Collected;
 use crate::label::{self, Label};
 use crate::probes::Probes;
-use crate::site::{STATIC_NAME, Site};
+use crate::site::{Kind, STATIC_NAME, Site};
 use crate::{arithmetic, attributes, future};
 
 pub struct Function<'a> {
@@ -19,13 +19,13 @@ pub struct Function<'a> {
 }
 
 impl Function<'_> {
-    pub fn time(self, arguments: &Arguments, findings: &mut Findings) {
+    pub fn time(self, arguments: &Arguments, collected: &mut Collected) {
         let Self { attributes, signature, block } = self;
         let is_timed = attributes::mentions(block.to_token_stream(), &[STATIC_NAME]);
         if is_timed || signature.constness.is_some() || attributes.iter().any(attributes::is_naked) {
             return;
         }
-        // These macros must run first.
+        // Another attribute has to see the function first, so this one moves to the end of the list.
         let may_turn_const = attributes.iter().any(attributes::may_add_const);
         if may_turn_const || signature.asyncness.is_some() && logs_patterns(attributes, signature) {
             let later = Arguments { is_inherited: may_turn_const, ..arguments.clone() };
@@ -35,8 +35,8 @@ impl Function<'_> {
         let mut moved = moved_body(block);
         let probes = Probes::new(arguments, signature.asyncness.is_some() || moved.is_some());
         let (site, bindings) =
-            (Site::new("function", label, None), Bindings::of_parameters(&signature.inputs));
-        let mut body = Body::new(site, probes, bindings, arguments.depth.unwrap_or(u32::MAX), findings);
+            (Site::new(Kind::Function, label, None), Bindings::of_parameters(&signature.inputs));
+        let mut body = Body::new(site, probes, bindings, arguments.depth.unwrap_or(u32::MAX), collected);
         if let Some(future) = moved.take() {
             if let Expr::Async(inner) = future {
                 body.walk(&mut inner.block);

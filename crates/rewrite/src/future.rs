@@ -20,20 +20,22 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Block, Expr, ExprClosure, FnArg, Pat, ReturnType, Signature, Type};
 
 use crate::arguments::Arguments;
+use crate::fragments::Protector;
 use crate::probes::{self, hygienic};
-use crate::{attributes, bindings, fragments};
+use crate::{attributes, bindings};
 
 pub fn wrap_block(block: &mut Expr, site: TokenStream, arguments: &Arguments) {
     let Expr::Async(inner) = block else { return };
     let span = hygienic(inner.async_token.span);
     let outer: Vec<_> =
         inner.attrs.extract_if(.., |attribute| matches!(attribute.style, syn::AttrStyle::Outer)).collect();
-    let core = arguments.core(span);
-    fragments::protect_expression(block);
-    *block = probes::expression(quote_spanned!(span=> #(#outer)* #core::__private::task(#site, #block)));
+    let private = arguments.private(span);
+    Protector.visit_expr_mut(block);
+    *block = Expr::Verbatim(quote_spanned!(span=> #(#outer)* #private::task(#site, #block)));
 }
 
 pub fn wrap_function(signature: &mut Signature, block: &mut Block, site: TokenStream, arguments: &Arguments) {
@@ -66,14 +68,8 @@ pub fn wrap_closure(closure: &mut ExprClosure, site: TokenStream, arguments: &Ar
     }
     if let Expr::Block(body) = body {
         // The user's keyword keeps the user's edition, which decides what is captured.
-        wrap(
-            &mut body.block,
-            closure.asyncness.to_token_stream(),
-            rebindings,
-            &closure.output,
-            site,
-            arguments,
-        );
+        let future = closure.asyncness.to_token_stream();
+        wrap(&mut body.block, future, rebindings, &closure.output, site, arguments);
     }
 }
 
@@ -105,17 +101,16 @@ fn wrap(
     arguments: &Arguments,
 ) {
     let span = hygienic(block.brace_token.span.join());
-    let core = arguments.core(span);
+    let private = arguments.private(span);
     let never_returns = matches!(output, ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)));
-    let declare = (!never_returns)
-        .then(|| quote_spanned!(span=> let __timeit_output = #core::__private::Output::new();));
-    let hint = (!never_returns).then(
-        || quote_spanned!(span=> if false { return #core::__private::Output::value(__timeit_output); }),
-    );
+    let declare =
+        (!never_returns).then(|| quote_spanned!(span=> let __timeit_output = #private::Output::new();));
+    let hint = (!never_returns)
+        .then(|| quote_spanned!(span=> if false { return #private::Output::value(__timeit_output); }));
     // With a second statement, the braces are never reported as needless.
     block.stmts.insert(0, probes::statement(quote_spanned!(span=> let () = ();)));
-    fragments::protect_block(block);
+    Protector.visit_block_mut(block);
     // The future's braces have this crate's edition, so the tail's temporaries go before the parameters.
-    let body = quote_spanned!(span=> #declare #hint #core::__private::task(#site, #future { #hint #rebindings #block }).await);
+    let body = quote_spanned!(span=> #declare #hint #private::task(#site, #future { #hint #rebindings #block }).await);
     block.stmts = vec![probes::statement(body)];
 }

@@ -2,13 +2,14 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Error, ImplItem, Item, ItemMod, Path, Result, TraitItem, parse_quote_spanned};
 
 use crate::arguments::Arguments;
-use crate::attributes::NAME;
-use crate::findings::Findings;
+use crate::attributes::{self, NAME};
+use crate::collected::Collected;
+use crate::fragments::Protector;
 use crate::function::Function;
-use crate::{attributes, fragments};
 
 const PLACES: &str =
     "put `#[timeit_all]` on a function, a method, an `impl` block, a trait or an inline module";
@@ -51,37 +52,37 @@ pub fn time(mut item: Item, mut arguments: Arguments) -> Result<TokenStream> {
     if let Some(attributes) = attributes_of(&mut item) {
         take_inherited(attributes, &mut arguments);
     }
-    let (mut findings, mut aliases) = (Findings::default(), TokenStream::new());
+    let (mut collected, mut aliases) = (Collected::default(), TokenStream::new());
     if let Item::Mod(module) = &item {
         aliases = alias_paths(module, &mut arguments);
     }
     if !arguments.skip {
-        time_contents(&mut item, &arguments, &mut findings);
+        time_contents(&mut item, &arguments, &mut collected);
     }
-    fragments::protect_item(&mut item);
-    match findings.errors.into_iter().next() {
+    Protector.visit_item_mut(&mut item);
+    match collected.errors.into_iter().next() {
         Some(error) => Err(error),
         None => Ok(quote!(#aliases #item)),
     }
 }
 
 /// Times an item inside an annotated module or function.
-pub fn time_nested(item: &mut Item, outer: &Arguments, findings: &mut Findings) {
+pub fn time_nested(item: &mut Item, outer: &Arguments, collected: &mut Collected) {
     let arguments = Arguments { name: None, ..outer.clone() };
     if attributes_of(item).is_some_and(|attributes| !pass_down(attributes, &arguments)) {
-        time_contents(item, &arguments, findings);
+        time_contents(item, &arguments, collected);
     }
 }
 
-fn time_contents(item: &mut Item, arguments: &Arguments, findings: &mut Findings) {
+fn time_contents(item: &mut Item, arguments: &Arguments, collected: &mut Collected) {
     let mut time_method = |method: Function<'_>| {
         if !pass_down(method.attributes, arguments) {
-            method.time(arguments, findings);
+            method.time(arguments, collected);
         }
     };
     match item {
         Item::Fn(syn::ItemFn { attrs, sig, block, .. }) => {
-            Function { attributes: attrs, signature: sig, block }.time(arguments, findings)
+            Function { attributes: attrs, signature: sig, block }.time(arguments, collected)
         }
         Item::Impl(block) => {
             for member in &mut block.items {
@@ -103,7 +104,7 @@ fn time_contents(item: &mut Item, arguments: &Arguments, findings: &mut Findings
                 core: from_inside(&arguments.core),
                 ..arguments.clone()
             };
-            items.iter_mut().for_each(|item| time_nested(item, &inside, findings));
+            items.iter_mut().for_each(|item| time_nested(item, &inside, collected));
         }
         _ => {}
     }

@@ -12,8 +12,8 @@ mod arithmetic;
 mod attributes;
 mod bindings;
 mod body;
+mod collected;
 mod editions;
-mod findings;
 mod flow;
 mod fragments;
 mod function;
@@ -27,6 +27,7 @@ mod site;
 mod source;
 mod spans;
 
+use once_cell::sync::Lazy;
 use proc_macro2::TokenStream;
 
 use arguments::Arguments;
@@ -41,7 +42,7 @@ pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<To
     let arguments: Arguments = syn::parse2(arguments)?;
     let time = |item| {
         item::check(&item, &arguments)?;
-        if is_clippy() { Ok(None) } else { item::time(item, arguments.clone()).map(Some) }
+        if *IS_CLIPPY { Ok(None) } else { item::time(item, arguments.clone()).map(Some) }
     };
     match fragments::parse_item(item.clone()) {
         Some(item) => time(item),
@@ -51,6 +52,6 @@ pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<To
 }
 
 /// Clippy runs nothing, and many of its lints count or compare statements, so it gets the plain code.
-fn is_clippy() -> bool {
+static IS_CLIPPY: Lazy<bool> = Lazy::new(|| {
     std::env::current_exe().is_ok_and(|path| path.file_stem().is_some_and(|name| name == "clippy-driver"))
-}
+});

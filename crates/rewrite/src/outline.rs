@@ -10,8 +10,9 @@ use syn::{Block, Expr, Signature, Stmt, Token};
 use crate::arguments::Arguments;
 use crate::bindings::Bindings;
 use crate::body::Body;
-use crate::findings::Findings;
+use crate::collected::Collected;
 use crate::probes::Probes;
+pub use crate::site::Kind;
 use crate::site::Site;
 pub use crate::spans::Point;
 use crate::{function, spans};
@@ -20,8 +21,8 @@ use crate::{function, spans};
 pub struct Row {
     /// An index into the body's rows.
     pub parent: Option<usize>,
-    /// As a saved profile spells it.
-    pub kind: &'static str,
+    /// What it times.
+    pub kind: Kind,
     /// The source on one line. A compound statement has only its header.
     pub text: String,
     /// The first character.
@@ -34,7 +35,7 @@ pub struct Row {
 /// left out. A body's first row is the body itself, and a row comes after its parent.
 pub fn bodies(signature: &Signature, block: Block, depth: Option<u32>) -> Vec<Vec<Row>> {
     let mut calls = MacroArguments(Vec::new());
-    // How deep a macro's arguments are is not known.
+    // The walk does not enter macros, so under a limit on depth their closures are left out.
     if depth.is_none() {
         calls.visit_block(&block);
     }
@@ -47,17 +48,17 @@ pub fn bodies(signature: &Signature, block: Block, depth: Option<u32>) -> Vec<Ve
 
 fn sites(signature: &Signature, mut block: Block, depth: Option<u32>) -> impl Iterator<Item = Site> + use<> {
     let arguments = Arguments::default();
-    let mut findings = Findings { outlines: Some(Vec::new()), ..Findings::default() };
+    let mut collected = Collected { outlines: Some(Vec::new()), ..Collected::default() };
     let label = function::label(signature, &arguments).through(block.brace_token.span.close());
     let mut walker = Body::new(
-        Site::new("function", label, None),
+        Site::new(Kind::Function, label, None),
         Probes::new(&arguments, signature.asyncness.is_some()),
         Bindings::of_parameters(&signature.inputs),
         depth.unwrap_or(u32::MAX),
-        &mut findings,
+        &mut collected,
     );
     walker.walk(&mut block);
-    std::iter::once(walker.site).chain(findings.outlines.into_iter().flatten())
+    std::iter::once(walker.site).chain(collected.outlines.into_iter().flatten())
 }
 
 fn rows(site: Site) -> Vec<Row> {
@@ -71,7 +72,7 @@ fn rows(site: Site) -> Vec<Row> {
     rows.collect()
 }
 
-/// Those of the macros that take a list of expressions, as `println!` and `assert_eq!` do.
+/// Collects the arguments of the macros that take a list of expressions, as `println!` and `assert_eq!` do.
 struct MacroArguments(Vec<Expr>);
 
 impl Visit<'_> for MacroArguments {
@@ -109,29 +110,29 @@ fn sum(values: Vec<u32>) -> u32 {
         let mut listed = String::new();
         for body in super::bodies(&function.sig, *function.block, None) {
             for super::Row { parent, kind, text, start, end } in body {
-                writeln!(listed, "{parent:?} {kind} {start:?} {end:?} {text}").unwrap();
+                writeln!(listed, "{parent:?} {kind:?} {start:?} {end:?} {text}").unwrap();
             }
         }
         assert_eq!(
             listed,
             "\
-None function (1, 1) (10, 2) fn sum(values: Vec<u32>) -> u32
-Some(0) statement (2, 5) (2, 49) let doubled  = values.iter().map(|é| é * 2);
-Some(0) drop (10, 1) (10, 2) } drop doubled
-Some(0) loop (3, 5) (5, 6) for value /* each */ in doubled
-Some(3) statement (4, 9) (4, 70) if value > 9
-Some(4) branch (4, 22) (4, 38) then
-Some(5) statement (4, 24) (4, 36) return value
-Some(4) branch (4, 39) (4, 70) else if value == 0
-Some(7) statement (4, 60) (4, 68) continue
-Some(0) statement (6, 5) (9, 6) match values.len()
-Some(9) arm (7, 9) (7, 25) 0 => m!(1, || 3)
-Some(9) arm (8, 9) (8, 31) _ =>
-Some(11) statement (8, 16) (8, 29) run(|| { 2 })
-None closure (2, 38) (2, 47) |é| é * 2
-None closure (8, 20) (8, 28) ||
-Some(0) statement (8, 25) (8, 26) 2
-None closure (7, 20) (7, 24) || 3
+None Function (1, 1) (10, 2) fn sum(values: Vec<u32>) -> u32
+Some(0) Statement (2, 5) (2, 49) let doubled  = values.iter().map(|é| é * 2);
+Some(0) Drop (10, 1) (10, 2) } drop doubled
+Some(0) Loop (3, 5) (5, 6) for value /* each */ in doubled
+Some(3) Statement (4, 9) (4, 70) if value > 9
+Some(4) Branch (4, 22) (4, 38) then
+Some(5) Statement (4, 24) (4, 36) return value
+Some(4) Branch (4, 39) (4, 70) else if value == 0
+Some(7) Statement (4, 60) (4, 68) continue
+Some(0) Statement (6, 5) (9, 6) match values.len()
+Some(9) Arm (7, 9) (7, 25) 0 => m!(1, || 3)
+Some(9) Arm (8, 9) (8, 31) _ =>
+Some(11) Statement (8, 16) (8, 29) run(|| { 2 })
+None Closure (2, 38) (2, 47) |é| é * 2
+None Closure (8, 20) (8, 28) ||
+Some(0) Statement (8, 25) (8, 26) 2
+None Closure (7, 20) (7, 24) || 3
 "
         );
     }

@@ -11,8 +11,25 @@ use crate::arguments::Arguments;
 use crate::label::Label;
 use crate::source::{Position, SourceFile};
 
-/// Its presence shows that a body is already timed.
+/// The name of the static. A body that has this name in it is timed already.
 pub const STATIC_NAME: &str = "__TIMEIT_SITE";
+
+/// What a row times. A layout has these by number, so `snapshot::layout` lists them in the same order.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(
+    feature = "outline",
+    expect(missing_docs, reason = "a profile's kinds of the same names have them")
+)]
+pub enum Kind {
+    Function,
+    Statement,
+    Loop,
+    Branch,
+    Arm,
+    Closure,
+    Async,
+    Drop,
+}
 
 #[derive(Clone, Copy)]
 pub struct RowId(pub usize);
@@ -28,28 +45,28 @@ pub struct Site {
 pub struct Row {
     pub parent: Option<RowId>,
     slot: usize,
-    pub kind: &'static str,
+    pub kind: Kind,
     pub label: Label,
 }
 
 impl Site {
     pub const ENTRY: RowId = RowId(0);
 
-    pub fn new(kind: &'static str, label: Label, home: Option<Position>) -> Self {
+    pub fn new(kind: Kind, label: Label, home: Option<Position>) -> Self {
         Self { rows: vec![Row { parent: None, slot: 0, kind, label }], drops: vec![0], home }
     }
 
-    pub fn add(&mut self, parent: RowId, kind: &'static str, label: Label) -> RowId {
+    pub fn add(&mut self, parent: RowId, kind: Kind, label: Label) -> RowId {
         self.drops.push(0);
         self.push(parent, self.drops.len() - 1, kind, label)
     }
 
     /// Adds a row that begins whenever its parent does, so that one probe serves both.
-    pub fn add_first(&mut self, parent: RowId, kind: &'static str, label: Label) -> RowId {
+    pub fn add_first(&mut self, parent: RowId, kind: Kind, label: Label) -> RowId {
         self.push(parent, self.slot(parent), kind, label)
     }
 
-    fn push(&mut self, parent: RowId, slot: usize, kind: &'static str, label: Label) -> RowId {
+    fn push(&mut self, parent: RowId, slot: usize, kind: Kind, label: Label) -> RowId {
         self.rows.push(Row { parent: Some(parent), slot, kind, label });
         RowId(self.rows.len() - 1)
     }
@@ -71,12 +88,12 @@ impl Site {
         self.drops[slot] = 1;
     }
 
-    /// An expression for `&'static CodeSite<N>`, and the length of the layout.
+    /// An expression for `&'static CodeSite<N>`, and the length of the layout. The recorder uses that length
+    /// as a hint, to pick where among its caller's callees to look for this site first.
     pub fn finish(self, arguments: &Arguments) -> (TokenStream, usize) {
         let (span, layout) = (Span::mixed_site(), self.layout(arguments));
-        let core = arguments.core(span);
-        let private = quote_spanned!(span=> #core::__private);
-        let (slots, drops) = (Literal::usize_unsuffixed(self.drops.len()), Literal::byte_string(&self.drops));
+        let private = arguments.private(span);
+        let (slots, drops) = (self.drops.len(), Literal::byte_string(&self.drops));
         let name = syn::Ident::new(STATIC_NAME, span);
         let timer = match &arguments.timer {
             Some(timer) => quote_spanned!(span=> #private::Some(&#timer)),
@@ -103,12 +120,10 @@ impl Site {
         }
         for Row { parent, slot, kind, label: Label { text, at, .. } } in &self.rows {
             let parent = parent.map(|parent| parent.0.to_string()).unwrap_or_default();
+            let (kind, text, Position { line, column, .. }) = (*kind as u8, clean(text), at);
             let _ = write!(
                 layout,
-                "\u{1e}{parent}\u{1f}{slot}\u{1f}{kind}\u{1f}{}\u{1f}{}\u{1f}{}",
-                at.line,
-                at.column,
-                clean(text)
+                "\u{1e}{parent}\u{1f}{slot}\u{1f}{kind}\u{1f}{line}\u{1f}{column}\u{1f}{text}"
             );
             if at.file != entry.file {
                 let _ = write!(layout, "\u{1f}{}", clean(&at.file));

@@ -1,17 +1,17 @@
 //! The source file behind a span: where it is, its hash and its lines.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use once_cell::sync::Lazy;
 use proc_macro2::Span;
 use timeit_profile::source_text;
 
 use crate::spans;
 
-/// Set by `cargo timeit`, which compiles a mirror under the names of the originals, to the folder
-/// where those names start.
+/// `cargo timeit` compiles annotated copies of the sources under the originals' names. It sets this
+/// variable to the folder that those names are relative to.
 const ORIGINAL_ROOT: &str = "TIMEIT_ORIGINAL_ROOT";
 
 #[derive(Clone, PartialEq)]
@@ -43,19 +43,18 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub fn of(span: Span) -> Rc<Self> {
-        thread_local!(static FILES: RefCell<HashMap<PathBuf, Rc<SourceFile>>> = RefCell::default());
+    pub fn of(span: Span) -> Arc<Self> {
+        static FILES: Lazy<Mutex<HashMap<PathBuf, Arc<SourceFile>>>> = Lazy::new(Mutex::default);
         let path = proc_macro::is_available().then(|| span.unwrap().local_file()).flatten();
-        let Some(path) = path else { return Rc::default() };
+        let Some(path) = path else { return Arc::default() };
         let name = PathBuf::from(span.unwrap().file());
         let is_mirrored =
             std::env::var_os(ORIGINAL_ROOT).is_some_and(|root| Path::new(&root).join(&name).is_file());
-        // Whoever else remaps paths wants none of the real ones in the binary.
+        // A build that remaps paths for its own reasons wants none of the real ones in the binary.
         let is_remapped = !is_mirrored && path != name;
         let path = if is_mirrored { name } else { path };
-        FILES.with_borrow_mut(|files| {
-            files.entry(path).or_insert_with_key(|path| Self::read(path, is_remapped).into()).clone()
-        })
+        let mut files = FILES.lock().unwrap_or_else(PoisonError::into_inner);
+        files.entry(path).or_insert_with_key(|path| Self::read(path, is_remapped).into()).clone()
     }
 
     fn read(path: &Path, is_remapped: bool) -> Self {

@@ -13,6 +13,11 @@ use super::names::function_name;
 use crate::record::{Site, Source};
 
 const LABEL_WIDTH: usize = 120;
+/// A layout has a kind as its number in the rewrite's `Kind`, which has this order.
+const KINDS: [Kind; 8] = {
+    use Kind::*;
+    [Function, Statement, Loop, Branch, Arm, Closure, Async, Drop]
+};
 
 pub(super) struct Layout {
     pub rows: Vec<StaticRow>,
@@ -67,7 +72,7 @@ impl Layout {
             let [parent, slot, kind, line, column, text, other_file] = fields(record);
             let place = Place {
                 other_kind: None,
-                kind: kind.parse().unwrap_or(Kind::Statement),
+                kind: *KINDS.get(kind.parse().unwrap_or(usize::MAX)).unwrap_or(&Kind::Other),
                 function: function.clone(),
                 file: if other_file.is_empty() { file.path.clone() } else { other_file.into() },
                 line: line.parse().unwrap_or(0),

@@ -1,26 +1,27 @@
 //! Finds the blocks in an expression: branches, arms, loop bodies, closures and async blocks.
 //!
-//! A nested block hands back to its statement's row only if that has work left to do. An
-//! expression `is_last` if it has none, so that another probe follows at once.
+//! When a nested block ends, it "hands back": a guard makes its statement's row current again. That is
+//! needed only if the statement has work left to do. An expression `is_last` if nothing of its statement
+//! runs after it, so that the next statement's probe follows at once.
 
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, ExprBlock, ExprClosure, ExprIf, ExprMatch, Stmt};
 
-use super::nest::{Fork, Nest};
+use super::nest::{Choice, Nest};
 use super::{Body, Scope};
 use crate::attributes::ungrouped;
 use crate::bindings::Class;
 use crate::label::{self, Label};
-use crate::probes::{Probes, hygienic};
-use crate::site::{RowId, Site};
+use crate::probes::{self, Probes};
+use crate::site::{Kind, RowId, Site};
 use crate::{arithmetic, flow, future};
 
 /// What a branch or an arm does besides beginning its row.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Duties {
+pub(super) struct BranchStart {
     hands_back: bool,
-    fork: Fork,
+    choice: Choice,
 }
 
 impl Body<'_> {
@@ -78,26 +79,26 @@ impl Body<'_> {
         }
         let (may_end, beside) = (flow::may_end(body), body.brace_token.span.join());
         self.nest = Some(Nest::new(own_slot, self.site.next_slot()));
-        self.probes.set_nest(Some(self.site.next_slot()));
+        self.probes.nest_start = Some(self.site.next_slot());
         self.block(body, hands_back, variables);
-        self.probes.set_nest(None);
+        self.probes.nest_start = None;
         if let Some(nest) = self.nest.take().filter(|nest| !nest.is_empty()) {
             self.last_nest = Some(own_slot);
             nest.finish(&self.probes, repeat, may_end, beside);
         }
     }
 
-    /// The branches that follow are the whole of a choice, if it `is_exhaustive`.
-    fn fork(&mut self, is_exhaustive: bool) -> Fork {
-        self.nest.as_mut().filter(|_| is_exhaustive).map(Nest::fork).unwrap_or_default()
+    /// Begins the branches of an `if` or a `match`. It `is_exhaustive` if one of them is always taken.
+    fn choice(&mut self, is_exhaustive: bool) -> Choice {
+        self.nest.as_mut().filter(|_| is_exhaustive).map(Nest::choice).unwrap_or_default()
     }
 
     /// What a branch or an arm starts with.
-    fn opening(&mut self, row: RowId, duties: Duties, beside: proc_macro2::Span) -> Vec<Stmt> {
-        let hand_back = duties.hands_back.then(|| self.probes.hand_back(self.site.slot(self.row), beside));
+    fn opening(&mut self, row: RowId, start: BranchStart, beside: proc_macro2::Span) -> Vec<Stmt> {
+        let hand_back = start.hands_back.then(|| self.probes.hand_back(self.site.slot(self.row), beside));
         let slot = self.site.slot(row);
         let counts =
-            self.nest.as_mut().map(|nest| nest.count_branch(&self.probes, duties.fork, slot, beside));
+            self.nest.as_mut().map(|nest| nest.count_branch(&self.probes, start.choice, slot, beside));
         hand_back
             .into_iter()
             .chain(counts.into_iter().flatten())
@@ -119,25 +120,25 @@ impl Body<'_> {
     fn branch(
         &mut self,
         block: &mut Block,
-        kind: &'static str,
+        kind: Kind,
         label: Label,
-        duties: Duties,
+        start: BranchStart,
         variables: Vec<String>,
     ) {
         let span = label.span;
         let row = self.site.add(self.row, kind, label.through(block.brace_token.span.close()));
         self.within(row, self.levels, |body| body.statements(block, Scope { shares_probe: true, variables }));
-        block.stmts.splice(0..0, self.opening(row, duties, span));
+        block.stmts.splice(0..0, self.opening(row, start, span));
     }
 
     /// An `else`, which the grammar makes a block.
-    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, duties: Duties) {
+    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, start: BranchStart) {
         match otherwise {
-            Expr::Group(group) => self.branch_of(&mut group.expr, label, duties),
+            Expr::Group(group) => self.branch_of(&mut group.expr, label, start),
             Expr::Block(inner) if self.has_rows() => {
-                self.branch(&mut inner.block, "branch", label, duties, Vec::new())
+                self.branch(&mut inner.block, Kind::Branch, label, start, Vec::new())
             }
-            _ => self.expression(otherwise, !duties.hands_back),
+            _ => self.expression(otherwise, !start.hands_back),
         }
     }
 
@@ -153,13 +154,19 @@ impl Body<'_> {
         let is_generated = label::is_generated(test.if_token.to_token_stream());
         let mut label = Label::new("then", test.then_branch.brace_token.span.join());
         let (known, mut hands_back) = (self.bindings.len(), !is_last);
-        let fork = self.fork(self.has_rows() && !is_generated && flow::has_final_else(test));
+        let choice = self.choice(self.has_rows() && !is_generated && flow::has_final_else(test));
         loop {
             self.expression(&mut test.cond, false);
             hands_back |= flow::lets(&test.cond).iter().any(|test| flow::makes_temporaries(&test.expr));
             let variables = self.bind_condition(&test.cond);
             if self.has_rows() && !is_generated {
-                self.branch(&mut test.then_branch, "branch", label, Duties { hands_back, fork }, variables);
+                self.branch(
+                    &mut test.then_branch,
+                    Kind::Branch,
+                    label,
+                    BranchStart { hands_back, choice },
+                    variables,
+                );
             } else {
                 self.block(&mut test.then_branch, hands_back, Vec::new());
             }
@@ -172,8 +179,8 @@ impl Body<'_> {
                 }
                 last if is_generated => return self.expression(last, !hands_back),
                 last => {
-                    let duties = Duties { hands_back, fork: fork.at_last(true) };
-                    return self.branch_of(last, Label::new("else", keyword.span), duties);
+                    let start = BranchStart { hands_back, choice: choice.at_last(true) };
+                    return self.branch_of(last, Label::new("else", keyword.span), start);
                 }
             }
         }
@@ -183,8 +190,8 @@ impl Body<'_> {
         self.expression(&mut test.expr, false);
         let is_generated = label::is_generated(test.match_token.to_token_stream());
         let hands_back = !is_last || flow::makes_temporaries(&test.expr);
-        let (count, fork) =
-            (test.arms.len(), self.fork(self.has_rows() && !is_generated && !test.arms.is_empty()));
+        let (count, choice) =
+            (test.arms.len(), self.choice(self.has_rows() && !is_generated && !test.arms.is_empty()));
         for (index, arm) in test.arms.iter_mut().enumerate() {
             let known = self.bindings.len();
             let variables = self.bindings.bind_to(&arm.pat, Some(&test.expr));
@@ -192,7 +199,11 @@ impl Body<'_> {
                 self.expression(&mut guarded.guard, false);
             }
             if self.has_rows() && !is_generated {
-                self.arm(arm, Duties { hands_back, fork: fork.at_last(index + 1 == count) }, variables);
+                self.arm(
+                    arm,
+                    BranchStart { hands_back, choice: choice.at_last(index + 1 == count) },
+                    variables,
+                );
             } else if !self.is_skipped(&arm.attrs) {
                 self.expression(&mut arm.body, !hands_back);
             }
@@ -200,29 +211,29 @@ impl Body<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &mut Arm, duties: Duties, variables: Vec<String>) {
+    fn arm(&mut self, arm: &mut Arm, start: BranchStart, variables: Vec<String>) {
         let is_skipped = self.is_skipped(&arm.attrs);
         let Arm { pat, fat_arrow_token, body, .. } = arm;
         if let Some(block) = plain_block(body).filter(|_| !is_skipped) {
-            return self.branch(block, "arm", Label::of(quote!(#pat #fat_arrow_token)), duties, variables);
+            return self.branch(block, Kind::Arm, Label::of(quote!(#pat #fat_arrow_token)), start, variables);
         }
         let label = Label::of(quote!(#pat #fat_arrow_token #body));
         let span = label.span;
-        let row = self.site.add(self.row, "arm", label);
+        let row = self.site.add(self.row, Kind::Arm, label);
         if flow::is_explicit_drop(body) {
             self.site.mark_as_drop(row);
         }
         if !is_skipped {
             self.within(row, self.levels - 1, |walker| walker.expression(body, true));
         }
-        enclose(body, span).stmts.splice(0..0, self.opening(row, duties, span));
+        enclose(body, span).stmts.splice(0..0, self.opening(row, start, span));
     }
 
     /// A walker for a closure or async block that is defined in the current row.
-    fn inner(&mut self, kind: &'static str, label: Label, is_async: bool) -> Body<'_> {
+    fn inner(&mut self, kind: Kind, label: Label) -> Body<'_> {
         let site = Site::new(kind, label, Some(self.site.label(self.row).at.clone()));
-        let probes = Probes::new(self.arguments(), is_async);
-        Body::new(site, probes, self.bindings.recent(), self.levels, self.findings)
+        let probes = Probes::new(self.arguments(), matches!(kind, Kind::Async));
+        Body::new(site, probes, self.bindings.recent(), self.levels, self.collected)
     }
 
     fn closure(&mut self, closure: &mut ExprClosure) {
@@ -246,10 +257,10 @@ impl Body<'_> {
             Label::of(quote!(#asyncness #capture #inputs_begin #inputs #inputs_end #output #shown_body))
                 .through_last(body.to_token_stream());
         let (span, is_async) = (label.span, asyncness.is_some());
-        let mut inner = self.inner(if is_async { "async" } else { "closure" }, label, is_async);
+        let mut inner = self.inner(if is_async { Kind::Async } else { Kind::Closure }, label);
         if !has_blocks {
             inner.expression(&mut closure.body, true);
-            return inner.findings.outline(inner.site);
+            return inner.collected.outline(inner.site);
         }
         if plain_block(&mut closure.body).is_none() {
             enclose(&mut closure.body, span);
@@ -258,7 +269,7 @@ impl Body<'_> {
         let computes = arithmetic::computes(&closure.output, block);
         inner.walk(block);
         if inner.is_outline() {
-            return inner.findings.outline(inner.site);
+            return inner.collected.outline(inner.site);
         }
         let site = inner.site.finish(inner.probes.arguments);
         if is_async {
@@ -272,10 +283,10 @@ impl Body<'_> {
         let Expr::Async(syn::ExprAsync { async_token, capture, block, .. }) = expression else { return };
         if self.levels > 0 {
             let label = Label::of(quote!(#async_token #capture)).through(block.brace_token.span.close());
-            let mut inner = self.inner("async", label, true);
+            let mut inner = self.inner(Kind::Async, label);
             inner.walk(block);
             if inner.is_outline() {
-                return inner.findings.outline(inner.site);
+                return inner.collected.outline(inner.site);
             }
             let (site, _) = inner.site.finish(inner.probes.arguments);
             future::wrap_block(expression, site, inner.probes.arguments);
@@ -296,8 +307,7 @@ fn plain_block(expression: &mut Expr) -> Option<&mut Block> {
 /// temporaries are dropped as they were: at its end.
 fn enclose(body: &mut Expr, beside: proc_macro2::Span) -> &mut Block {
     let tail = Stmt::Expr(std::mem::replace(body, Expr::PLACEHOLDER), None);
-    let block = Block { brace_token: syn::token::Brace(hygienic(beside)), stmts: vec![tail] };
-    *body = Expr::Block(ExprBlock { attrs: Vec::new(), label: None, block });
+    *body = probes::block(None, vec![tail], beside);
     plain_block(body).expect("it was just made")
 }
 

@@ -1,4 +1,4 @@
-//! Lets a loop nest run without probes, and still count every row.
+//! Lets a nest, which is a loop with the loops inside it, run without probes and still count every row.
 //!
 //! ```text
 //! for x in v {             { let nest = Nest::new(rows, …);   // reads the flag; adds the counts when dropped
@@ -19,13 +19,13 @@
 //!
 //! A counter that goes up before a statement and down after it costs nothing, and is left with how
 //! often the statement did not end. So only the first row of a block needs a real counter, and the
-//! last branch of a fork none.
+//! last branch of a choice none.
 
 use proc_macro2::Span;
-use syn::{Block, Expr, ExprBlock, Stmt};
+use syn::{Block, Expr, Stmt};
 
 use super::turns;
-use crate::probes::{Probes, hygienic};
+use crate::probes::{self, Probes};
 
 /// How one slot's calls follow from the counters. `record::thread::nest` in `timeit-core` reads these.
 #[derive(Clone, Copy, Default)]
@@ -48,17 +48,17 @@ pub struct Nest {
 }
 
 /// The slot that began last in a block, and the index of the statement after its probe.
-pub type Chain = Option<(usize, usize)>;
+pub type LastProbe = Option<(usize, usize)>;
 
 /// The branches of an `if` that has an `else`, or the arms of a `match`.
 #[derive(Clone, Copy, Default)]
-pub struct Fork {
+pub struct Choice {
     /// The counter of how often none of them began, and the slot of their statement.
     shared: Option<(usize, usize)>,
     is_at_last: bool,
 }
 
-impl Fork {
+impl Choice {
     pub fn at_last(self, is_at_last: bool) -> Self {
         Self { is_at_last, ..self }
     }
@@ -84,21 +84,21 @@ impl Nest {
         &mut self,
         probes: &Probes,
         block: &mut Block,
-        chain: &mut Chain,
+        last_probe: &mut LastProbe,
         slot: usize,
         beside: Span,
     ) {
         let counter = self.counter();
-        self.define(slot, Formula { counter, base: chain.map(|(earlier, _)| earlier), feeds: None });
-        if let Some((_, index)) = *chain {
+        self.define(slot, Formula { counter, base: last_probe.map(|(earlier, _)| earlier), feeds: None });
+        if let Some((_, index)) = *last_probe {
             block.stmts.insert(index, probes.count("raise", counter, beside));
         }
         block.stmts.push(probes.count(
-            if chain.is_some() { "lower" } else { "raise_at_start" },
+            if last_probe.is_some() { "lower" } else { "raise_at_start" },
             counter,
             beside,
         ));
-        *chain = Some((slot, block.stmts.len() + 1));
+        *last_probe = Some((slot, block.stmts.len() + 1));
     }
 
     /// Returns what to hand to [`end_statement`](Self::end_statement). One without a row has no slot.
@@ -118,21 +118,20 @@ impl Nest {
         counters.map(|counter| probes.count("raise", counter, beside)).collect()
     }
 
-    pub fn fork(&mut self) -> Fork {
-        let counter = self.counters;
-        let shared =
-            self.statement.as_mut().map(|(slot, counters)| (counters.push(counter), (counter, *slot)).1);
-        self.counters += usize::from(shared.is_some());
-        Fork { shared, is_at_last: false }
+    pub fn choice(&mut self) -> Choice {
+        let Some((slot, counters)) = &mut self.statement else { return Choice::default() };
+        counters.push(self.counters);
+        let slot = *slot;
+        Choice { shared: Some((self.counter(), slot)), is_at_last: false }
     }
 
     /// Returns what goes at the start of the branch.
-    pub fn count_branch(&mut self, probes: &Probes, fork: Fork, slot: usize, beside: Span) -> Vec<Stmt> {
-        let shared = fork.shared.map(|(counter, _)| counter);
-        let own = (!fork.is_at_last || shared.is_none()).then(|| self.counter());
+    pub fn count_branch(&mut self, probes: &Probes, choice: Choice, slot: usize, beside: Span) -> Vec<Stmt> {
+        let shared = choice.shared.map(|(counter, _)| counter);
+        let own = (!choice.is_at_last || shared.is_none()).then(|| self.counter());
         let formula = match own {
             Some(counter) => Formula { counter, base: None, feeds: shared },
-            None => Formula { counter: shared.unwrap_or(0), base: fork.shared.map(|it| it.1), feeds: None },
+            None => Formula { counter: shared.unwrap_or(0), base: choice.shared.map(|it| it.1), feeds: None },
         };
         self.define(slot, formula);
         let changes = [shared.map(|counter| ("lower", counter)), own.map(|counter| ("raise", counter))];
@@ -147,16 +146,15 @@ impl Nest {
         else {
             return;
         };
-        let label = turns::add_lap(body, may_end, probes.lap(beside), beside);
+        let label = turns::end_with(body, may_end, probes.end_turn(beside), beside);
         let table = |Formula { counter, base, feeds }| {
             [counter, base.map_or(0, |base| base - self.first + 1), feeds.map_or(0, |counter| counter + 1)]
         };
         let table: Vec<u8> = self.formulas.iter().copied().flat_map(table).map(|index| index as u8).collect();
-        let guard =
-            probes.nest((self.own_slot, self.first), (self.formulas.len(), self.counters), &table, beside);
+        let inner = self.first..self.first + self.formulas.len();
+        let guard = probes.nest(self.own_slot, inner, self.counters, &table, beside);
         let tail = Stmt::Expr(std::mem::replace(repeat, Expr::PLACEHOLDER), None);
-        let block = Block { brace_token: syn::token::Brace(hygienic(beside)), stmts: vec![guard, tail] };
-        *repeat = Expr::Block(ExprBlock { attrs: Vec::new(), label, block });
+        *repeat = probes::block(Some(label), vec![guard, tail], beside);
     }
 
     pub fn is_empty(&self) -> bool {

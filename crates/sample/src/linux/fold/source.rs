@@ -145,7 +145,7 @@ impl Outline {
         for body in outline::bodies(&item.sig, item.block, depth) {
             let mut rows: Vec<Row> = Vec::new();
             for row in body {
-                let (kind, start) = (row.kind.parse().unwrap_or(Kind::Statement), in_file(row.start));
+                let (kind, start) = (saved_kind(row.kind), in_file(row.start));
                 let position = (start.0 as u32, start.1 as u32);
                 let saved =
                     timeit_profile::Place::new(kind, name.clone(), shown.clone(), position, row.text.into());
@@ -200,6 +200,19 @@ impl Outline {
         });
         let around = closures.iter().find(|body| point.is_some_and(|point| body[0].extent.contains(&point)));
         step(around.unwrap_or(function), point, false)
+    }
+}
+
+fn saved_kind(kind: outline::Kind) -> Kind {
+    match kind {
+        outline::Kind::Function => Kind::Function,
+        outline::Kind::Statement => Kind::Statement,
+        outline::Kind::Loop => Kind::Loop,
+        outline::Kind::Branch => Kind::Branch,
+        outline::Kind::Arm => Kind::Arm,
+        outline::Kind::Closure => Kind::Closure,
+        outline::Kind::Async => Kind::Async,
+        outline::Kind::Drop => Kind::Drop,
     }
 }
 

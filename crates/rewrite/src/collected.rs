@@ -1,15 +1,15 @@
-//! What a walk hands back beside the rewritten code.
+//! What a walk collects beside the rewritten code.
 
 use crate::site::Site;
 
 #[derive(Default)]
-pub struct Findings {
+pub struct Collected {
     pub errors: Vec<syn::Error>,
     /// Present if only the rows are wanted: the sites of closures and async blocks, innermost first.
     pub outlines: Option<Vec<Site>>,
 }
 
-impl Findings {
+impl Collected {
     pub fn outline(&mut self, site: Site) {
         if let Some(outlines) = &mut self.outlines {
             outlines.push(site);
