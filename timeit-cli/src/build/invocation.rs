@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::library::Library;
 use super::mirror::Mirror;
+use super::stripping;
 use crate::source::{CRATE, resolved};
 
 #[derive(Clone)]
@@ -95,21 +96,12 @@ impl Invocation {
             "-Ccollapse-macro-debuginfo=yes",
             "-Cforce-unwind-tables=yes",
         ];
-        /// How a linker is told to strip.
-        const STRIPS: [&str; 4] = ["-s", "-S", "--strip-all", "--strip-debug"];
         if self.makes("proc-macro")
             || self.value("--crate-name").is_some_and(|name| name.starts_with("build_script_"))
         {
             return self;
         }
-        for word in &mut self.arguments {
-            let Some((flag, value)) = word.split_once('=') else { continue };
-            if flag.trim_start_matches("-C").starts_with("link-arg")
-                && STRIPS.contains(&value.trim_start_matches("-Wl,"))
-            {
-                *word = word[..word.len() - value.len()].replace("link-arg=", "link-args=");
-            }
-        }
+        stripping::remove_from(&mut self.arguments);
         self.arguments.extend(FLAGS.map(String::from));
         self
     }

@@ -11,6 +11,7 @@ mod library;
 mod mirror;
 mod plan;
 mod sharing;
+mod stripping;
 mod wrapper;
 
 use std::fs::File;
