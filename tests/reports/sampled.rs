@@ -109,6 +109,47 @@ fn a_stack_that_lacks_its_callers_still_gets_its_counts() {
 }
 
 #[test]
+fn statements_keep_their_order_however_samples_met_them() {
+    let mut profile = builder(0);
+    let main = profile.child(None, &own(Kind::Function, 1, "fn main()"), UNCOUNTED);
+    let mut met = |parent, kind, line, text, first| {
+        let row = profile.child(Some(parent), &own(kind, line, text), UNCOUNTED);
+        profile.add(row, 0, &Figures { first_ns: Some(first), ..samples(1, 0) });
+        row
+    };
+    let choice = met(main, Kind::Statement, 5, "if odd", 50);
+    met(choice, Kind::Branch, 7, "else", 0);
+    met(choice, Kind::Branch, 6, "then", 60);
+    met(main, Kind::Statement, 9, "last();", 70);
+    met(main, Kind::Statement, 2, "values.sort();", 90);
+    let texts = |profile: &Profile| profile.rows().map(|row| row.text()).collect::<Vec<_>>().join(" ");
+    let profile = profile.finish_sampled();
+    assert_eq!(texts(&profile), "fn main() values.sort(); if odd else then last();");
+    assert_eq!(profile.find("last();").next().unwrap().first(), Some(Duration::from_nanos(70)));
+    // So do those that only the run for the counts has.
+    let both = with_counts(&profile, &probed());
+    assert_eq!(texts(&both), "fn main() values.sort(); sleep(pause); quick(); if odd else then last();");
+}
+
+#[test]
+fn a_thread_whose_name_the_kernel_cut_is_one_thread_with_counts() {
+    let run = |method, names: &[&str]| {
+        let threads = names.iter().map(|&name| name.into()).collect();
+        let mut profile = Builder::new(Header { method, threads, ..Header::default() });
+        let main = profile.child(None, &own(Kind::Function, 1, "fn main()"), Flags::default());
+        (0..names.len() as u32)
+            .for_each(|thread| profile.add(main, thread, &Figures { calls: 1, ..samples(1, 0) }));
+        profile.finish()
+    };
+    let sampled =
+        run(Method::Sampling, &["tokio-runtime-w", "tokio-runtime-w", "tests::parses_a", "tests::parses_a"]);
+    let whole = ["tests::parses_all", "tokio-runtime-worker", "tests::parses_any", "tokio-runtime-worker"];
+    let both = with_counts(&sampled, &run(Method::Probes, &whole));
+    let names: Vec<_> = both.threads().map(|(name, _)| name).collect();
+    assert_eq!(names, ["tokio-runtime-worker", "tokio-runtime-worker", "tests::parses_a", "tests::parses_a"]);
+}
+
+#[test]
 fn a_merge_with_a_sampled_profile_has_no_counts() {
     let merged = probed().merge(&sampled(0));
     assert_eq!((merged.method(), merged.total(Metric::Allocs)), (Method::Mixed, None));

@@ -21,6 +21,8 @@ pub struct Arguments {
     /// Marks an attribute that an enclosing item passed down or `cargo timeit` inserted. Its arguments are
     /// only defaults, and it leaves alone what it cannot time.
     pub is_inherited: bool,
+    /// Set by `cargo timeit` for a run whose times are not used. Closures without braces then get rows too.
+    pub is_counted: bool,
 }
 
 impl Parse for Arguments {
@@ -32,6 +34,7 @@ impl Parse for Arguments {
             let is_repeated = match key.to_string().as_str() {
                 "skip" => std::mem::replace(&mut arguments.skip, true),
                 "__inherited" => std::mem::replace(&mut arguments.is_inherited, true),
+                "__counted" => std::mem::replace(&mut arguments.is_counted, true),
                 "depth" => {
                     let number = |input: ParseStream| input.parse::<LitInt>()?.base10_parse();
                     set(&mut arguments.depth, input, &key, "a whole number, as in `depth = 1`", number)?
@@ -79,6 +82,7 @@ impl Arguments {
         self.depth = self.depth.or(outer.depth);
         self.timer = self.timer.take().or(outer.timer);
         self.core = self.core.take().or(outer.core);
+        self.is_counted |= outer.is_counted;
     }
 
     /// The path of `timeit_core`.
@@ -97,7 +101,8 @@ impl Arguments {
         let core = self.core(Span::mixed_site());
         let depth = self.depth.map(proc_macro2::Literal::u32_unsuffixed).into_iter();
         let (name, timer, path) = (self.name.iter(), self.timer.iter(), self.core.iter());
+        let counted = self.is_counted.then(|| quote!(__counted,));
         let inherited = self.is_inherited.then(|| quote!(__inherited));
-        parse_quote!(#[#core::timeit_all(#(depth = #depth,)* #(name = #name,)* #(timer = #timer,)* #(crate = #path,)* #inherited)])
+        parse_quote!(#[#core::timeit_all(#(depth = #depth,)* #(name = #name,)* #(timer = #timer,)* #(crate = #path,)* #counted #inherited)])
     }
 }

@@ -38,6 +38,8 @@ pub struct Function {
     pub name: String,
     /// From its first attribute to its closing brace.
     pub bytes: Range<usize>,
+    /// The byte of its opening brace.
+    pub brace: usize,
     /// Whether its statements get rows.
     pub is_selected: bool,
 }

@@ -1,6 +1,7 @@
 //! The command line, and the steps of each command.
 
 mod arguments;
+mod counts;
 mod job;
 mod list;
 mod profile;

@@ -1,19 +1,17 @@
 //! The steps that `--sample` and `--counts` add to a run.
 
-use std::io::Seek;
 use std::path::Path;
-use std::process::ExitStatus;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
-use timeit_profile::{Profile, with_counts};
 use timeit_sample::{Code, File, Function, Sampler};
 
+use super::counts::{self, Input};
 use super::job::{Job, Outcome};
 use crate::build::Build;
+use crate::messages;
 use crate::saved::Recording;
 use crate::source::{self, Choice, Selection, Source};
-use crate::{launch, messages};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Method")]
@@ -29,14 +27,8 @@ pub struct Method {
 pub fn run(job: &Job, counts: bool) -> Result<Outcome> {
     let input = Input::mark();
     let mut outcome = run_sampled(job, counts)?;
-    // A signal is the user's wish to stop, or a crash that would leave no counts.
-    let is_repeated =
-        counts && outcome.status.code().is_some() && launch::has_started(&outcome.recording.folder);
-    if let (true, Ok(sampled)) = (is_repeated, &mut outcome.profile) {
-        match run_counted(job, input, outcome.status, &mut outcome.warnings) {
-            Ok(probed) => *sampled = with_counts(sampled, &probed),
-            Err(error) => outcome.warnings.push(format!("there are no counts: {}", messages::causes(&error))),
-        }
+    if counts {
+        counts::add(job, input, &mut outcome);
     }
     Ok(outcome)
 }
@@ -73,6 +65,7 @@ fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> 
         let described = functions.iter().map(|(source, function, choice)| Function {
             name: format!("{}{}", source.module, function.path),
             bytes: function.bytes.clone(),
+            brace: function.brace,
             is_selected: *choice == Choice::Timed,
         });
         Some(File {
@@ -84,46 +77,4 @@ fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> 
         })
     });
     Code { root: root.into(), files: files.collect(), depth: selection.depth }
-}
-
-/// `first` is how the sampled run ended.
-fn run_counted(job: &Job, input: Input, first: ExitStatus, warnings: &mut Vec<String>) -> Result<Profile> {
-    let note = if input.rewind() { "" } else { "; piped input is not repeated" };
-    messages::progress(format_args!("running a second time, with probes, for the counts{note}"));
-    let mut selection = job.selection.clone();
-    selection.all = true;
-    let second = job.run_with_probes(&selection)?;
-    second.recording.remove();
-    warnings.extend(second.warnings.iter().map(|warning| format!("in the counts, {warning}")));
-    if second.status != first {
-        warnings.push(format!("the run for the counts went differently: it ended with {}", second.status));
-    }
-    let probed = second.profile?;
-    ensure!(!probed.is_empty(), second.if_empty);
-    Ok(probed)
-}
-
-/// Standard input, and where it stood before the first run if it is a file.
-struct Input(Option<(std::fs::File, Option<u64>)>);
-
-impl Input {
-    fn mark() -> Self {
-        #[cfg(unix)]
-        let file =
-            std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned().ok().map(std::fs::File::from);
-        #[cfg(not(unix))]
-        let file: Option<std::fs::File> = None;
-        Self(file.map(|mut file| {
-            let position = file.stream_position().ok();
-            (file, position)
-        }))
-    }
-
-    /// Whether the next program can be given the same input.
-    fn rewind(self) -> bool {
-        self.0.is_none_or(|(mut file, position)| match position {
-            Some(position) => file.seek(std::io::SeekFrom::Start(position)).is_ok(),
-            None => std::io::IsTerminal::is_terminal(&file),
-        })
-    }
 }

@@ -42,12 +42,19 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
+    /// `told_to_stop` is set by the signals that ask a program to end.
+    pub fn start(command: &mut Command, told_to_stop: &Arc<AtomicBool>) -> io::Result<Self> {
         // A caught signal is reset in a child, which should ignore what `nohup` or a shell had it ignore.
         let ignored: Vec<_> = ignored_at_start().to_vec();
         IS_OVER.store(false, Ordering::Relaxed);
         for signal in [SIGINT, SIGTERM].into_iter().filter(|signal| !ignored.contains(signal)) {
             signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_OVER))?;
+        }
+        // Under `nohup`, a hang-up asks for nothing.
+        for signal in
+            [SIGINT, SIGTERM, SIGQUIT].into_iter().chain((!ignored.contains(&SIGHUP)).then_some(SIGHUP))
+        {
+            signal_hook::flag::register(signal, Arc::clone(told_to_stop))?;
         }
         // SAFETY: the closure only calls `signal`, which is safe between `fork` and `exec`.
         unsafe {

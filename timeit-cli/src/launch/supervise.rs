@@ -1,14 +1,24 @@
 //! Runs Cargo, outlives the signals that stop it, and ends as it did.
 
 use std::process::{Command, ExitCode, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+use once_cell::sync::Lazy;
 
 use crate::project::cannot_run;
 
+static TOLD_TO_STOP: Lazy<Arc<AtomicBool>> = Lazy::new(Arc::default);
+
+/// Whether a signal has asked for the end of a run, however the program then ended.
+pub fn was_told_to_stop() -> bool {
+    TOLD_TO_STOP.load(Ordering::Relaxed)
+}
+
 #[cfg(unix)]
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
-    let signals = super::signals::Relay::start(command).context("cannot catch signals")?;
+    let signals = super::signals::Relay::start(command, &TOLD_TO_STOP).context("cannot catch signals")?;
     let child = command.spawn().with_context(|| cannot_run(command))?;
     signals.until_the_end_of(child).context("cannot wait for Cargo")
 }
@@ -16,11 +26,8 @@ pub fn run(command: &mut Command) -> Result<ExitStatus> {
 /// The console gives Ctrl-C to every process on it, so this one only has to survive.
 #[cfg(not(unix))]
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
-    signal_hook::flag::register(
-        signal_hook::consts::SIGINT,
-        std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)),
-    )
-    .context("cannot catch signals")?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&TOLD_TO_STOP))
+        .context("cannot catch signals")?;
     command.status().with_context(|| cannot_run(command))
 }
 

@@ -48,6 +48,10 @@ impl Pattern {
         names.iter().any(|name| self.is_of_a_sort_with(name) && self.glob.is_match(name))
     }
 
+    pub fn has_wildcard(&self) -> bool {
+        self.text.contains(['*', '?', '['])
+    }
+
     /// The folders above a project are for absolute patterns only: `**/tests/**` does not mean them.
     fn is_of_a_sort_with(&self, name: &str) -> bool {
         is_absolute(name) == is_absolute(&self.text)

@@ -41,6 +41,8 @@ pub struct Function {
     pub place: usize,
     /// From its first attribute to its closing brace.
     pub bytes: Range<usize>,
+    /// The byte of its opening brace.
+    pub brace: usize,
     pub reserve: Option<Reserve>,
     /// The user's own attribute times it already.
     pub is_annotated: bool,
@@ -52,8 +54,10 @@ pub struct Function {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reserve {
     Short,
-    /// It has a foreign ABI and is not exported, so it may be a signal handler, where probes are not safe.
+    /// It has a foreign ABI and is not exported, so foreign code may call it in any state.
     Callback,
+    /// It has the signature of a signal handler, which may interrupt a probe.
+    Handler,
     /// It can take no probes, and only a sampler times it: a `const fn`, one in a macro's input, or one
     /// that declares a module in another file.
     Unprobed,
@@ -158,9 +162,12 @@ impl Scanner<'_> {
                     .abi
                     .as_ref()
                     .is_some_and(|abi| abi.name.as_ref().is_none_or(|name| name.value() != "Rust"));
+                let is_exported = has("no_mangle") || has("export_name");
                 let reserve = if is_unprobed {
                     Some(Reserve::Unprobed)
-                } else if is_foreign && !has("no_mangle") && !has("export_name") {
+                } else if is_foreign && body::may_handle_signals(signature, is_exported) {
+                    Some(Reserve::Handler)
+                } else if is_foreign && !is_exported {
                     Some(Reserve::Callback)
                 } else {
                     (!is_entry && body::is_short(block)).then_some(Reserve::Short)
@@ -175,6 +182,7 @@ impl Scanner<'_> {
                     line,
                     place,
                     bytes,
+                    brace: scanner.tokens.range(block.brace_token.span.open()).start,
                     reserve,
                     is_annotated,
                     outer,

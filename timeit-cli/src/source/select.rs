@@ -36,11 +36,14 @@ pub struct Selection {
     /// Time this many levels of statements; 0 is the function alone
     #[arg(long, value_name = "N")]
     pub depth: Option<u32>,
-    /// Also time short straight-line functions, and `extern "C"` ones that are not exported
+    /// Also time short straight-line functions, and `extern "C"` callbacks and signal handlers
     #[arg(long)]
     pub all: bool,
     #[arg(skip)]
     is_sampled: bool,
+    /// Whether the run is for its counts alone, so that the cost of probes does not matter.
+    #[arg(skip)]
+    pub(super) is_counted: bool,
 }
 
 /// What becomes of a function.
@@ -97,6 +100,11 @@ impl Selection {
     /// The same, with the functions that probes would leave out.
     pub fn for_sampling(&self) -> Self {
         Self { all: true, is_sampled: true, ..self.clone() }
+    }
+
+    /// The same, with all that is left out only for the cost of its probes.
+    pub fn for_counts(&self) -> Self {
+        Self { is_counted: true, ..self.clone() }
     }
 
     fn can_time(&self, function: &Function) -> bool {
@@ -160,11 +168,17 @@ impl Selection {
         let is_wanted = (takes_everything || self.named().into_iter().any(matches))
             && (self.packages.is_empty() || matches((PACKAGE, &self.packages)))
             && !matches((ANY, &self.exclusions));
+        let is_named = || {
+            let mut exact = self.functions.iter().filter(|pattern| !pattern.has_wildcard());
+            exact.any(|pattern| pattern.matches_any(&FUNCTION.1(source, function)))
+        };
         match function.reserve {
             _ if !self.can_time(function) => Choice::Unwanted,
             _ if function.is_annotated => Choice::Timed,
             _ if !is_wanted => Choice::Unwanted,
-            Some(reserve) if takes_everything && !self.all => Choice::Reserved(reserve),
+            _ if self.all => Choice::Timed,
+            Some(Reserve::Handler) if !is_named() => Choice::Reserved(Reserve::Handler),
+            Some(reserve) if takes_everything && !self.is_counted => Choice::Reserved(reserve),
             _ => Choice::Timed,
         }
     }
@@ -210,8 +224,9 @@ impl Selection {
         }
         let choices = self.functions(sources).into_iter().map(|(_, _, choice)| choice).collect_vec();
         let count = |wanted| choices.iter().filter(|&&choice| choice == wanted).count() as u64;
-        let reserves = [(Reserve::Short, "short function"), (Reserve::Callback, "`extern` callback")];
-        let reserves = reserves.map(|(reserve, noun)| (count(Choice::Reserved(reserve)), noun));
+        let [short, callbacks, handlers] = [Reserve::Short, Reserve::Callback, Reserve::Handler]
+            .map(|reserve| count(Choice::Reserved(reserve)));
+        let reserves = [(short, "short function"), (callbacks + handlers, "`extern` callback")];
         let reserved =
             reserves.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun));
         let (timed, reserved) = (count(Choice::Timed), reserved.collect_vec().join(" and "));

@@ -1,6 +1,7 @@
 //! Inserts the attribute and the counting allocator into a file's text. No line is added before
 //! the end, so every line keeps its number.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Source;
@@ -32,6 +33,29 @@ impl Splice {
         self.0.is_empty()
     }
 
+    /// The column that a character has in the file, given the place that the compiler reports for it in the
+    /// changed text. An attribute moves the code after it on its line.
+    pub fn original_columns(&self, text: &str) -> impl Fn(u32, u32) -> u32 + use<> {
+        // By line: the column after each change, and how far the code from there on has moved.
+        let mut moves: HashMap<u32, Vec<(usize, usize)>> = HashMap::new();
+        let (mut line, mut column, mut moved) = (1, 1, 0);
+        // The compiler does not count a byte order mark.
+        let mut passed = text.len() - text.trim_start_matches('\u{feff}').len();
+        for (range, added) in &self.0 {
+            for character in text[passed..range.end].chars() {
+                (line, column, moved) =
+                    if character == '\n' { (line + 1, 1, 0) } else { (line, column + 1, moved) };
+            }
+            (passed, moved) = (range.end, moved + added.chars().count() - range.len());
+            moves.entry(line).or_default().push((column + moved, moved));
+        }
+        move |line, column| {
+            let last =
+                moves.get(&line).and_then(|all| all.iter().rfind(|(from, _)| *from <= column as usize));
+            column - last.map_or(0, |(_, moved)| *moved as u32)
+        }
+    }
+
     /// `ending` is added if the file is its crate's root.
     pub fn apply(&self, source: &Source<'_>, ending: &str) -> Vec<u8> {
         let (bytes, mut spliced, mut copied) = (&source.file.bytes, Vec::new(), 0);
@@ -56,9 +80,14 @@ fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item 
     let is_timed = |function| selection.choose(source, function) == Choice::Timed;
     let depth = selection.depth.map(|depth| format!(", depth = {depth}")).unwrap_or_default();
     // The user's macros come first. If they make something that cannot be timed, that is then no error.
-    let timed = format!("(__inherited{depth})");
-    functions.iter().filter(|function| !function.is_annotated).filter_map(move |function| {
+    let timed = format!("(__inherited{depth}{})", if selection.is_counted { ", __counted" } else { "" });
+    functions.iter().filter_map(move |function| {
         let arguments = match function.outer {
+            // The user's own attribute takes this one's arguments.
+            _ if function.is_annotated && selection.is_counted && is_timed(function) => {
+                "(__inherited, __counted)"
+            }
+            _ if function.is_annotated => return None,
             _ if is_timed(function) => &timed,
             // The outer function's attribute would time it.
             Some(outer) if is_timed(&functions[outer]) => "(skip)",

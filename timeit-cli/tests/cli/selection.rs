@@ -92,4 +92,20 @@ fn a_function_that_may_be_a_signal_handler_is_timed_only_on_request() {
     assert_eq!(listed(&project, ""), "exported renamed native");
     assert_eq!(listed(&project, "--fn handler"), "handler");
     assert_eq!(listed(&project, "--all"), "handler bare exported renamed native");
+
+    let more = [
+        "#[no_mangle] extern \"C\" fn on_signal(_: libc::c_int)",
+        "#[no_mangle] extern \"C\" fn with_info(_: i32, _: *mut Info, _: *mut c_void)",
+        "#[no_mangle] extern \"C\" fn resize(_: i32, _: i32)",
+        "extern \"C\" fn compare(_: i32) -> i32",
+        "extern \"C\" fn release(_: *mut c_void)",
+    ];
+    project.write(
+        "src/lib.rs",
+        project.read("src/lib.rs") + &more.map(|head| format!("{head} {{ loop {{}} }}\n")).concat(),
+    );
+    assert_eq!(listed(&project, ""), "exported renamed native resize");
+    for wide in ["--file lib.rs", "--module app", "--fn '*'"] {
+        assert_eq!(listed(&project, wide), "exported renamed native resize compare release", "{wide}");
+    }
 }

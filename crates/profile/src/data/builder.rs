@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::figures::{Costs, Figures, Flags};
 use super::header::Header;
-use super::place::Place;
+use super::place::{Kind, Place};
 use super::tree::{Node, NodeId, Profile, thread_entry};
 use crate::base::hash::QuickMap;
 
@@ -127,6 +127,15 @@ impl Builder {
 
     /// The profile. Without rows, making it takes no memory.
     pub fn finish(self) -> Profile {
+        self.finish_with(|_, _| {})
+    }
+
+    /// As [`finish`](Self::finish), where the moments are those of samples, which do not show the order of statements.
+    pub fn finish_sampled(self) -> Profile {
+        self.finish_with(follow_the_source)
+    }
+
+    fn finish_with(self, reorder: fn(&mut [Node], &mut [usize])) -> Profile {
         let Self { header, mut nodes, .. } = self;
         let mut total = Costs::default();
         // `end` holds the subtree's size until the nodes are in their final order.
@@ -144,7 +153,9 @@ impl Builder {
                 }
             }
         }
-        let mut positions = pre_order_positions(&nodes);
+        let mut order: Vec<usize> = (0..nodes.len()).collect();
+        reorder(&mut nodes, &mut order);
+        let mut positions = pre_order_positions(&nodes, order);
         for id in 0..nodes.len() {
             let parent = nodes[id].parent;
             nodes[id].depth = parent.map_or(0, |parent| nodes[parent as usize].depth + 1);
@@ -162,9 +173,25 @@ impl Builder {
     }
 }
 
-/// Where each node goes in pre-order, given each subtree's size in `end`.
-fn pre_order_positions(nodes: &[Node]) -> Vec<NodeId> {
-    let mut order: Vec<usize> = (0..nodes.len()).collect();
+/// Samples meet the statements of a loop in any order, but a statement has run by the time that the next one
+/// is met. Branches and calls prove no such thing. `order` gets the statements of a row as the source has them.
+fn follow_the_source(nodes: &mut [Node], order: &mut [usize]) {
+    let position = |node: &Node| {
+        let is_statement = matches!(node.place.kind, Kind::Statement | Kind::Loop | Kind::Drop);
+        is_statement.then_some((node.place.line, node.place.column))
+    };
+    order.sort_by_key(|&id| (nodes[id].parent, position(&nodes[id])));
+    for pair in order.windows(2).rev() {
+        let (earlier, later) = (&nodes[pair[0]], &nodes[pair[1]]);
+        if earlier.parent.is_some() && earlier.parent == later.parent && position(earlier).is_some() {
+            let first_ns = later.own.first_ns;
+            nodes[pair[0]].own.ran_at(first_ns);
+        }
+    }
+}
+
+/// Where each node goes in pre-order, given each subtree's size in `end`. Ties are as in `order`.
+fn pre_order_positions(nodes: &[Node], mut order: Vec<usize>) -> Vec<NodeId> {
     // Grouped by parent, so a node is placed before its children's turn comes.
     order.sort_by_key(|&id| (nodes[id].parent, nodes[id].own.first_ns.unwrap_or(u64::MAX)));
     let mut positions = vec![0; nodes.len()];

@@ -1,14 +1,39 @@
 //! Adds the counts of a run with probes to a sampled profile.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::builder::Builder;
 use super::definitions::Metric;
 use super::figures::{Figures, Flags};
-use super::header::Method;
+use super::header::{Header, Method};
 use super::merge::merge_threads;
-use super::place::{Kind, Place};
+use super::place::{Kind, Place, SourceFile};
 use super::tree::{NodeId, Profile};
+
+/// The kernel keeps this many bytes of a thread's name, and the sampler sees no more.
+const KERNEL_NAME: usize = 15;
+
+/// The rows of `profile`, each in the file and at the column that `find` gives for its place, if any.
+pub fn relocated(profile: &Profile, mut find: impl FnMut(&Place) -> Option<(SourceFile, u32)>) -> Profile {
+    let (mut builder, mut files) = (Builder::new(profile.header.clone()), HashMap::new());
+    let mut copies: Vec<NodeId> = Vec::with_capacity(profile.nodes.len());
+    for node in &profile.nodes {
+        let mut place = Place::clone(&node.place);
+        if let Some((file, column)) = find(&place) {
+            (place.file, place.column) = (file.path.clone(), column);
+            files.insert(file.path.clone(), file);
+        }
+        let parent = node.parent.map(|parent| copies[parent as usize]);
+        let id = builder.child(parent, &Arc::new(place), node.flags);
+        builder.add_part(id, node, Figures::clone, |thread| thread);
+        copies.push(id);
+    }
+    let used: HashSet<_> = builder.nodes().iter().map(|node| node.place.file.clone()).collect();
+    builder.header.files.retain(|file| used.contains(&file.path) && !files.contains_key(&file.path));
+    builder.header.add_files(&Vec::from_iter(files.into_values()));
+    builder.finish()
+}
 
 /// `sampled`, with the calls and allocations of `probed` on the rows of the same call paths. A row that
 /// met no sample is added, and one that had no probe stays without counts.
@@ -21,7 +46,7 @@ pub fn with_counts(sampled: &Profile, probed: &Profile) -> Profile {
     (header.method, header.measured) = (Method::SamplingWithCounts, header.measured.with(&counted));
     (header.untimed, header.out_of_memory) = (probed.header.untimed, probed.header.out_of_memory);
     header.add_files(&probed.header.files);
-    let threads = merge_threads(&mut header.threads, &probed.header.threads);
+    let threads = pair_threads(&mut header, &probed.header.threads);
     let mut builder = Builder::new(header);
     for node in &sampled.nodes {
         // The rows of a profile differ, so each keeps its number.
@@ -42,7 +67,31 @@ pub fn with_counts(sampled: &Profile, probed: &Profile) -> Profile {
         builder.add_part(id, node, counts, |thread| threads[thread as usize]);
         targets.push(id);
     }
-    builder.finish()
+    builder.finish_sampled()
+}
+
+/// The index in `sampled` of each probed thread. A name that the kernel cut is made whole, unless it may stand
+/// for several.
+fn pair_threads(sampled: &mut Header, probed: &[String]) -> Vec<u32> {
+    let as_sampled = |name: &String| {
+        let cut = String::from_utf8_lossy(&name.as_bytes()[..name.len().min(KERNEL_NAME)]).into_owned();
+        if sampled.threads.contains(&cut) { cut } else { name.clone() }
+    };
+    let cut: Vec<String> = probed.iter().map(as_sampled).collect();
+    let mut whole: HashMap<&str, &str> = HashMap::new();
+    for (cut, name) in cut.iter().zip(probed) {
+        let known = whole.entry(cut).or_insert(name);
+        if known != name {
+            *known = cut;
+        }
+    }
+    let indices = merge_threads(&mut sampled.threads, &cut);
+    for name in sampled.threads.iter_mut().chain(sampled.stalls.iter_mut().map(|stall| &mut stall.thread)) {
+        if let Some(whole) = whole.get(name.as_str()) {
+            *name = (*whole).into();
+        }
+    }
+    indices
 }
 
 /// For each probed row, the sampled one whose call path is the same but for rows that had no probe.

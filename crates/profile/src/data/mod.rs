@@ -20,7 +20,7 @@ mod tree;
 
 pub use builder::Builder;
 #[cfg(feature = "command")]
-pub use counts::with_counts;
+pub use counts::{relocated, with_counts};
 pub use definitions::{Column, Metric, ORIGINS, SortBy};
 pub(crate) use definitions::{DEFINITIONS, Rank, Value, Weight, lists};
 pub use events::{Event, Freed, keep_largest};

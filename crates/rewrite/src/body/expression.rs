@@ -240,7 +240,7 @@ impl Body<'_> {
         let has_blocks = flow::has_blocks(closure);
         closure.inputs.iter().for_each(|input| _ = self.bindings.bind_to(input, None));
         let is_written = !label::is_generated(closure.inputs_begin.to_token_stream());
-        if !(has_blocks || self.is_outline())
+        if !(has_blocks || self.is_outline() || self.arguments().is_counted)
             || !is_written
             || self.levels == 0
             || closure.constness.is_some()
@@ -260,14 +260,15 @@ impl Body<'_> {
         let mut inner = self.inner(if is_async { Kind::Async } else { Kind::Closure }, label);
         if !has_blocks {
             inner.expression(&mut closure.body, true);
-            return inner.collected.outline(inner.site);
         }
         if plain_block(&mut closure.body).is_none() {
             enclose(&mut closure.body, span);
         }
         let Some(block) = plain_block(&mut closure.body) else { return };
         let computes = arithmetic::computes(&closure.output, block);
-        inner.walk(block);
+        if has_blocks {
+            inner.walk(block);
+        }
         if inner.is_outline() {
             return inner.collected.outline(inner.site);
         }

@@ -1,5 +1,6 @@
 //! `--sample`. The fixture keeps each line busy for tens of ticks, so that it is sure to meet samples.
 
+mod counts;
 mod refusals;
 mod rows;
 mod undisturbed;

@@ -145,7 +145,8 @@ fn counts_come_from_a_second_run() {
     {
         assert_eq!(only(&profile, text).calls(), calls, "{text}");
     }
-    assert!(!only(&profile, "|_| busy!(24)").is_counted());
+    assert_eq!(only(&profile, "|_| busy!(24)").calls(), 2);
+    assert!(!only(&profile, "|_| busy!(26) > 0").is_counted());
     let collect = profile.rows().find(|row| row.text().starts_with("let mut values")).unwrap();
     assert_eq!(collect.alloc_bytes(), Some(16_000_000));
     project.timeit("run --counts").ended_with(2).says("--sample");

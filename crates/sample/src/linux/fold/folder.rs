@@ -129,7 +129,7 @@ impl Folder {
         header.measured = Measured::default().with(&[Metric::Samples, Metric::Blocked]);
         header.files = self.sources.files();
         (header.stalls, header.stall_limit) = (stalls.collect(), STALLS);
-        tree.finish()
+        tree.finish_sampled()
     }
 }
 
