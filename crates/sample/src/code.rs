@@ -16,15 +16,15 @@ pub struct Code {
     pub depth: Option<u32>,
 }
 
-/// A source file with at least one selected function.
+/// A source file. One with no selected function has only its paths and crates, so that it is not taken for another.
 #[derive(Serialize, Deserialize)]
 pub struct File {
     /// With its links resolved.
     pub path: PathBuf,
     /// The path as reports spell it.
     pub shown: String,
-    /// The crate that it is compiled in.
-    pub crate_name: String,
+    /// The names of the crates that it is compiled in.
+    pub crates: Vec<String>,
     /// The whole file.
     pub text: String,
     /// A function comes before those inside it.

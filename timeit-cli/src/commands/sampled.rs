@@ -58,21 +58,28 @@ fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
 
 /// `root` is the workspace's.
 fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> Code {
-    let by_file = selection.functions(sources).into_iter().chunk_by(|(source, ..)| &source.file.real);
-    let files = by_file.into_iter().filter_map(|(_, functions)| {
-        let functions = functions.collect_vec();
-        let (source, ..) = functions.iter().find(|(.., choice)| *choice == Choice::Timed)?;
-        let described = functions.iter().map(|(source, function, choice)| Function {
-            name: format!("{}{}", source.module, function.path),
-            bytes: function.bytes.clone(),
-            brace: function.brace,
-            is_selected: *choice == Choice::Timed,
-        });
+    let mut functions =
+        selection.functions(sources).into_iter().into_group_map_by(|(source, ..)| &source.file.real);
+    let by_file = sources.iter().into_group_map_by(|source| &source.file.real);
+    let files = by_file.into_iter().sorted_by_key(|(real, _)| *real).filter_map(|(real, users)| {
+        let functions = functions.remove(real).unwrap_or_default();
+        let selected =
+            functions.iter().find(|(.., choice)| *choice == Choice::Timed).map(|(source, ..)| *source);
+        let described =
+            functions.iter().filter(|_| selected.is_some()).map(|(source, function, choice)| Function {
+                name: format!("{}{}", source.module, function.path),
+                bytes: function.bytes.clone(),
+                brace: function.brace,
+                is_selected: *choice == Choice::Timed,
+            });
+        let source = selected.unwrap_or(users[0]);
         Some(File {
             path: dunce::canonicalize(&source.path).ok()?,
             shown: source.shown.to_string_lossy().into(),
-            crate_name: source.owner.name.clone(),
-            text: String::from_utf8(source.file.bytes.clone()).ok()?,
+            crates: users.iter().map(|source| source.owner.name.clone()).collect(),
+            text: selected
+                .map_or(Ok(String::new()), |source| String::from_utf8(source.file.bytes.clone()))
+                .ok()?,
             functions: described.collect(),
         })
     });

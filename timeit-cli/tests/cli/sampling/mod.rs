@@ -3,6 +3,7 @@
 mod counts;
 mod refusals;
 mod rows;
+mod stacks;
 mod undisturbed;
 
 use timeit_profile::{Kind, Profile, Row};

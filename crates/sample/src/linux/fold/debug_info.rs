@@ -1,16 +1,14 @@
 //! The functions at an address, inlined ones included, each with its position in the source.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::{AttributeValue, Reader as _};
-use object::{Object, ObjectSection};
 use once_cell::unsync::OnceCell;
 
-use super::symbols::Symbols;
-use crate::linux::stack::{Bytes, Image};
+use crate::linux::stack::{Bytes, Image, Symbols};
 
 type Reader = gimli::EndianReader<gimli::NativeEndian, Bytes>;
 type Unit = gimli::Unit<Reader>;
@@ -22,10 +20,18 @@ pub struct Function {
     pub name: String,
     /// Its last segment alone: `next`, or `{closure#0}`.
     pub own_name: String,
-    /// The line on which it is declared. Like `line` and `column`, it is 0 if it is not known.
-    pub first_line: u32,
+    pub declared: Position,
+    /// Where it is, or makes its call. Code that the optimiser merged from several lines has no line, and
+    /// then its file means nothing either.
+    pub at: Position,
+    /// The offset of its declaration in the debug info.
+    entry: Option<usize>,
+}
+
+/// A line or column is 0 if it is not known. The column counts bytes from 1.
+#[derive(Default)]
+pub struct Position {
     pub file: String,
-    /// Where it is, or makes its call. The column counts bytes from 1.
     pub line: u32,
     pub column: u32,
 }
@@ -41,7 +47,7 @@ impl DebugInfo {
         let dwarf = load(&image).map(Arc::new).and_then(|dwarf| {
             let context = addr2line::Context::from_arc_dwarf(dwarf.clone()).ok()?;
             let headers = dwarf.units().map_while(Result::ok).collect();
-            Some((context, Units { dwarf, headers, parsed: HashMap::new() }))
+            Some((context, Units { dwarf, headers, parsed: HashMap::new(), crates: HashMap::new() }))
         });
         Self { image, dwarf, symbols: OnceCell::new() }
     }
@@ -51,11 +57,17 @@ impl DebugInfo {
         let mut functions = self.described(address).unwrap_or_default();
         if functions.is_empty() {
             let symbol = self.symbols.get_or_init(|| Symbols::of(&self.image)).at(address);
-            let name = symbol.map_or_else(|| format!("[{}]", self.image.name), demangled);
+            let name = symbol.map_or_else(|| format!("[{}]", self.image.name), |(_, name)| demangled(name));
             functions.push(Function { name, ..Function::default() });
         }
         functions.reverse();
         functions
+    }
+
+    /// The crate in whose source a Rust function is. Its name need not say, as under `no_mangle`.
+    pub fn crate_of(&mut self, function: &Function) -> Option<String> {
+        self.image.contents()?;
+        self.dwarf.as_mut()?.1.crate_at(function.entry?)
     }
 
     fn described(&mut self, address: u64) -> Option<Vec<Function>> {
@@ -65,8 +77,9 @@ impl DebugInfo {
         let (mut frames, mut functions) = (context.find_frames(address).skip_all_loads().ok()?, Vec::new());
         while let Some(frame) = frames.next().ok()? {
             let symbol = frame.function.as_ref()?.raw_name().ok()?;
-            let (declared, first_line) = units.declaration(&unit, frame.dw_die_offset?).unwrap_or_default();
-            let (own_name, arguments) = declared.split_at(declared.find('<').unwrap_or(declared.len()));
+            let Function { own_name, declared, entry, .. } =
+                units.declaration(&unit, frame.dw_die_offset?).unwrap_or_default();
+            let (own_name, arguments) = own_name.split_at(own_name.find('<').unwrap_or(own_name.len()));
             // Rust's older mangling has generic arguments only for drop glue, and its newer one has them already.
             let name = demangled(&symbol);
             let lacks_arguments = symbol.starts_with("_ZN") && is_rust(&frame) && !name.ends_with('>');
@@ -74,10 +87,13 @@ impl DebugInfo {
             functions.push(Function {
                 name: if lacks_arguments { name + arguments } else { name },
                 own_name: own_name.into(),
-                first_line,
-                file: at.and_then(|at| at.file).unwrap_or_default().into(),
-                line: at.and_then(|at| at.line).unwrap_or(0),
-                column: at.and_then(|at| at.column).unwrap_or(0),
+                declared,
+                at: Position {
+                    file: at.and_then(|at| at.file).unwrap_or_default().into(),
+                    line: at.and_then(|at| at.line).unwrap_or(0),
+                    column: at.and_then(|at| at.column).unwrap_or(0),
+                },
+                entry,
             });
         }
         Some(functions)
@@ -95,14 +111,8 @@ fn demangled(symbol: &str) -> String {
 fn load(image: &Image) -> Option<gimli::Dwarf<Reader>> {
     let bytes = image.contents()?;
     let elf = object::File::parse(&**bytes).ok()?;
-    let section = |id: gimli::SectionId| {
-        let data =
-            match elf.section_by_name(id.name()).map(|section| section.uncompressed_data()).transpose()? {
-                Some(Cow::Borrowed(part)) => bytes.part(part),
-                other => Bytes::new(other.unwrap_or_default().into_owned()),
-            };
-        object::Result::Ok(Reader::new(data, gimli::NativeEndian))
-    };
+    let section =
+        |id: gimli::SectionId| Ok::<_, ()>(Reader::new(bytes.section(&elf, id.name()), gimli::NativeEndian));
     gimli::Dwarf::load(section).ok()
 }
 
@@ -111,20 +121,31 @@ struct Units {
     dwarf: Arc<gimli::Dwarf<Reader>>,
     headers: Vec<gimli::UnitHeader<Reader>>,
     parsed: HashMap<usize, Option<Rc<Unit>>>,
+    /// By a unit's offset: the offset of each of its outermost entries, with its name if it is a namespace.
+    crates: HashMap<usize, Vec<(usize, Option<String>)>>,
 }
 
 impl Units {
-    /// A function's name and line, which an instance leaves to the entries that it refers to.
-    fn declaration(&mut self, unit: &Unit, mut offset: gimli::UnitOffset) -> Option<(String, u32)> {
+    /// A function's own name and declaration, which an instance leaves to the entries that it refers to.
+    fn declaration(&mut self, unit: &Unit, mut offset: gimli::UnitOffset) -> Option<Function> {
         const MOST_REFERENCES: usize = 4;
         let mut other: Option<Rc<Unit>> = None;
         for _ in 0..MOST_REFERENCES {
             let unit = other.as_deref().unwrap_or(unit);
             let entry = unit.entry(offset).ok()?;
             if let Some(name) = entry.attr_value(gimli::DW_AT_name) {
-                let name = self.dwarf.attr_string(unit, name).ok()?;
                 let line = entry.attr_value(gimli::DW_AT_decl_line).and_then(|line| line.udata_value());
-                return Some((name.to_string_lossy().ok()?.into(), line.unwrap_or(0) as u32));
+                let file = entry.attr_value(gimli::DW_AT_decl_file).and_then(|file| self.path(unit, file));
+                return Some(Function {
+                    own_name: self.text(unit, name)?,
+                    declared: Position {
+                        file: file.unwrap_or_default(),
+                        line: line.unwrap_or(0) as u32,
+                        column: 0,
+                    },
+                    entry: offset.to_debug_info_offset(&unit.header).map(|offset| offset.0),
+                    ..Function::default()
+                });
             }
             match entry
                 .attr_value(gimli::DW_AT_abstract_origin)
@@ -139,6 +160,45 @@ impl Units {
             }
         }
         None
+    }
+
+    fn text(&self, unit: &Unit, value: AttributeValue<Reader>) -> Option<String> {
+        Some(self.dwarf.attr_string(unit, value).ok()?.to_string_lossy().ok()?.into())
+    }
+
+    fn path(&self, unit: &Unit, file: AttributeValue<Reader>) -> Option<String> {
+        let AttributeValue::FileIndex(index) = file else { return None };
+        let header = unit.line_program.as_ref()?.header();
+        let file = header.file(index)?;
+        let compiled_in = unit.comp_dir.as_ref().and_then(|folder| folder.to_string_lossy().ok());
+        let mut path = PathBuf::from(&*compiled_in.unwrap_or_default());
+        // The first folder is the one that it was compiled in.
+        let folder = file.directory(header).filter(|_| file.directory_index() != 0);
+        path.extend(folder.and_then(|folder| self.text(unit, folder)));
+        path.push(self.text(unit, file.path_name())?);
+        path.into_os_string().into_string().ok()
+    }
+
+    /// The name of the outermost namespace around an entry.
+    fn crate_at(&mut self, entry: usize) -> Option<String> {
+        let unit = self.containing(gimli::DebugInfoOffset(entry))?;
+        let start = unit.header.offset().0;
+        if !self.crates.contains_key(&start) {
+            self.crates.insert(start, self.outermost(&unit).unwrap_or_default());
+        }
+        let outermost = &self.crates[&start];
+        outermost[..outermost.partition_point(|(offset, _)| start + offset <= entry)].last()?.1.clone()
+    }
+
+    fn outermost(&self, unit: &Unit) -> Option<Vec<(usize, Option<String>)>> {
+        let (mut tree, mut found) = (unit.entries_tree(None).ok()?, Vec::new());
+        let mut children = tree.root().ok()?.children();
+        while let Some(child) = children.next().ok()? {
+            let entry = child.entry();
+            let name = entry.attr_value(gimli::DW_AT_name).filter(|_| entry.tag() == gimli::DW_TAG_namespace);
+            found.push((entry.offset().0, name.and_then(|name| self.text(unit, name))));
+        }
+        Some(found)
     }
 
     fn containing(&mut self, offset: gimli::DebugInfoOffset) -> Option<Rc<Unit>> {

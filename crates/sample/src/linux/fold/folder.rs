@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use timeit_profile::{Builder, Event, Measured, Method, Metric, NodeId, Profile};
 
-use super::debug_info::DebugInfo;
+use super::debug_info::{DebugInfo, Function};
 use super::places::{Places, Step};
 use super::source::Sources;
 use super::tree;
@@ -100,12 +100,13 @@ impl Folder {
         let Self { steps, debug_info, sources, places, .. } = self;
         steps.entry(key).or_insert_with(|| {
             let Some(image) = &frame.image else { return vec![places.native("[unknown]".into())] };
-            let functions = open(debug_info, image).functions_at(frame.address).into_iter();
-            functions
-                .map(|function| {
-                    sources.step(&function, places).unwrap_or_else(|| places.native(function.name))
-                })
-                .collect()
+            let debug_info = open(debug_info, image);
+            let functions = debug_info.functions_at(frame.address);
+            let step = |function: Function| {
+                let selected = sources.step(&function, || debug_info.crate_of(&function), places);
+                selected.unwrap_or_else(|| places.native(function.name))
+            };
+            functions.into_iter().map(step).collect()
         })
     }
 

@@ -1,10 +1,10 @@
 //! Makes rows of stacks: addresses become functions and positions, and those become the attribute's rows.
 
 mod debug_info;
+mod files;
 mod folder;
 mod places;
 mod source;
-mod symbols;
 mod tree;
 
 pub use folder::Folder;

@@ -50,7 +50,7 @@ pub enum Step {
     Selected {
         body: PlaceId,
         row: PlaceId,
-        /// Whether this is the body being called, and not a closure that a macro made of a part of it.
+        /// Whether this is the body being called, and not a wrapper or a closure that a macro made for it.
         is_call: bool,
         /// The line that it is on, if the row starts on an earlier one.
         later_line: Option<u32>,

@@ -2,20 +2,19 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use timeit_profile::{Kind, SourceFile, source_text};
 use timeit_rewrite::outline::{self, Point};
 
-use super::debug_info::Function as Frame;
+use super::debug_info::{Function as Frame, Position};
+use super::files::{Found, Paths};
 use super::places::{Place, PlaceId, Places, Step};
 use crate::code::{Code, File, Function};
 
 pub struct Sources {
     code: Code,
-    /// By the path in the debug info.
-    found: HashMap<String, Option<usize>>,
+    paths: Paths,
     /// By index into the code's files, for those that were met.
     opened: HashMap<usize, Opened>,
 }
@@ -29,7 +28,8 @@ struct Opened {
 struct Outline {
     /// The function's own comes first. A closure comes after those inside it.
     bodies: Vec<Vec<Row>>,
-    is_async: bool,
+    /// In an `async fn`: where its last statement starts.
+    async_tail: Option<Point>,
 }
 
 struct Row {
@@ -37,66 +37,91 @@ struct Row {
     place: PlaceId,
 }
 
+/// A position in one of the code's files.
+struct Spot {
+    file: Found,
+    /// One byte, or the whole line if the column is not known.
+    bytes: Range<usize>,
+    byte: Option<usize>,
+}
+
 impl Sources {
     pub fn new(code: Code) -> Self {
-        Self { code, found: HashMap::new(), opened: HashMap::new() }
+        Self { code, paths: Paths::default(), opened: HashMap::new() }
     }
 
-    /// `None` if the frame is not of selected code.
-    pub fn step(&mut self, frame: &Frame, places: &mut Places) -> Option<Step> {
-        let index = self.file_of(frame)?;
-        let file = &self.code.files[index];
-        let opened = self.opened.entry(index).or_insert_with(|| Opened::new(&file.text));
-        let is_closure = frame.own_name.starts_with('{');
-        // Code that the optimiser merged from several lines has none.
-        let line = if frame.line == 0 { frame.first_line } else { frame.line };
-        let bytes = opened.line(line)?;
-        let byte = frame
-            .column
-            .checked_sub(1)
-            .filter(|_| frame.line != 0)
-            .map(|column| bytes.start + column as usize);
-        let bytes = byte.map_or(bytes, |byte| byte..byte + 1);
-        let (number, function) = file.functions.iter().enumerate().rfind(|(_, function)| {
-            let is_named = is_closure || function.name.rsplit("::").next() == Some(&frame.own_name);
-            function.bytes.start < bytes.end && bytes.start < function.bytes.end && is_named
-        })?;
-        if !function.is_selected {
-            return None;
-        }
-        let point = byte.and_then(|byte| opened.point(&file.text, byte));
+    /// `None` if the frame is not of selected code. `crate_name` gives the frame's, which takes some time.
+    pub fn step(
+        &mut self,
+        frame: &Frame,
+        mut crate_name: impl FnMut() -> Option<String>,
+        places: &mut Places,
+    ) -> Option<Step> {
+        let [at, declared] =
+            [&frame.at, &frame.declared].map(|position| self.spot(position, &mut crate_name));
+        let (spot, number) = self.function_of(frame, at.as_ref(), declared.as_ref())?;
+        let (file, opened) = (&self.code.files[spot.file.index], self.opened.get_mut(&spot.file.index)?);
+        let function = Some(&file.functions[number]).filter(|function| function.is_selected)?;
+        let point = spot.byte.and_then(|byte| opened.point(&file.text, byte));
+        let is_wrapper = spot.byte.is_some_and(|byte| byte <= function.brace);
         let start = opened.point(&file.text, function.bytes.start)?;
         let outline = || Outline::new(file, function, start, self.code.depth, places);
-        Some(opened.outlines.entry(number).or_insert_with(outline).as_ref()?.step(frame, point))
+        Some(opened.outlines.entry(number).or_insert_with(outline).as_ref()?.step(frame, point, is_wrapper))
     }
 
-    fn file_of(&mut self, frame: &Frame) -> Option<usize> {
-        let Code { root, files, .. } = &self.code;
-        let find = || match dunce::canonicalize(root.join(&frame.file)) {
-            Ok(path) => files.iter().position(|file| file.path == path),
-            // The project remaps its paths, and all that is left is their end.
-            Err(_) => {
-                let is_meant = |file: &File| {
-                    Path::new(&frame.file).ends_with(&file.shown)
-                        && !["/rustc/", "/rust/deps/"].iter().any(|start| frame.file.starts_with(start))
-                        && frame.name.contains(&format!("{}::", file.crate_name))
-                };
-                (0..files.len())
-                    .filter(|&index| is_meant(&files[index]))
-                    .max_by_key(|&index| files[index].shown.len())
-            }
+    fn spot(&mut self, position: &Position, crate_name: impl FnOnce() -> Option<String>) -> Option<Spot> {
+        let files = &self.code.files;
+        let file = (position.line != 0).then(|| self.paths.find(&position.file, files, crate_name))??;
+        let opened = self.opened.entry(file.index).or_insert_with(|| Opened::new(&files[file.index].text));
+        let line = opened.line(position.line)?;
+        let byte = position.column.checked_sub(1).map(|column| line.start + column as usize);
+        Some(Spot { file, bytes: byte.map_or(line, |byte| byte..byte + 1), byte })
+    }
+
+    /// The index of the frame's function in the source, and which of its two spots is in that.
+    ///
+    /// It is the function of that name around the spot. Failing that, an attribute macro may have moved the body
+    /// into a function of another name, which is not declared inside the body as a nested function is.
+    fn function_of<'a>(
+        &self,
+        frame: &Frame,
+        at: Option<&'a Spot>,
+        declared: Option<&'a Spot>,
+    ) -> Option<(&'a Spot, usize)> {
+        let around = |spot: &'a Spot| {
+            let functions = self.code.files[spot.file.index].functions.iter().enumerate().rev();
+            functions.filter(|(_, it)| it.bytes.start < spot.bytes.end && spot.bytes.start < it.bytes.end)
         };
-        if let Some(found) = self.found.get(&frame.file) {
-            return *found;
-        }
-        let found = find();
-        self.found.insert(frame.file.clone(), found);
-        found
+        let own_name = |function: &Function| function.name.rsplit("::").next().unwrap_or_default().to_owned();
+        // In a file that is only likely to be the right one, a position alone proves nothing.
+        let may_hold = |spot: &Spot, function: &Function| {
+            !spot.file.is_likely || frame.name.contains(&own_name(function))
+        };
+        let by_name = |spot: &'a Spot| {
+            let (number, _) = around(spot).find(|(_, function)| match frame.own_name.starts_with('{') {
+                true => may_hold(spot, function),
+                false => own_name(function) == frame.own_name,
+            })?;
+            Some((spot, number))
+        };
+        let moved = |spot: &'a Spot| {
+            let (number, function) = around(spot).next()?;
+            let is_nested = declared.is_some_and(|declared| {
+                declared.file.index == spot.file.index
+                    && (function.brace + 1..function.bytes.end).contains(&declared.bytes.start)
+            });
+            (!is_nested && may_hold(spot, function)).then_some((spot, number))
+        };
+        let spots = || at.into_iter().chain(declared);
+        spots().find_map(by_name).or_else(|| spots().find_map(moved))
     }
 
     /// The files that rows are in.
     pub fn files(&self) -> Vec<SourceFile> {
-        let files = self.code.files.iter().enumerate().filter(|(index, _)| self.opened.contains_key(index));
+        let files =
+            self.code.files.iter().enumerate().filter(|(index, _)| {
+                self.opened.get(index).is_some_and(|opened| !opened.outlines.is_empty())
+            });
         let describe = |(_, file): (usize, &File)| SourceFile {
             path: file.shown.as_str().into(),
             root: Some(self.code.root.to_string_lossy().into()),
@@ -162,40 +187,48 @@ impl Outline {
             places
                 .set_parent(closure[0].place, Some(row_at(around.unwrap_or(&bodies[0]), Some(start)).place));
         }
-        Some(Self { bodies, is_async: item.sig.asyncness.is_some() })
+        let function = &bodies[0];
+        let statements = function.iter().filter(|row| {
+            let place = &places[row.place];
+            place.parent == Some(function[0].place) && place.saved.kind != Kind::Drop
+        });
+        let async_tail = item.sig.asyncness.and(statements.map(|row| row.extent.start).max());
+        Some(Self { bodies, async_tail })
     }
 
-    fn step(&self, frame: &Frame, point: Option<Point>) -> Step {
+    /// `is_wrapper` if the frame is at the function's attributes or signature, where a macro puts what it adds.
+    fn step(&self, frame: &Frame, point: Option<Point>, is_wrapper: bool) -> Step {
         let step = |body: &[Row], point: Option<Point>, is_call| {
             let row = row_at(body, point);
-            let later_line = point.is_some_and(|(line, _)| line > row.extent.start.0).then_some(frame.line);
-            Step::Selected {
-                body: body[0].place,
-                row: row.place,
-                is_call,
-                later_line: later_line.filter(|&line| line != 0),
-            }
+            let later_line =
+                point.map(|(line, _)| line as u32).filter(|&line| line > row.extent.start.0 as u32);
+            Step::Selected { body: body[0].place, row: row.place, is_call, later_line }
         };
         let (function, closures) = (&self.bodies[0], &self.bodies[1..]);
         if !frame.own_name.starts_with('{') {
             // The statements of an `async fn` are in its future. `#[tokio::main]` waits for that at the last one.
-            return step(function, point.filter(|_| !self.is_async), true);
+            // The others are here only if a macro has made the function an ordinary one.
+            return step(
+                function,
+                point.filter(|&point| self.async_tail.is_none_or(|tail| point < tail)),
+                !is_wrapper,
+            );
         }
         if frame.own_name.starts_with("{async_fn") {
-            return step(function, point, true);
+            return step(function, point, !is_wrapper);
         }
         let has_point = |body: &&Vec<Row>| point.is_none_or(|point| body[0].extent.contains(&point));
         let mut declared = closures
             .iter()
             .filter(has_point)
-            .filter(|body| body[0].extent.start.0 == frame.first_line as usize);
+            .filter(|body| body[0].extent.start.0 == frame.declared.line as usize);
         // Without a position, two closures on one line cannot be told apart.
         if let Some(body) = declared.next().filter(|_| point.is_some() || declared.next().is_none()) {
             return step(body, point, true);
         }
         let point = point.or_else(|| {
             let mut rows = self.bodies.iter().flatten();
-            rows.rfind(|row| row.extent.start.0 == frame.first_line as usize)
+            rows.rfind(|row| row.extent.start.0 == frame.declared.line as usize)
                 .map(|row| before(row.extent.start))
         });
         let around = closures.iter().find(|body| point.is_some_and(|point| body[0].extent.contains(&point)));

@@ -23,7 +23,8 @@ pub fn row_of(tree: &mut Builder, steps: &[Step], has_root: bool, places: &mut P
         let flags = Flags { uncounted: true, truncated: parent.is_none() && !has_root, ..Flags::default() };
         tree.child(parent, place, flags)
     };
-    let (mut at, mut open, mut lines) = (None, Vec::<(PlaceId, NodeId)>::new(), Vec::new());
+    // `open` has each function on the path, its row, and whether more than a wrapper of it has been met.
+    let (mut at, mut open, mut lines) = (None, Vec::<(PlaceId, NodeId, bool)>::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
         let (callee, row, is_call) = match *step {
             Step::Selected { body, row, is_call, .. } => (body, row, is_call),
@@ -37,10 +38,11 @@ pub fn row_of(tree: &mut Builder, steps: &[Step], has_root: bool, places: &mut P
             }
             Step::Native(place) | Step::Launcher(place) | Step::Runtime(place) => (place, place, true),
         };
-        if let Some(depth) = open.iter().position(|&(place, _)| place == callee) {
+        if let Some(depth) = open.iter().position(|&(place, ..)| place == callee) {
             open.truncate(depth + 1);
-            tree.node(open[depth].1).flags.recursive |= is_call;
-            at = Some(open[depth].1);
+            let (_, node, was_called) = &mut open[depth];
+            tree.node(*node).flags.recursive |= is_call && *was_called;
+            (at, *was_called) = (Some(*node), *was_called || is_call);
         } else {
             let place = match (step, index.checked_sub(1).map(|caller| steps[caller])) {
                 (Step::Native(_), Some(Step::Selected { row, later_line: Some(line), .. })) => {
@@ -49,7 +51,7 @@ pub fn row_of(tree: &mut Builder, steps: &[Step], has_root: bool, places: &mut P
                 _ => callee,
             };
             let node = child(tree, at, &places[place].saved);
-            open.push((callee, node));
+            open.push((callee, node, is_call));
             at = Some(node);
         }
         // A closing brace also has the return and the jump back of a loop, which drop nothing.

@@ -1,11 +1,20 @@
 //! Reads another process's call stacks, as addresses in the files that it runs.
 
+mod bytes;
+mod guess;
 mod image;
+mod images;
+mod loaded;
 mod memory;
+mod rule;
 mod space;
+mod symbols;
+mod tables;
 mod unwind;
 
-pub use image::{Bytes, Image};
+pub use bytes::Bytes;
+pub use image::Image;
 pub use memory::Memory;
-pub use space::AddressSpace;
-pub use unwind::{Frame, Stack, Unwinder};
+pub use space::{AddressSpace, Frame};
+pub use symbols::Symbols;
+pub use unwind::{Stack, Unwinder};

@@ -1,105 +1,147 @@
 //! Walks a thread's stack by the unwind tables of its code.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use framehop::{CacheNative, FrameAddress, MayAllocateDuringUnwind, Unwinder as _};
-
-use super::image::{Image, Images, Tables};
+use super::guess::{self, Evidence};
+use super::image::Image;
+use super::images::Images;
 use super::memory::Memory;
-use super::space::{AddressSpace, Code};
+use super::rule::Rule;
+use super::space::{AddressSpace, Frame};
+use super::symbols::Symbols;
 use crate::linux::cpu::{self, Context};
 
 /// More than a stack of 8 MiB can have.
 const MOST_FRAMES: usize = 1 << 20;
-/// Stands for a register that is not known. No stack is there, so using it is an error.
-const UNKNOWN: u64 = 1;
+/// A caller is lower in memory only where a stack was switched. More of those than this are a circle.
+const MOST_SWITCHES: usize = 1 << 10;
+/// The ways out of this many instructions are kept, as a power of two.
+const CACHE_BITS: u32 = 15;
+/// The symbols of this many images are held at once.
+const MOST_SYMBOL_TABLES: usize = 16;
+/// A C library has at most this many frames around a main function.
+const RUNTIME_FRAMES: usize = 4;
 
-/// An instruction that is running, or a call that has not returned.
-pub struct Frame {
-    pub image: Option<Arc<Image>>,
-    pub address: u64,
-}
-
-impl Frame {
-    fn is_entry(&self) -> bool {
-        self.image.as_ref().is_some_and(|image| image.is_entry(self.address))
-    }
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stack {
     /// The innermost first.
     pub frames: Vec<Frame>,
+    /// Whether it reaches the start of its thread, with no guess on the way.
     pub has_root: bool,
     /// The stack pointer of the outermost frame.
     pub top: u64,
 }
 
+/// How an instruction's function is left.
+enum Exit {
+    Rule(Rule),
+    /// It is the kernel's return from a signal handler.
+    Signal,
+    Unknown,
+}
+
 #[derive(Default)]
 pub struct Unwinder {
     images: Images,
-    cache: CacheNative<MayAllocateDuringUnwind>,
-    /// Follows frame pointers.
-    no_tables: Tables,
-    /// By image and address: how far the frame pointer is above the stack pointer. The kernel does
-    /// not show a sleeping thread's frame pointer, and this spares waking it again to ask.
-    frame_sizes: HashMap<(usize, u64), u64>,
+    exits: Exits,
+    /// By image. They are read only where the tables do not suffice.
+    symbols: HashMap<usize, Symbols>,
 }
 
 impl Unwinder {
-    pub fn unwind(&mut self, mut memory: Memory, space: &mut AddressSpace, from: Context) -> Stack {
-        let mut stack = Stack::default();
-        let start = |at: Context| cpu::for_unwinding(at, at.fp.unwrap_or(UNKNOWN), at.lr.unwrap_or(UNKNOWN));
-        let (mut registers, mut pc, mut is_return) = (start(from), from.pc, false);
-        while stack.frames.len() < MOST_FRAMES {
+    pub fn unwind(&mut self, mut memory: Memory, space: &mut AddressSpace, mut at: Context) -> Stack {
+        space.begin_look(&memory);
+        let (mut frames, mut is_return, mut is_guessed, mut switches) = (Vec::new(), false, false, 0);
+        let ends_at_root = loop {
+            if frames.len() == MOST_FRAMES || switches == MOST_SWITCHES {
+                break false;
+            }
             // What is above an entry point is no address, and no reason to read the map again.
-            if stack.frames.last().is_some_and(Frame::is_entry) && !space.has(pc) {
-                break;
+            if frames.last().is_some_and(is_entry) && !space.has(at.pc) {
+                break true;
             }
-            let (image, address) = match space.code_at(pc, &memory, &mut self.images) {
-                Some(Code::Image(image, address)) => (Some(image), address),
-                Some(Code::Unknown) => (None, pc),
-                None => break,
+            // A return address is after its call, and may be on another line or in another function.
+            let pc = at.pc.wrapping_sub(is_return.into());
+            let Some(frame) = space.frame_at(pc, &memory, &mut self.images) else {
+                break self.has_main(&frames);
             };
-            if image.is_some_and(|image| image.has_code(address, cpu::SIGNAL_RETURN)) {
-                let Some(interrupted) = cpu::before_signal(registers.sp(), |at| memory.word(at)) else {
-                    break;
-                };
-                (registers, pc, is_return) = (start(interrupted), interrupted.pc, false);
-                stack.frames.push(Frame { image: image.cloned(), address });
-                continue;
-            }
-            let at = FrameAddress::from_return_address(address).filter(|_| is_return);
-            let at = at.unwrap_or(FrameAddress::InstructionPointer(address));
-            stack.frames.push(Frame { image: image.cloned(), address: at.address_for_lookup() });
-
-            let key = image.map(|image| (image.number, address));
-            if cpu::frame_pointer(&registers) == UNKNOWN
-                && let Some(size) = key.and_then(|key| self.frame_sizes.get(&key))
-            {
-                let fp = registers.sp() + size;
-                cpu::set_frame_pointer(&mut registers, fp);
-            }
-            let (sp, fp) = (registers.sp(), cpu::frame_pointer(&registers));
-            let tables = image.map_or(&self.no_tables, |image| &image.tables);
-            let mut read = |address| memory.word(address).ok_or(());
-            match tables.unwind_frame(at, &mut registers, &mut self.cache, &mut read) {
-                Ok(Some(caller)) => (pc, is_return) = (caller, true),
-                // A leaf without tables may seem to end the stack, by a zero on top of it.
-                Ok(None) if image.is_some() && (is_return || fp == 0) => {
-                    stack.has_root = true;
-                    break;
+            let exit = frame.image.as_ref().map(|image| self.exits.of(image, frame.address, is_return));
+            frames.push(frame.clone());
+            let (caller, was_interrupted) = match exit {
+                Some(Exit::Rule(rule)) if rule.is_outermost() => break true,
+                Some(Exit::Rule(rule)) => (rule.caller(&at, &mut memory), rule.is_signal),
+                Some(Exit::Signal) => (cpu::before_signal(at.sp, |address| memory.word(address)), true),
+                Some(Exit::Unknown) | None => {
+                    if is_entry(&frame) || self.has_main(&frames) {
+                        break true;
+                    }
+                    let start = self.function_at(&frame).map(|(start, _)| pc - (frame.address - start));
+                    let found = guess::caller(&at, (start, is_return), &mut memory, space);
+                    is_guessed |= found.is_some_and(|(_, evidence)| evidence != Evidence::Proved);
+                    (found.map(|(caller, _)| caller), false)
                 }
-                _ => break,
-            }
-            let is_own_pointer = from.fp == Some(fp) && (sp..registers.sp()).contains(&fp);
-            if let Some(key) = key.filter(|_| is_own_pointer && stack.frames.len() > 1) {
-                self.frame_sizes.insert(key, fp - sp);
-            }
+            };
+            let Some(caller) = caller else { break is_entry(&frame) };
+            switches += usize::from(caller.sp <= at.sp);
+            (at, is_return) = (caller, !was_interrupted);
+        };
+        Stack { frames, has_root: ends_at_root && !is_guessed, top: at.sp }
+    }
+
+    /// Whether only the C library is left above these frames. musl's tables do not lead through it.
+    fn has_main(&mut self, frames: &[Frame]) -> bool {
+        // The outermost frame is where the tables failed, so it does not count.
+        frames.iter().rev().skip(1).take(RUNTIME_FRAMES).any(|frame| {
+            let name = self.function_at(frame).map_or("", |(_, name)| name);
+            name == "main" || name.contains("3std") && name.contains("12thread_start")
+        })
+    }
+
+    /// Its first address and its mangled name.
+    fn function_at(&mut self, frame: &Frame) -> Option<(u64, &str)> {
+        let image = frame.image.as_ref()?;
+        if self.symbols.len() == MOST_SYMBOL_TABLES && !self.symbols.contains_key(&image.number) {
+            self.symbols.clear();
         }
-        stack.has_root |= stack.frames.last().is_some_and(Frame::is_entry);
-        stack.top = registers.sp();
-        stack
+        let symbols = self.symbols.entry(image.number).or_insert_with(|| Symbols::of(image));
+        symbols.at(frame.address).map(|(addresses, name)| (addresses.start, &**name))
+    }
+}
+
+fn is_entry(frame: &Frame) -> bool {
+    frame.image.as_ref().is_some_and(|image| image.is_entry(frame.address))
+}
+
+/// The image's number, the address, and whether that is in a call.
+type Key = (usize, u64, bool);
+
+/// A cache in which each key has one slot, so that it neither grows nor searches.
+struct Exits {
+    slots: Vec<Option<Box<(Key, Exit)>>>,
+    scratch: gimli::UnwindContext<usize>,
+}
+
+impl Default for Exits {
+    fn default() -> Self {
+        Self { slots: (0..1 << CACHE_BITS).map(|_| None).collect(), scratch: gimli::UnwindContext::new() }
+    }
+}
+
+impl Exits {
+    fn of(&mut self, image: &Image, address: u64, is_return: bool) -> &mut Exit {
+        /// Multiplying by this spreads keys over the top bits.
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let key = (image.number, address, is_return);
+        let hash = (address ^ ((image.number as u64) << 32)).wrapping_mul(GOLDEN_RATIO);
+        let slot = &mut self.slots[(hash >> (64 - CACHE_BITS)) as usize];
+        slot.take_if(|known| known.0 != key);
+        let known = slot.get_or_insert_with(|| {
+            let exit = match image.has_code(address + u64::from(is_return), cpu::SIGNAL_RETURN) {
+                true => Exit::Signal,
+                false => image.tables.rule_at(address, &mut self.scratch).map_or(Exit::Unknown, Exit::Rule),
+            };
+            Box::new((key, exit))
+        });
+        &mut known.1
     }
 }

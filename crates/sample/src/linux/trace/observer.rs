@@ -52,7 +52,7 @@ pub struct Observer {
 
 /// A stopped thread's stack. Copying it is quicker than unwinding it, once its extent is known.
 pub enum Capture {
-    Copy(Memory, Context),
+    Copy(Memory, Box<Context>),
     Stack(Stack),
 }
 
@@ -99,7 +99,6 @@ impl Observer {
         if self.account.is_in_same_sleep(clocks) {
             return self.account.add_same_sleep(now_ns, Instant::now());
         }
-        shared.spaces.entry(self.process).or_default().refresh(&Memory::of(self.thread));
         let state = self.status.state();
         match state {
             State::Gone => return self.account.counted_ns = now_ns,
@@ -125,11 +124,7 @@ impl Observer {
     /// `None` if only its registers can tell.
     fn sleeping_stack(&self, pc: u64, sp: u64, shared: &mut Shared) -> Option<Stack> {
         let stopped_here = self.last_stop.filter(|stop| is_same_call(*stop, pc, sp));
-        let stack = self.unwind(
-            None,
-            Context { pc, sp, fp: None, lr: stopped_here.and_then(|stop| stop.lr) },
-            shared,
-        );
+        let stack = self.unwind(None, Context::bare(pc, sp).with_link_of(stopped_here), shared);
         if stack.has_root { Some(stack) } else { stopped_here.map(|stop| self.unwind(None, stop, shared)) }
     }
 
@@ -143,17 +138,21 @@ impl Observer {
     pub fn capture(&mut self, at: Context, shared: &mut Shared) -> Option<Capture> {
         self.awaited?;
         self.last_stop = Some(at);
-        if self.top.checked_sub(at.sp).is_none_or(|length| length > LONGEST_COPY) {
+        let may_unload = shared.spaces.get(&self.process).is_some_and(AddressSpace::has_unloaded);
+        if may_unload || self.top.checked_sub(at.sp).is_none_or(|length| length > LONGEST_COPY) {
             return Some(Capture::Stack(self.unwind(None, at, shared)));
         }
-        Some(Capture::Copy(Memory::copied(self.thread, at.sp.saturating_sub(RED_ZONE)..self.top + 16), at))
+        Some(Capture::Copy(
+            Memory::copied(self.thread, at.sp.saturating_sub(RED_ZONE)..self.top + 16),
+            at.into(),
+        ))
     }
 
     /// Counts a capture, once the thread is on its way again.
     pub fn count_stop(&mut self, capture: Capture, is_new: bool, now_ns: u64, shared: &mut Shared) {
         let clocks = self.status.clocks();
         let mut stack = match capture {
-            Capture::Copy(memory, at) => self.unwind(Some(memory), at, shared),
+            Capture::Copy(memory, at) => self.unwind(Some(memory), *at, shared),
             Capture::Stack(stack) => stack,
         };
         if stack.has_root {
