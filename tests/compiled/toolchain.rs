@@ -69,10 +69,11 @@ impl Library {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let mut artifacts = messages(&output.stdout);
         artifacts.retain(|message| message["reason"] == "compiler-artifact");
-        let files = artifacts.last().unwrap()["filenames"].as_array().unwrap();
+        let artifact = |name| artifacts.iter().find(|artifact| artifact["target"]["name"] == name).unwrap();
+        let files = artifact("timeit_core")["filenames"].as_array().unwrap();
         let metadata = files.iter().filter_map(Value::as_str).find(|file| file.ends_with(".rmeta")).unwrap();
-        let macros = artifacts.iter().find(|artifact| artifact["target"]["name"] == "timeit_macros").unwrap();
-        let macros = Path::new(macros["filenames"][0].as_str().unwrap()).parent().unwrap().into();
+        let macros =
+            Path::new(artifact("timeit_macros")["filenames"][0].as_str().unwrap()).parent().unwrap().into();
         let packages = artifacts.iter().map(|artifact| artifact["target"]["name"].as_str().unwrap().into());
         Self { rlib: Path::new(metadata).with_extension("rlib"), macros, packages: packages.collect() }
     }
