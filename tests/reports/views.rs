@@ -1,9 +1,9 @@
 //! Each view, and each order.
 
 use insta::assert_snapshot;
-use timeit_core::{Column, Profile, SortBy, View};
+use timeit_core::{Column, Format, Profile, SortBy, View};
 
-use crate::{SAVED_V1, four_callers, load, saved, sketch, words};
+use crate::{SAVED_V1, four_callers, load, opened, saved, sketch, sketched, words, written};
 
 #[test]
 fn each_view_of_a_saved_profile() {
@@ -20,6 +20,26 @@ fn a_helper_with_four_callers_is_hotter_than_one_large_line() {
     let lines: Vec<_> = words(table).into_iter().filter(|line| line.contains("app.rs")).collect();
     assert_eq!(lines[..2], ["work(); app.rs:4 60% 60%", "big(); app.rs:14 30% 30%"]);
     assert_eq!(lines[lines.len() - 2..], ["app::helper app.rs:3 60% 60%", "app::main app.rs:1 40% 100%"]);
+}
+
+#[test]
+fn methods_of_one_name_are_functions_of_their_own() {
+    let rows = [
+        (0, "fn show()", 1, 0, 0),
+        (1, "brief();", 1, 20, 0),
+        (0, "fn debug()", 2, 0, 0),
+        (1, "full();", 2, 80, 0),
+    ];
+    let mut file = sketched(&rows);
+    file["sections"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|row| row["function"] = "app::Grid::fmt".into());
+    let lines = words(opened(&file).table().view(View::Hot).columns([Column::Calls, Column::SelfShare]));
+    let functions: Vec<_> = lines.iter().filter(|line| line.starts_with("app::Grid::fmt")).collect();
+    assert_eq!(functions, ["app::Grid::fmt app.rs:3 2 80%", "app::Grid::fmt app.rs:1 1 20%"]);
+    assert!(written(&opened(&file), Format::Html).contains(r#"["app::Grid::fmt","app::Grid::fmt"]"#));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::figures::{Costs, Figures, Flags};
+use super::functions::Functions;
 use super::place::{Kind, Place};
 use super::tree::{Node, NodeId, Profile};
 
@@ -37,8 +38,9 @@ impl Profile {
 
     /// One entry for each function, whose own costs are those of its lines and closures.
     pub(crate) fn by_function(&self) -> Vec<Ranked<'_>> {
+        let functions = Functions::among(self.nodes.iter().map(|node| &*node.place));
         self.ranked(
-            |node| Some(&node.place.function).filter(|function| !function.is_empty()),
+            |node| (!node.place.function.is_empty()).then(|| functions.key_of(&node.place)),
             |_, node| matches!(node.place.kind, Kind::Function | Kind::Native),
         )
     }

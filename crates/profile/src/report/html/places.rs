@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::json::{Object, Text, list, texts};
 use super::paths;
-use crate::data::{Kind, Place, Profile};
+use crate::data::{Functions, Kind, Place, Profile};
 use crate::report::{natives, source};
 
 #[derive(Default)]
@@ -44,16 +44,17 @@ impl<'a> Places<'a> {
     /// Adds the places to the data, with the sources of `profile`.
     pub fn add_to(mut self, data: Object, profile: &Profile) -> Object {
         let (mut functions, mut files) = (Numbered::default(), Numbered::default());
-        let places = list(self.all.keys.iter().map(|&Key { place, function, file, line, .. }| {
+        let known = Functions::among(self.all.keys.iter().filter(|key| !key.is_removed).map(|key| key.place));
+        let places = list(self.all.keys.iter().map(|&Key { place, file, line, .. }| {
             let Place { kind, column, text, .. } = place;
             let (identity, function, file) =
-                (self.identities.number(place), functions.number(function), files.number(file));
+                (self.identities.number(place), functions.number(known.key_of(place)), files.number(file));
             let title = if *kind == Kind::Native { natives::short_name(text).into() } else { place.title() };
             let title = if *title == **text { String::new() } else { format!(",{}", Text(&title)) };
             format!("\n[{identity},\"{kind}\",{function},{file},{line},{column},{}{title}]", Text(text))
         }));
         data.with("places", places)
-            .with("functions", texts(functions.keys))
+            .with("functions", texts(functions.keys.into_iter().map(|(name, ..)| name)))
             .with("files", list(files.keys.iter().map(|path| source_file(profile, path))))
     }
 }
