@@ -86,13 +86,13 @@ fn top_keeps_the_first_rows_of_the_order() {
 }
 
 #[test]
-fn the_header_gives_the_slowdown_when_probes_take_much_of_the_time() {
+fn the_header_warns_when_probes_take_much_of_the_time() {
     let report = |probes: u64| {
         opened(&detailed(&[(0, "fn main()", 1, 90, 0)], &[(0, json!({"probe_ns": probes * MS}))])).to_string()
     };
     let header = &words(report(54))[1];
-    assert!(["about 2.5×", "--sample", "--fn", "depth"].iter().all(|part| header.contains(part)), "{header}");
-    assert!(report(200).contains("3× or more") && !report(9).contains("slowed"));
+    assert!(["slowed", "--sample", "--fn", "depth"].iter().all(|part| header.contains(part)), "{header}");
+    assert!(!header.contains('×') && report(200).contains("slowed") && !report(9).contains("slowed"));
 }
 
 /// Any kinds, flags and figures, as a damaged file may have.

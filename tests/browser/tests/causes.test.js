@@ -151,6 +151,6 @@ pageTest(
 const slowed = rendered({ sections: sections([{ line: 1, text: "x", ms: 90, probe_ns: 54 * MS }]) });
 
 pageTest("the page says when probes slowed the run", slowed, async (page) => {
-  assert.match(await page.textContent(".warning"), /2\.5×.*--sample/);
+  assert.match(await page.textContent(".warning"), /slowed this run.*--sample/);
   assert.equal(await selectedIn(page, "hot"), "x");
 });

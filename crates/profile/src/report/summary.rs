@@ -66,21 +66,14 @@ fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> O
     Some(start + &units::excerpt(&place.title(), room.max(24)))
 }
 
-/// Says how far to trust the times, if probes took a large part of them.
+/// Warns of the times if probes took a fifth of them. The estimate of that is too rough to be given as a number.
 pub(super) fn slowdown(profile: &Profile) -> Option<String> {
-    let (time, probes) = (profile.total[Metric::Time], profile.total(Metric::ProbeTime)?);
-    let estimate = match time as f64 / time.saturating_sub(probes) as f64 {
-        // Nothing is slow in so short a run.
-        _ if probes < 1_000_000 => return None,
-        ..1.25 => return None,
-        times @ ..3.0 => format!("about {times:.1}×"),
-        // From here on, a small error in the cost of a probe makes a large one in the ratio.
-        _ => "3× or more".into(),
-    };
-    Some(format!(
-        "Probes slowed this run {estimate}, so short lines look too costly. \
-         Use `cargo timeit run --sample`, or time less with `--fn` or `depth`."
-    ))
+    const WARNING: &str = "Probes slowed this run, so short lines look too costly. \
+                           Use `cargo timeit run --sample`, or time less with `--fn` or `depth`.";
+    // Nothing is slow in a shorter time.
+    const LEAST_NANOS: u64 = 1_000_000;
+    (profile.total(Metric::ProbeTime)? >= (profile.total[Metric::Time] / 5).max(LEAST_NANOS))
+        .then(|| WARNING.into())
 }
 
 pub(super) fn notes(digest: &Digest<'_>, sheets: &[Sheet]) -> Vec<String> {
