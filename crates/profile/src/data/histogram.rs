@@ -22,6 +22,7 @@ impl Histogram {
     }
 
     /// Durations in any unit have buckets, all of which are below 976.
+    #[inline]
     pub const fn bucket_of(duration: u64) -> u16 {
         let shift = (duration | STEPS).ilog2() - STEP_BITS;
         (shift as u64 * STEPS + (duration >> shift)) as u16

@@ -12,15 +12,17 @@ pub struct Durations {
     count: Counter,
     min: Counter,
     max: Counter,
-    /// The first duration, which is in no page, since most frames are called once. The sums are of
-    /// distances from it, which keeps their precision.
+    /// The latest duration is in `count` only, and joins the rest when the next comes. So a frame that is called
+    /// once needs no page, and the work does not have to wait for the clock that has just been read.
+    latest: Counter,
+    /// The first duration. The sums are of distances from it, which keeps their precision.
     origin: Counter,
     sum: Counter,
     squares: Counter,
     /// The page that was made last.
     pages: OptionalLink<Page>,
-    /// The pages that were used last, for even and for odd octaves.
-    recent: [Link<Page>; 2],
+    /// The pages that were used last, by the last two bits of their octave.
+    recent: [Link<Page>; 4],
 }
 
 /// One octave of the histogram. When a count is full, the octave gets another page.
@@ -55,17 +57,18 @@ impl Durations {
             count: Counter::new(0),
             min: Counter::new(0),
             max: Counter::new(0),
+            latest: Counter::new(0),
             origin: Counter::new(0),
             sum: Counter::new(0),
             squares: Counter::new(0),
             pages: OptionalLink::none(),
-            recent: [const { Link::new(Handle::of_static(&NO_PAGE)) }; 2],
+            recent: [const { Link::new(Handle::of_static(&NO_PAGE)) }; 4],
         }
     }
 
     #[inline(always)]
     fn recent(&self, bucket: u16) -> &Link<Page> {
-        &self.recent[usize::from(bucket / PAGE_BUCKETS % 2)]
+        &self.recent[usize::from(bucket / PAGE_BUCKETS % 4)]
     }
 
     fn pages(&self) -> impl Iterator<Item = Handle<Page>> + use<> {
@@ -84,26 +87,40 @@ impl Durations {
         if self.began.get() <= since || began < since {
             return self.add_first(began, duration, since);
         }
-        let distance = duration.wrapping_sub(self.origin.get()) as i64 as f64;
-        self.sum.set((f64::from_bits(self.sum.get()) + distance).to_bits());
-        self.squares.set((f64::from_bits(self.squares.get()) + distance * distance).to_bits());
-        if duration < self.min.get() {
-            self.min.set(duration);
-        } else if duration > self.max.get() {
-            self.max.set(duration);
+        let (former, (sum, squares)) = (self.latest.get(), self.sums());
+        self.latest.set(duration);
+        self.sum.set(sum.to_bits());
+        self.squares.set(squares.to_bits());
+        if former < self.min.get() {
+            self.min.set(former);
+        } else if former > self.max.get() {
+            self.max.set(former);
         }
         self.count.add(1);
-        let bucket = Histogram::bucket_of(duration);
+        let bucket = Histogram::bucket_of(former);
         if !self.recent(bucket).get().add(bucket) {
             self.add_to_another_page(bucket, keep);
         }
+    }
+
+    /// The sum of the distances and that of their squares, with the latest duration.
+    #[inline(always)]
+    fn sums(&self) -> (f64, f64) {
+        let distance = self.latest.get().wrapping_sub(self.origin.get()) as i64 as f64;
+        (f64::from_bits(self.sum.get()) + distance, f64::from_bits(self.squares.get()) + distance * distance)
+    }
+
+    fn max(&self) -> u64 {
+        self.max.get().max(self.latest.get())
     }
 
     #[cold]
     fn add_first(&self, began: u64, duration: u64, since: u64) {
         if began > since {
             self.clear();
-            [&self.origin, &self.min, &self.max].into_iter().for_each(|figure| figure.set(duration));
+            [&self.latest, &self.origin, &self.min, &self.max]
+                .into_iter()
+                .for_each(|figure| figure.set(duration));
             self.count.set(1);
             self.began.set(began);
         }
@@ -129,12 +146,12 @@ impl Durations {
     }
 
     pub fn mean(&self) -> f64 {
-        self.origin.get() as f64 + f64::from_bits(self.sum.get()) / self.count.get() as f64
+        self.origin.get() as f64 + self.sums().0 / self.count.get() as f64
     }
 
     /// The mean without the longest call, which may have met a cold cache or an interrupt.
     pub fn usual_mean(&self) -> f64 {
-        self.mean() - self.max.get() as f64 / self.count.get() as f64
+        self.mean() - self.max() as f64 / self.count.get() as f64
     }
 
     /// Any thread may call this.
@@ -143,11 +160,12 @@ impl Durations {
         if count == 0 || self.began.get() <= since {
             return None;
         }
-        let (sum, squares) = (f64::from_bits(self.sum.get()), f64::from_bits(self.squares.get()));
+        let ((sum, squares), latest) = (self.sums(), self.latest.get());
         let squares = (squares - sum * sum / count as f64).max(0.0);
-        let spread = Spread { count, min: self.min.get(), max: self.max.get(), mean: self.mean(), squares };
+        let spread =
+            Spread { count, min: self.min.get().min(latest), max: self.max(), mean: self.mean(), squares };
         let mut calls = Calls { spread, buckets: List::new() };
-        calls.add_bucket(Histogram::bucket_of(self.origin.get()), 1);
+        calls.add_bucket(Histogram::bucket_of(latest), 1);
         for page in self.pages() {
             for (count, bucket) in page.counts.iter().zip(page.octave * PAGE_BUCKETS..) {
                 calls.add_bucket(bucket, count.get().into());
@@ -188,5 +206,21 @@ impl Calls {
     /// Typical durations, each with how many calls took about that long.
     pub fn bars(&self) -> impl Iterator<Item = (u64, u64)> {
         self.buckets.iter().map(|&(bucket, count)| (Histogram::middle_of(bucket), count))
+    }
+}
+
+#[test]
+fn every_duration_counts_once_the_latest_too() {
+    let (durations, mut pages) = (Durations::new(), crate::record::sys::Arena::new());
+    let all = [10, 4, 12, 2, 15, 10];
+    for (count, duration) in (1..).zip(all) {
+        durations.add(1, duration, 0, |page| pages.value(page));
+        let (calls, mut so_far) = (durations.read(0).unwrap(), all[..count].to_vec());
+        so_far.sort_unstable();
+        let bars: Vec<u64> = calls.bars().flat_map(|(ticks, count)| (0..count).map(move |_| ticks)).collect();
+        let Spread { min, max, mean, squares, .. } = calls.spread();
+        assert_eq!((&bars, min, max), (&so_far, so_far[0], so_far[count - 1]));
+        assert!((mean * count as f64 - so_far.iter().sum::<u64>() as f64).abs() < 1e-9);
+        assert!((squares - so_far.iter().map(|&it| (it as f64 - mean).powi(2)).sum::<f64>()).abs() < 1e-9);
     }
 }

@@ -12,7 +12,7 @@ impl<const N: usize> CodeSite<N> {
         load: fn(),
     ) -> Self {
         assert!(N > 0);
-        Self(Site { drops, timer, hint: source.hint(), source, load })
+        Self(Site { drops, timer, hint: source.hint(), is_plain_label: false, source, load })
     }
 
     #[inline(always)]
@@ -27,6 +27,7 @@ pub struct Site {
     pub(super) drops: &'static [u8],
     pub(super) timer: Option<&'static str>,
     hint: u8,
+    is_plain_label: bool,
     pub(super) source: Source,
     /// Hands the recorder its settings, in case a probe runs before the program's constructors have.
     load: fn(),
@@ -77,7 +78,9 @@ pub enum Usage {
 
 impl Site {
     pub(crate) const fn label(timer: Option<&'static str>, source: Source, load: fn()) -> Self {
-        Self { drops: &[0], timer, hint: source.hint(), source, load }
+        let is_plain_label =
+            timer.is_none() && matches!(source, Source::Label { usage: Usage::Expression, .. });
+        Self { drops: &[0], timer, hint: source.hint(), is_plain_label, source, load }
     }
 
     pub(crate) fn slots(&self) -> usize {
@@ -103,6 +106,12 @@ impl Site {
             Source::Code { .. } => None,
             Source::Label { usage, .. } => Some(usage),
         }
+    }
+
+    /// Whether it is that of a `timeit!` for the default timer.
+    #[inline]
+    pub(crate) fn is_plain_label(&self) -> bool {
+        self.is_plain_label
     }
 
     /// Which of a row's cached callees to try first.
