@@ -95,7 +95,10 @@ fn the_history_has_each_single_drop() {
     let history = profile.table().view(View::Drops).to_string();
     let is_whole = |line: &&str| line.starts_with("} drop index, rows, _slow") && line.ends_with(" 382B");
     assert_eq!(history.lines().filter(is_whole).count(), 2, "{history}");
-    assert!(history.contains(&format!("on thread {}", std::thread::current().name().unwrap())), "{history}");
+    // With musl only the kernel's name is known, which is cut short.
+    let name = std::thread::current().name().unwrap().to_owned();
+    let name = if cfg!(target_env = "musl") { &name[..15] } else { &name };
+    assert!(history.contains(&format!("on thread {name}")), "{history}");
 }
 
 #[test]

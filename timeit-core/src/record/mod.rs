@@ -17,7 +17,7 @@ mod tree;
 mod sys;
 
 pub use alloc::{Borrowed, Counting};
-pub(crate) use alloc::{allocates_from_system, is_counting};
+pub(crate) use alloc::{allocates_from_system, divert_allocations, has_room_for, is_counting};
 
 pub use probe::{
     Body, Ending, Exit, Nest, NestExit, Output, Rows, Scope, TaskRows, Timed, TinyExit, enter, enter_tiny,

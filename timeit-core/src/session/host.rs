@@ -7,8 +7,7 @@ use timeit_profile::host::{Host, Stream};
 
 use super::state::report_at_exit;
 use super::{environment, settings};
-use crate::record::{internal, os};
-use crate::snapshot::has_room;
+use crate::record::{has_room_for, internal, os};
 
 pub(super) struct Recorder;
 
@@ -18,7 +17,7 @@ impl Host for Recorder {
     }
 
     fn has_room(&self, bytes: usize) -> bool {
-        has_room(bytes)
+        has_room_for(bytes)
     }
 
     fn variable(&self, name: &str) -> Cow<'static, str> {

@@ -6,8 +6,11 @@ mod exit;
 mod files;
 mod fixed;
 mod host;
+#[cfg(all(target_os = "linux", feature = "enabled"))]
+mod interrupt;
 mod messages;
 mod periodic;
+mod report;
 mod run;
 mod settings;
 mod start;

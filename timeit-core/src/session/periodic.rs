@@ -8,7 +8,7 @@ use super::files;
 use super::messages::say;
 use super::settings::{self, Settings};
 use super::state::SESSION;
-use crate::record::{internal, os};
+use crate::record::{self, internal, os};
 use crate::snapshot::to_report;
 
 pub(super) fn spawn() {
@@ -34,7 +34,7 @@ fn save_until_exit() {
 
 /// If there is no memory, the last files stay as they are.
 fn save(settings: &Settings, complains: bool) -> bool {
-    let Some(profile) = to_report() else {
+    let Some(profile) = to_report(record::read(None)) else {
         if complains {
             say(NO_MEMORY);
         }

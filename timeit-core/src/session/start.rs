@@ -17,7 +17,11 @@ pub(crate) fn load() {
         environment::capture();
         host::set(&Recorder);
         let Settings { is_off, is_exact, drops, .. } = settings::get();
-        Setup { is_off, is_exact, drop_limit: drops, on_start: begin }
+        #[cfg(all(target_os = "linux", feature = "enabled"))]
+        let on_settled = super::interrupt::catch;
+        #[cfg(not(all(target_os = "linux", feature = "enabled")))]
+        let on_settled = || ();
+        Setup { is_off, is_exact, drop_limit: drops, on_start: begin, on_settled }
     });
 }
 

@@ -10,7 +10,7 @@ const FINAL: u8 = 2;
 pub(super) struct Session {
     prints_at_exit: AtomicBool,
     has_begun: AtomicBool,
-    /// The id of the process that has called `exit`.
+    /// The id of the process that has called `exit`, or is dying of a signal.
     exiting: AtomicU32,
     files: AtomicU8,
 }
@@ -39,8 +39,9 @@ impl Session {
         !self.has_begun.swap(true, Ordering::Relaxed)
     }
 
-    pub fn note_exit(&self) {
-        self.exiting.store(std::process::id(), Ordering::Relaxed);
+    /// Tells whether the process had not yet begun to end.
+    pub fn note_exit(&self) -> bool {
+        self.exiting.swap(std::process::id(), Ordering::Relaxed) != std::process::id()
     }
 
     pub fn is_exiting(&self) -> bool {

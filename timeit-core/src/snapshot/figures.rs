@@ -70,14 +70,14 @@ impl Conversion {
             ..Figures::default()
         };
         let costs = &mut figures.costs;
-        for count in Count::ALL {
-            count.metric().inspect(|&metric| costs[metric] = value(count));
+        for (metric, count) in Count::ALL.into_iter().filter_map(|count| Some((count.metric()?, count))) {
+            costs[metric] = value(count);
         }
         let probe_ticks = if is_measurement { 0.0 } else { self.probe_ticks(entry, usage, is_entry) };
         costs[Metric::ProbeTime] = scale.nanos(probe_ticks as u64);
         // These are parts of the time, but are measured in other ways.
         costs[Metric::Blocked] = costs[Metric::Blocked].min(costs[Metric::Time]);
-        // A sampled row may have met no beat, and a fused one has no time. Their probes ran all the same.
+        // An estimated row may have met no beat, and a fused one has no time. Their probes ran all the same.
         if !(entry.is_estimated || entry.is_fused) {
             costs[Metric::ProbeTime] = costs[Metric::ProbeTime].min(costs[Metric::Time]);
         }

@@ -12,5 +12,4 @@ mod room;
 mod shape;
 mod take;
 
-pub(crate) use room::has_room;
 pub(crate) use take::{profile_of, to_report, unavailable};

@@ -3,7 +3,7 @@
 use timeit_profile::{Builder, Header, Profile, has_room_to_report, header_of, place_of, uncounted_memory};
 
 use super::{assemble, room};
-use crate::record::{self, Reading, internal};
+use crate::record::{Reading, internal};
 
 /// What the timer of this name shows of a reading, or else the default timer.
 pub(crate) fn profile_of(reading: Option<Reading>, timer: Option<&str>) -> Profile {
@@ -18,9 +18,9 @@ pub(crate) fn profile_of(reading: Option<Reading>, timer: Option<&str>) -> Profi
     profile
 }
 
-/// All that has been recorded, if there is the memory to report it.
-pub(crate) fn to_report() -> Option<Profile> {
-    let profile = profile_of(record::read(None), None);
+/// The profile of a reading, if there is the memory to report it.
+pub(crate) fn to_report(reading: Option<Reading>) -> Option<Profile> {
+    let profile = profile_of(reading, None);
     let is_lost = profile.is_empty() && header_of(&profile).out_of_memory;
     (!is_lost && has_room_to_report(&profile)).then_some(profile)
 }

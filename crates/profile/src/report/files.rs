@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::table::Table;
@@ -54,6 +54,13 @@ impl Format {
     }
 }
 
+/// The file that a chain of links ends at. `fs::canonicalize` would call `malloc`, which a signal may have left locked.
+fn link_target(path: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.into()), follow).take(MOST_LINKS).last().filter(|target| target.exists())
+}
+
 /// Writes beside the file and renames, so that the file is always whole, even if the program is killed.
 ///
 /// # Errors
@@ -62,7 +69,7 @@ pub fn replace(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) ->
     static ATTEMPTS: AtomicU32 = AtomicU32::new(0);
     let attempt = || {
         // A link stays a link, and a pipe or device is written to, not replaced.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let target = link_target(path).unwrap_or_else(|| path.into());
         let former = fs::symlink_metadata(&target).ok();
         if former.as_ref().is_some_and(|former| !former.is_file()) {
             return write(&mut File::create(path)?);

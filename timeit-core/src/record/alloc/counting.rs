@@ -3,9 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use super::origins;
-use super::tracking::{note_installed, tracks_origins};
+use super::tracking::{is_diverted, note_installed, tracks_origins};
+use crate::record::sys::pool::Pool;
 use crate::record::sys::{Handle, ON};
-use crate::record::thread::{Origin, Record, active};
+use crate::record::thread::{Mode, Origin, Record, active};
 use crate::record::tree::Count;
 
 /// Wraps an allocator, so that rows show what they allocate and free.
@@ -83,14 +84,57 @@ unsafe fn untag(block: *mut u8, layout: Layout) -> (Option<Origin>, Layout) {
     }
 }
 
+/// Prepares a block of the profiler's for being freed. When glibc frees a block that was a mapping of its own,
+/// it serves all later ones of that size from the heap, and keeps twice as much before it gives pages back.
+/// That would change the program's page faults, and shrinking the block first avoids it.
+fn shrunk_if_large(
+    block: *mut u8,
+    layout: Layout,
+    shrink: impl FnOnce(usize) -> *mut u8,
+) -> (*mut u8, Layout) {
+    const SMALLEST_MAPPING: usize = 100 << 10;
+    if cfg!(all(unix, target_env = "gnu"))
+        && layout.size() >= SMALLEST_MAPPING
+        // `System` moves a block that would be smaller than its alignment.
+        && let Ok(small_layout) = Layout::from_size_align(layout.align(), layout.align())
+        // The optimiser would drop a shrinking that is followed by a free.
+        && let small = std::hint::black_box(shrink(small_layout.size()))
+        && !small.is_null()
+    {
+        return (small, small_layout);
+    }
+    (block, layout)
+}
+
+/// Whether the program's allocator would give the profiler this many bytes now.
+pub fn has_room_for(bytes: usize) -> bool {
+    let Ok(layout) = Layout::array::<u8>(bytes.max(1)) else { return false };
+    // SAFETY: the size is not zero, and the block is freed with the layout that it then has.
+    unsafe {
+        let block = std::hint::black_box(std::alloc::alloc(layout));
+        if !block.is_null() {
+            let (block, layout) =
+                shrunk_if_large(block, layout, |size| std::alloc::realloc(block, layout, size));
+            std::alloc::dealloc(block, layout);
+        }
+        !block.is_null()
+    }
+}
+
 /// These handle every case but the commonest, which is inlined. Each has the contract of its namesake in `GlobalAlloc`.
 impl<A: GlobalAlloc> Counting<A> {
+    #[inline]
+    fn source(&self) -> &dyn GlobalAlloc {
+        if is_diverted() { &Pool } else { &self.0 }
+    }
+
     #[inline(never)]
     unsafe fn alloc_in_full<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
         note_installed::<A>();
         // SAFETY: the caller's layout is not empty, and the whole is no smaller.
-        let alloc =
-            |layout| unsafe { if ZEROED { self.0.alloc_zeroed(layout) } else { self.0.alloc(layout) } };
+        let alloc = |layout| unsafe {
+            if ZEROED { self.source().alloc_zeroed(layout) } else { self.source().alloc(layout) }
+        };
         let block = whole(layout.size(), layout.align()).map_or(std::ptr::null_mut(), alloc);
         // SAFETY: the block is null or has the whole layout.
         unsafe { tag(active(), block, layout.size()) }
@@ -102,7 +146,13 @@ impl<A: GlobalAlloc> Counting<A> {
         unsafe {
             let (origin, whole) = untag(block, layout);
             note_free(active(), block, layout.size(), origin);
-            self.0.dealloc(block, whole);
+            let (block, whole) = match active().mode {
+                Mode::Internal => {
+                    shrunk_if_large(block, whole, |size| self.source().realloc(block, whole, size))
+                }
+                _ => (block, whole),
+            };
+            self.source().dealloc(block, whole);
         }
     }
 }
@@ -161,7 +211,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Counting<A> {
             }
             let Some(wanted) = whole(size, layout.align()) else { return std::ptr::null_mut() };
             let (origin, whole) = untag(old, layout);
-            let (new, record) = (self.0.realloc(old, whole, wanted.size()), active());
+            let (new, record) = (self.source().realloc(old, whole, wanted.size()), active());
             if !new.is_null() {
                 // The old block lasted until the new one was made, so it was no temporary.
                 note_free(record, new.with_addr(usize::MAX), layout.size(), origin);

@@ -7,5 +7,6 @@ mod tracking;
 
 pub use borrowed::Borrowed;
 pub use counting::Counting;
+pub(crate) use counting::has_room_for;
 pub(super) use tracking::tracks_origins;
-pub(crate) use tracking::{allocates_from_system, is_counting};
+pub(crate) use tracking::{allocates_from_system, divert_allocations, is_counting};

@@ -17,12 +17,14 @@ struct Tracking {
     what: AtomicU8,
     is_installed: Flag,
     wraps_system: Flag,
+    is_diverted: Flag,
 }
 
 static TRACKING: Tracking = Tracking {
     what: AtomicU8::new(UNDECIDED),
     is_installed: Flag::new(false),
     wraps_system: Flag::new(false),
+    is_diverted: Flag::new(false),
 };
 
 #[inline]
@@ -59,6 +61,19 @@ pub(super) fn note_installed<A>() {
 /// Whether the program's allocator is a counting one. It is known once the profiler has allocated.
 pub fn is_counting() -> bool {
     TRACKING.is_installed.get()
+}
+
+/// Has a counting allocator serve the profiler from the profiler's own memory, whatever state the wrapped one is in.
+///
+/// # Safety
+/// This must be a copy of the process that only makes a report, and frees no block from before.
+pub unsafe fn divert_allocations() {
+    TRACKING.is_diverted.set(true);
+}
+
+#[inline]
+pub(super) fn is_diverted() -> bool {
+    TRACKING.is_diverted.get()
 }
 
 /// Whether the program's allocator is known to be the system's.

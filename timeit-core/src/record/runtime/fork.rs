@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use super::accounts::Accounts;
 use super::state::{OFF, READY, RUNTIME, STARTED, services};
 use crate::record::alloc::origins;
-use crate::record::sys::{RawLock, is_holding_a_lock, os};
+use crate::record::sys::{RawLock, is_holding_a_lock, os, pool};
 use crate::record::thread::{disown, is_own, own_records};
 use crate::record::tree::{self, TimerState};
 
@@ -26,7 +26,10 @@ pub(super) fn watch() {
 
 /// Every shared lock, in the order in which they nest. A record's history is read only under that of the accounts.
 fn raw_locks() -> impl Iterator<Item = &'static RawLock> {
-    [RUNTIME.accounts.raw(), RUNTIME.records.raw(), tree::raw_lock()].into_iter().chain(origins::raw_locks())
+    [RUNTIME.accounts.raw(), RUNTIME.records.raw(), tree::raw_lock()]
+        .into_iter()
+        .chain(origins::raw_locks())
+        .chain([pool::raw_lock()])
 }
 
 /// Such a lock is never released where the other threads are gone: at exit on Windows, or in a copy of

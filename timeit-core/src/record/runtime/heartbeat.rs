@@ -2,14 +2,19 @@
 
 use std::time::Duration;
 
-use super::state::{RUNTIME, services};
+use super::state::{RUNTIME, SETTLING_NANOS, services};
 use crate::record::sys::os;
 use crate::record::thread::internal;
 
-/// The first beats come quickly, so that a short run has samples too.
-const EARLY_BEATS: u32 = 200;
-const EARLY_PAUSE_NANOS: f64 = 120_000.0;
-const PAUSE_NANOS: f64 = 500_000.0;
+/// The mean pause after this many beats. The first come quickly, so that a short run has enough of them.
+fn mean_pause_nanos(beats: u32) -> f64 {
+    match beats {
+        ..200 => 120_000.0,
+        200..2000 => 500_000.0,
+        _ => 1_000_000.0,
+    }
+}
+
 /// When no thread has answered for this long, it sleeps until one wakes it.
 const IDLE_NANOS: u64 = 250_000_000;
 
@@ -22,12 +27,14 @@ fn beat() {
     let (clock, heartbeat) = (services.clock(), services.heartbeat());
     let (mut pauses, mut beats) = (Pauses(clock.now() | 1), 0);
     let (mut last_beat, mut last_answer) = (clock.now(), clock.now());
-    heartbeat.set_period(clock.rough_ticks(EARLY_PAUSE_NANOS as u64));
+    heartbeat.set_period(clock.rough_ticks(mean_pause_nanos(0) as u64));
+    // A program may soon wait for good. The heartbeat then still reads the clock once it has settled.
+    let awake_until = clock.now() + clock.rough_ticks(SETTLING_NANOS + IDLE_NANOS);
     os::wake_on_time();
     // Some systems allocate when a lock is first used, which must not be in a probe.
     heartbeat.sleep();
     loop {
-        std::thread::sleep(pauses.next(if beats < EARLY_BEATS { EARLY_PAUSE_NANOS } else { PAUSE_NANOS }));
+        std::thread::sleep(pauses.next(mean_pause_nanos(beats)));
         let (now, period) = (clock.now(), heartbeat.period());
         // One long gap, as on a busy machine, must not make the next beat worth much more.
         heartbeat.set_period(period - period / 16 + now.saturating_sub(last_beat).min(period * 8) / 16);
@@ -37,7 +44,7 @@ fn beat() {
         } else if heartbeat.is_asleep() {
             heartbeat.sleep();
             last_answer = clock.now();
-        } else if now.saturating_sub(last_answer) > clock.rough_ticks(IDLE_NANOS) {
+        } else if now > awake_until.max(last_answer + clock.rough_ticks(IDLE_NANOS)) {
             heartbeat.announce_sleep();
         }
         last_beat = clock.now();

@@ -17,7 +17,12 @@ pub struct Setup {
     /// Called when recording begins, and again in a forked child at its first probe. That may be
     /// inside the program's allocator, which it must not call.
     pub on_start: fn(),
+    /// Called again and again once recording has gone on for `SETTLING_NANOS`, wherever the clock is read.
+    pub on_settled: fn(),
 }
+
+/// By then a program has set itself up.
+pub(super) const SETTLING_NANOS: u64 = 500_000_000;
 
 pub(super) struct Runtime {
     pub phase: AtomicU8,
@@ -33,6 +38,7 @@ pub(super) struct Runtime {
 
 pub(super) struct Loaded {
     pub on_start: fn(),
+    pub on_settled: fn(),
     pub services: Services,
     pub thread_end: ThreadEnd,
 }
@@ -65,12 +71,20 @@ pub fn services() -> Option<&'static Services> {
     RUNTIME.loaded.get().map(|loaded| &loaded.services)
 }
 
+/// The clock calls this about every tenth of a second, while it is in use.
+pub(super) fn note_time(now: u64) {
+    if let (Some(loaded), STARTED) = (RUNTIME.loaded.get(), RUNTIME.phase.load(Ordering::Acquire))
+        && loaded.services.clock().rough_nanos(now.saturating_sub(RUNTIME.started_at.load(Ordering::Relaxed)))
+            >= SETTLING_NANOS
+    {
+        (loaded.on_settled)();
+    }
+}
+
 /// Begins recording if this is the recorder's first use, and tells whether it records.
 pub fn start() -> bool {
     let Some(loaded) = RUNTIME.loaded.get().filter(|_| ON) else { return false };
     if RUNTIME.phase.load(Ordering::Acquire) == READY {
-        // This calibrates the clock, which is no part of the profile's time.
-        loaded.services.clock().rough_ticks(0);
         let now = loaded.services.clock().now();
         if RUNTIME.started_at.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed).is_ok() {
             memory::keep_reserve();

@@ -31,6 +31,21 @@ macro_rules! relaxed {
     };
 }
 
+/// Lets no later instruction begin until every earlier one has ended.
+#[inline(always)]
+pub fn stop_speculation() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction only waits.
+    unsafe {
+        std::arch::asm!("lfence", options(nostack, preserves_flags))
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instructions only wait.
+    unsafe {
+        std::arch::asm!("dsb ish", "isb", options(nostack, preserves_flags))
+    };
+}
+
 macro_rules! cells {
     ($($name:ident($atomic:ty) of $value:ty;)*) => {$(
         #[derive(Default)]

@@ -1,30 +1,53 @@
-//! Ticks: the cycle counter where it is invariant, else nanoseconds from `Instant`.
+//! Time in ticks: those of the processor's counter if it can be trusted, and else nanoseconds from `Instant`.
+//!
+//! While the machine is suspended the counter may run on or start again, and `Instant` stands still. So the
+//! two are compared every tenth of a second, and a jump of the counter is taken out of the ticks.
 
 use std::time::{Duration, Instant};
 
-use super::OnceCell;
 use super::cell::{Counter, Flag};
 use super::os::CpuClock;
+use super::{OnceCell, counter};
 
 /// Long enough to know the counter's rate to about one per cent.
 const CALIBRATION: Duration = Duration::from_micros(20);
+const NANOS_BETWEEN_CHECKS: u64 = 100_000_000;
+/// A smaller difference between the two clocks is not taken for a jump.
+const SMALLEST_JUMP_NANOS: f64 = 10e6;
+/// The most by which the two may be misread, and the part by which the system may speed up or slow its clock.
+const READING_ERROR_NANOS: f64 = 1000.0;
+const DRIFT: f64 = 0.001;
 
+#[repr(C)]
 pub struct Clock {
     uses_counter: Flag,
-    ticks_per_milli: Counter,
-    /// Both clocks at one moment.
-    origin: OnceCell<(Instant, u64)>,
+    /// Added to the counter, it gives the ticks since the origin.
+    offset: Counter,
+    /// The tick of the last check, and the ticks after which another is due.
+    checked_at: Counter,
+    check_interval: Counter,
+    /// The bits of an `f64`.
+    nanos_per_tick: Counter,
+    reading_ticks: Counter,
+    origin: OnceCell<Instant>,
+    /// Called with the tick of each check, wherever the clock is being read.
+    on_check: fn(u64),
     /// Nanoseconds that pass only when a test says so: in all, and off the processor.
     #[cfg(test)]
     manual: Option<[Counter; 2]>,
 }
 
 impl Clock {
-    pub const fn new() -> Self {
+    pub const fn new(on_check: fn(u64)) -> Self {
         Self {
             uses_counter: Flag::new(false),
-            ticks_per_milli: Counter::new(0),
+            offset: Counter::new(0),
+            checked_at: Counter::new(0),
+            check_interval: Counter::new(NANOS_BETWEEN_CHECKS),
+            nanos_per_tick: Counter::new(1f64.to_bits()),
+            reading_ticks: Counter::new(0),
             origin: OnceCell::new(),
+            on_check,
             #[cfg(test)]
             manual: None,
         }
@@ -32,29 +55,93 @@ impl Clock {
 
     /// Runs once, before any other use.
     pub fn start(&self) {
-        self.uses_counter.set(counter::is_invariant());
-        let _ = self.origin.set(if self.uses_counter.get() { paired_reading() } else { (Instant::now(), 1) });
+        self.uses_counter.set(counter::is_trusted());
+        let (origin, count) = self.read_both();
+        let _ = self.origin.set(origin);
+        if self.uses_counter.get() {
+            self.offset.set(count.wrapping_neg());
+            while origin.elapsed() < CALIBRATION {}
+            let (instant, count) = self.read_both();
+            self.note_agreement((instant - origin).as_nanos() as f64, count.wrapping_add(self.offset.get()));
+        }
+        self.reading_ticks.set((0..8).map(|_| self.now().abs_diff(self.now())).min().unwrap_or(0));
     }
 
     /// The present tick. It is never zero, so callers use zero for "not yet".
     #[inline]
     pub fn now(&self) -> u64 {
-        self.counter().unwrap_or_else(|| self.nanos() + 1)
+        self.try_now().unwrap_or_else(|| self.now_in_full())
     }
 
-    /// As [`now`](Self::now), if the ticks come from the cycle counter, which is read without a function call.
+    /// As [`now`](Self::now), if that takes no function call.
     #[inline(always)]
-    pub fn counter(&self) -> Option<u64> {
-        self.uses_counter.get().then(counter::read)
+    pub fn try_now(&self) -> Option<u64> {
+        let now = self.uses_counter.get().then(counter::read)?.wrapping_add(self.offset.get());
+        self.needs_no_check(now).then_some(now)
+    }
+
+    #[inline(always)]
+    fn needs_no_check(&self, now: u64) -> bool {
+        now.wrapping_sub(self.checked_at.get()) < self.check_interval.get()
     }
 
     #[inline(never)]
+    fn now_in_full(&self) -> u64 {
+        let Some(now) = (!self.uses_counter.get()).then(|| self.nanos() + 1) else { return self.check() };
+        if !self.needs_no_check(now) {
+            self.checked_at.set(now);
+            (self.on_check)(now);
+        }
+        now
+    }
+
     fn nanos(&self) -> u64 {
         #[cfg(test)]
         if let Some([nanos, _]) = &self.manual {
             return nanos.get();
         }
-        self.origin.get().map_or(0, |origin| origin.0.elapsed().as_nanos() as u64)
+        self.origin.get().map_or(0, |origin| origin.elapsed().as_nanos() as u64)
+    }
+
+    /// Reads `Instant` and the counter at one moment. It takes the quickest of a few tries, since one may be interrupted.
+    fn read_both(&self) -> (Instant, u64) {
+        let count = || if self.uses_counter.get() { counter::read() } else { 0 };
+        let attempt = || {
+            let (before, instant, after) = (count(), Instant::now(), count());
+            (after.wrapping_sub(before), instant, before.midpoint(after))
+        };
+        let (_, instant, count) = attempt().min(attempt()).min(attempt());
+        (instant, count)
+    }
+
+    /// Compares the counter with `Instant`, and returns the present tick.
+    #[cold]
+    fn check(&self) -> u64 {
+        let (instant, count) = self.read_both();
+        self.compare(self.origin.get().map_or(0.0, |&origin| (instant - origin).as_nanos() as f64), count);
+        (self.on_check)(self.checked_at.get());
+        counter::read().wrapping_add(self.offset.get())
+    }
+
+    /// Threads may do this at once, since they all come to the same result.
+    fn compare(&self, nanos: f64, count: u64) {
+        let (factor, ticks) = (self.factor(), count.wrapping_add(self.offset.get()));
+        let checked_nanos = self.checked_at.get() as f64 * factor;
+        let rate_error = (READING_ERROR_NANOS / checked_nanos).max(DRIFT);
+        let tolerance = SMALLEST_JUMP_NANOS + (nanos - checked_nanos).abs() * rate_error;
+        if (ticks.cast_signed() as f64 * factor - nanos).abs() <= tolerance && ticks.cast_signed() > 0 {
+            self.note_agreement(nanos, ticks);
+        } else {
+            let ticks = (nanos / factor) as u64;
+            self.offset.set(ticks.wrapping_sub(count));
+            self.checked_at.set(ticks);
+        }
+    }
+
+    fn note_agreement(&self, nanos: f64, ticks: u64) {
+        self.nanos_per_tick.set((nanos / ticks.max(1) as f64).to_bits());
+        self.check_interval.set(self.rough_ticks(NANOS_BETWEEN_CHECKS));
+        self.checked_at.set(ticks);
     }
 
     /// A figure that grows by each nanosecond that the thread is off the processor. It takes a system call.
@@ -68,55 +155,33 @@ impl Clock {
         Some((NEVER_NEGATIVE + self.nanos()).saturating_sub(on_processor))
     }
 
-    /// Compares the two clocks over the whole run so far.
+    /// The rate of the ticks over the whole run so far.
     pub fn scale(&self) -> Scale {
-        match self.origin.get() {
-            Some(&(origin, origin_ticks)) if self.uses_counter.get() => {
-                while origin.elapsed() < CALIBRATION {}
-                let (instant, ticks) = paired_reading();
-                Scale((instant - origin).as_nanos() as f64 / ticks.saturating_sub(origin_ticks).max(1) as f64)
-            }
-            _ => Scale::NANOS,
+        if self.uses_counter.get() {
+            self.check();
         }
+        Scale(self.factor())
+    }
+
+    #[inline]
+    fn factor(&self) -> f64 {
+        f64::from_bits(self.nanos_per_tick.get())
     }
 
     /// Turns nanoseconds into ticks. It is right to a few per cent, which is enough for thresholds.
     pub fn rough_ticks(&self, nanos: u64) -> u64 {
-        if self.ticks_per_milli.get() == 0 {
-            self.ticks_per_milli.set((1e6 / self.scale().0) as u64);
-        }
-        (u128::from(nanos) * u128::from(self.ticks_per_milli.get()) / 1_000_000) as u64
+        (nanos as f64 / self.factor()) as u64
     }
 
     /// The inverse of [`rough_ticks`](Self::rough_ticks).
     pub fn rough_nanos(&self, ticks: u64) -> u64 {
-        (u128::from(ticks) * 1_000_000 / u128::from(self.rough_ticks(1_000_000).max(1))) as u64
-    }
-}
-
-#[cfg(test)]
-impl Clock {
-    pub fn manual() -> Self {
-        Self { manual: Some(Default::default()), ..Self::new() }
+        (ticks as f64 * self.factor()) as u64
     }
 
-    pub fn compute(&self, nanos: u64) {
-        self.manual.iter().for_each(|[all, _]| all.add(nanos));
+    /// What one reading costs. From a timer chip, that is over a microsecond.
+    pub fn reading_ticks(&self) -> u64 {
+        self.reading_ticks.get()
     }
-
-    pub fn block(&self, nanos: u64) {
-        self.manual.iter().flatten().for_each(|counter| counter.add(nanos));
-    }
-}
-
-/// Reads both clocks at one moment. It takes the quickest of a few tries, since one may be interrupted.
-fn paired_reading() -> (Instant, u64) {
-    let attempt = || {
-        let (before, instant, after) = (counter::read(), Instant::now(), counter::read());
-        (after.wrapping_sub(before), instant, before.midpoint(after))
-    };
-    let (_, instant, ticks) = attempt().min(attempt()).min(attempt());
-    (instant, ticks)
 }
 
 /// Nanoseconds for each tick.
@@ -135,50 +200,39 @@ impl Scale {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-mod counter {
-    use std::arch::x86_64::{__cpuid, _rdtsc};
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    #[allow(unused_unsafe, reason = "`__cpuid` is safe from Rust 1.94")]
-    pub fn is_invariant() -> bool {
-        const POWER_LEAF: u32 = 0x8000_0007;
-        // SAFETY: every x86-64 processor has `cpuid`.
-        unsafe { __cpuid(0x8000_0000).eax >= POWER_LEAF && __cpuid(POWER_LEAF).edx & (1 << 8) != 0 }
+    impl Clock {
+        pub fn manual() -> Self {
+            Self { manual: Some(Default::default()), ..Self::new(|_| ()) }
+        }
+
+        pub fn compute(&self, nanos: u64) {
+            self.manual.iter().for_each(|[all, _]| all.add(nanos));
+        }
+
+        pub fn block(&self, nanos: u64) {
+            self.manual.iter().flatten().for_each(|counter| counter.add(nanos));
+        }
     }
 
-    #[inline]
-    pub fn read() -> u64 {
-        // SAFETY: every x86-64 processor has `rdtsc`, and it touches no memory.
-        unsafe { _rdtsc() }
-    }
-}
-
-#[cfg(all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos")))]
-mod counter {
-    /// The architecture fixes the virtual counter's rate.
-    pub fn is_invariant() -> bool {
-        true
-    }
-
-    #[inline]
-    pub fn read() -> u64 {
-        let ticks: u64;
-        // SAFETY: these systems let programs read the register, and that has no other effect.
-        unsafe { std::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks, options(nostack, preserves_flags)) };
-        ticks
-    }
-}
-
-#[cfg(not(any(
-    target_arch = "x86_64",
-    all(target_arch = "aarch64", any(target_os = "linux", target_os = "macos"))
-)))]
-mod counter {
-    pub fn is_invariant() -> bool {
-        false
-    }
-
-    pub fn read() -> u64 {
-        0
+    #[test]
+    fn a_suspend_takes_no_ticks_and_leaves_the_rate_alone() {
+        const SECOND: u64 = 3_000_000_000;
+        // The counter runs on for a moment or for hours, stands still, or starts again.
+        for count_after in [2 * SECOND + SECOND / 10, 30_000 * SECOND, 2 * SECOND, 5] {
+            let clock = Clock::new(|_| ());
+            // The first estimate of the rate is 1% off.
+            clock.note_agreement(20_200.0, 60_000);
+            clock.compare(1e9, SECOND);
+            for (seconds, count) in [(2, count_after), (3, count_after + SECOND)] {
+                clock.compare(seconds as f64 * 1e9, count);
+                let nanos = clock.rough_nanos(count.wrapping_add(clock.offset.get()));
+                assert!(nanos.abs_diff(seconds * 1_000_000_000) < 10, "{nanos} after {count_after}");
+                assert!(clock.rough_nanos(SECOND).abs_diff(1_000_000_000) < 10);
+            }
+        }
     }
 }

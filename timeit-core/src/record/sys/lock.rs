@@ -18,6 +18,7 @@ pub enum Rank {
     Catalog,
     Batch,
     Totals,
+    Pool,
 }
 
 thread_local! {
@@ -92,7 +93,7 @@ impl RawLock {
 
     /// Holds locks that come in the order of their ranks. The thread must hold no other.
     pub fn hold_all<'a>(locks: impl Iterator<Item = &'a Self>) {
-        HELD.set(Some(Rank::Totals));
+        HELD.set(Some(Rank::Pool));
         compiler_fence(SeqCst);
         locks.for_each(Self::hold);
     }

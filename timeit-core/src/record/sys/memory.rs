@@ -1,7 +1,7 @@
-//! The profiler's own memory. It comes straight from `System`, so it is not counted and never enters
-//! the program's allocator. Every request may be refused, and the caller then records less.
+//! The profiler's own memory. It comes from the [`Pool`], so it is not counted and never enters the
+//! program's allocator. Every request may be refused, and the caller then records less.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::RefCell;
 use std::hash::Hash;
 use std::ops::{Deref, DerefMut};
@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::cell::{Flag, SmallCounter};
 use super::os;
+use super::pool::Pool;
 
 /// A refusal takes several system calls, so this many requests after one are not even made.
 const REQUESTS_TO_SKIP: u32 = 1000;
@@ -41,7 +42,7 @@ pub fn try_again() {
 /// Sets memory aside, so that a program that has used up all the rest still gets a report.
 pub fn keep_reserve() {
     // SAFETY: the size is not zero.
-    SUPPLY.reserve.store(unsafe { System.alloc(RESERVE) }, Ordering::Release);
+    SUPPLY.reserve.store(unsafe { Pool.alloc(RESERVE) }, Ordering::Release);
 }
 
 pub fn release_reserve() {
@@ -69,30 +70,31 @@ fn request<T>(ask: impl FnOnce() -> Option<T>) -> Option<T> {
 pub fn allocate(layout: Layout) -> Option<NonNull<u8>> {
     assert!(layout.size() > 0);
     // SAFETY: the size is not zero.
-    request(|| NonNull::new(unsafe { System.alloc(layout) }))
+    request(|| NonNull::new(unsafe { Pool.alloc(layout) }))
 }
 
 /// # Safety
 /// [`allocate`] made the block with this layout, and nothing uses it any more.
 pub unsafe fn free(block: NonNull<u8>, layout: Layout) {
     // SAFETY: passed on to the caller.
-    unsafe { System.dealloc(block.as_ptr(), layout) }
+    unsafe { Pool.dealloc(block.as_ptr(), layout) }
 }
 
 #[cfg(feature = "enabled")]
 mod inner {
-    use std::alloc::System;
     use std::hash::BuildHasherDefault;
 
-    pub type List<T> = allocator_api2::vec::Vec<T, System>;
-    pub type Map<K, V> = hashbrown::HashMap<K, V, BuildHasherDefault<timeit_profile::QuickHasher>, System>;
+    use super::Pool;
+
+    pub type List<T> = allocator_api2::vec::Vec<T, Pool>;
+    pub type Map<K, V> = hashbrown::HashMap<K, V, BuildHasherDefault<timeit_profile::QuickHasher>, Pool>;
 
     pub const fn list<T>() -> List<T> {
-        List::new_in(System)
+        List::new_in(Pool)
     }
 
     pub const fn map<K, V>() -> Map<K, V> {
-        Map::with_hasher_in(BuildHasherDefault::new(), System)
+        Map::with_hasher_in(BuildHasherDefault::new(), Pool)
     }
 }
 

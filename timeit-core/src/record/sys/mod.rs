@@ -3,13 +3,15 @@
 mod arena;
 mod cell;
 mod clock;
+mod counter;
 mod handle;
 mod lock;
 pub mod memory;
 pub mod os;
+pub mod pool;
 
 pub(super) use arena::{Arena, Forever};
-pub(super) use cell::{Counter, Flag, Link, OptionalLink, SmallCounter};
+pub(super) use cell::{Counter, Flag, Link, OptionalLink, SmallCounter, stop_speculation};
 pub(super) use clock::Clock;
 pub(crate) use clock::Scale;
 pub(super) use handle::Handle;

@@ -104,7 +104,7 @@ impl Record {
             && self.services.heartbeat().is_allowed()
             && let Ok(is_large) = self.tree.try_borrow().map(|tree| tree.len() >= LARGE_TREE)
             && let short = if is_large { SHORT_CALL_IN_LARGE_TREE_NANOS } else { SHORT_CALL_NANOS }
-            && calls.mean() < self.clock().rough_ticks(short) as f64
+            && calls.mean() < (self.clock().rough_ticks(short) + 2 * self.clock().reading_ticks()) as f64
         {
             frame.stop_timing_calls();
         }

@@ -73,6 +73,8 @@ pub(super) struct Sections {
     /// The innermost is kept here until something needs the stack, since most close before anything does.
     newest: Cell<Newest>,
     newest_key: Cell<Option<SectionKey>>,
+    /// The key of the last one that closed without having been on the stack. The next can use it again.
+    spare_key: Cell<Option<SectionKey>>,
     stack: RefCell<OpenSections>,
 }
 
@@ -88,13 +90,19 @@ pub(super) struct Newest {
 impl Sections {
     pub const fn new() -> Self {
         let newest = Cell::new(Newest { row: Row::none(), outer: Row::none(), task: 0, started: 0 });
-        Self { newest, newest_key: Cell::new(None), stack: RefCell::new(OpenSections::new()) }
+        Self {
+            newest,
+            newest_key: Cell::new(None),
+            spare_key: Cell::new(None),
+            stack: RefCell::new(OpenSections::new()),
+        }
     }
 
     /// The stack, with every open section on it. `None` in a signal handler that has interrupted its use.
     #[inline(always)]
     pub fn stack(&self) -> Option<RefMut<'_, OpenSections>> {
         let mut stack = self.stack.try_borrow_mut().ok()?;
+        self.spare_key.set(None);
         if let Some(key) = self.newest_key.get() {
             self.push_newest(&mut stack, key);
         }
@@ -105,17 +113,18 @@ impl Sections {
     fn push_newest(&self, stack: &mut OpenSections, key: SectionKey) {
         let Newest { row, outer, task, started } = self.newest.get();
         stack.push(key, Open { row, outer, body: stack.body_at(outer), task, started, ..Open::VACANT });
-        self.forget_newest();
+        self.newest_key.set(None);
     }
 
     /// The key for a new section, if it can be kept off the stack with no further work.
     #[inline(always)]
-    pub fn quick_key(&self) -> Option<SectionKey> {
-        if self.newest_key.get().is_some() { None } else { self.stack.try_borrow_mut().ok()?.spare_key() }
+    pub fn spare_key(&self) -> Option<SectionKey> {
+        self.spare_key.get()
     }
 
     #[inline(always)]
     pub fn set_newest(&self, key: SectionKey, section: Newest) {
+        self.spare_key.set(None);
         self.newest.set(section);
         self.newest_key.set(Some(key));
     }
@@ -127,8 +136,8 @@ impl Sections {
     }
 
     #[inline(always)]
-    pub fn forget_newest(&self) {
-        self.newest_key.set(None);
+    pub fn close_newest(&self) {
+        self.spare_key.set(self.newest_key.take());
     }
 }
 
@@ -211,15 +220,6 @@ impl OpenSections {
     pub fn next_key(&mut self) -> Option<SectionKey> {
         if self.vacant == NONE {
             self.make_room()?;
-        }
-        self.spare_key()
-    }
-
-    /// As [`next_key`](Self::next_key), but only if no memory is needed.
-    #[inline(always)]
-    fn spare_key(&mut self) -> Option<SectionKey> {
-        if self.vacant == NONE {
-            return None;
         }
         self.opened = self.opened.checked_add(1).unwrap_or(1);
         NonZero::new(u64::from(self.opened) << 32 | u64::from(self.vacant)).map(SectionKey)

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use crate::record::sys::{Counter, Handle, Link};
+use crate::record::sys::{Counter, Handle, Link, stop_speculation};
 use crate::record::tree::{FAST, Row};
 
 /// The threshold that no row reaches.
@@ -49,11 +49,18 @@ impl Position {
 
     /// Notes the current row and sends the next probe down the slow path, unless the last beat is still
     /// waiting. Tells whether it did. Any thread may call this.
+    ///
+    /// The row must be read once, by the first access to this cache line. A processor that reads it ahead of
+    /// time reads it again if a probe writes the line meanwhile. Beats would then move out of short rows, which
+    /// a probe soon ends, and into long ones.
     pub fn note_beat(&self, now: u64) -> bool {
+        stop_speculation();
+        let row = self.current.get();
+        stop_speculation();
         // A waiting beat with the fast path allowed means that the thread overwrote the threshold.
         let has_answered = self.beat_at.get() == 0 || self.threshold.get() == FAST;
         if has_answered {
-            self.beat_row.set(self.current.get());
+            self.beat_row.set(row);
             fence(Ordering::Release);
             self.beat_at.set(now);
             self.threshold.set(SLOW);

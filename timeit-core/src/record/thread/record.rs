@@ -12,7 +12,7 @@ use super::position::Position;
 use super::services::Services;
 use super::streak::Streak;
 use super::tasks::Tasks;
-use crate::record::sys::{Clock, Handle, List, Stack, memory};
+use crate::record::sys::{Clock, Handle, List, Stack, memory, os};
 use crate::record::tree::{Frame, Label, LabelCache, Role, Row, Site, Tree, TreeOptions};
 
 /// Each part keeps its own state, and says which of its methods another thread may call.
@@ -89,8 +89,15 @@ pub(super) struct TimedCall {
 }
 
 impl Record {
+    /// A record has a page to itself. Otherwise the heartbeat's processor might prefetch the current row along with
+    /// a neighbour, which would spoil the beat as [`Position::note_beat`] explains.
+    const LAYOUT: Layout = match Layout::from_size_align(size_of::<Self>(), os::PAGE) {
+        Ok(layout) => layout,
+        Err(_) => panic!("a page's size is a power of two"),
+    };
+
     pub(super) const fn stand_in(mode: Mode) -> Self {
-        static IDLE: Services = Services::new(Clock::new(), || false, || ());
+        static IDLE: Services = Services::new(Clock::new(|_| ()), || false, || ());
         Self::new(mode, Tree::empty(), &IDLE, Identity::NONE)
     }
 
@@ -128,7 +135,7 @@ impl Record {
         if record.records() {
             record.start_clocks();
         }
-        let place = memory::allocate(Layout::new::<Self>())?.cast::<Self>();
+        let place = memory::allocate(Self::LAYOUT)?.cast::<Self>();
         // SAFETY: the block is new, fits a record, and is freed only by `destroy`.
         unsafe {
             place.write(record);
@@ -151,7 +158,7 @@ impl Record {
             // SAFETY: `create` made the block. By the caller's promise and the test, no other handle is left.
             unsafe {
                 record.pointer().drop_in_place();
-                memory::free(record.pointer().cast(), Layout::new::<Self>());
+                memory::free(record.pointer().cast(), Self::LAYOUT);
             }
         }
     }

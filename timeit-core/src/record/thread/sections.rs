@@ -138,11 +138,10 @@ impl Record {
     pub fn try_quick_open(&self, site: &'static Site) -> Option<SectionKey> {
         let outer = self.current();
         let row = outer.callees.get(site, site.hint())?;
-        let is_plain = site.usage() == Some(Usage::Expression) && site.timer().is_none();
-        if !is_plain || !TimerState::default().is_enabled() {
+        if !site.is_plain_label() || !TimerState::default().is_enabled() {
             return None;
         }
-        let key = self.sections.quick_key()?;
+        let key = self.sections.spare_key()?;
         let started = self.try_quick_border(row)?;
         row.add_calls(1);
         self.sections.set_newest(key, Newest { row, outer, task: self.tasks.innermost().key, started });
@@ -172,7 +171,7 @@ impl Record {
         let durations = row.frame().durations;
         let [durations] = &*durations else { return None };
         let now = self.try_quick_border(outer)?;
-        self.sections.forget_newest();
+        self.sections.close_newest();
         self.add_for_timer(durations, TimerState::default(), started, now.saturating_sub(started));
         Some(())
     }

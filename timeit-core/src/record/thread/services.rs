@@ -51,7 +51,11 @@ impl Services {
     /// Tells whether there is a heartbeat, after starting it if need be.
     pub(super) fn start_heartbeat(&self) -> bool {
         let heartbeat = &self.heartbeat;
-        if heartbeat.change(UNSTARTED, STARTING) {
+        // Starting a thread calls `malloc`, which a signal handler may have interrupted.
+        if heartbeat.state.load(Ordering::Relaxed) == UNSTARTED
+            && !os::is_surely_in_signal_handler()
+            && heartbeat.change(UNSTARTED, STARTING)
+        {
             heartbeat.change(STARTING, if (self.spawn_heartbeat)() { BEATING } else { FORBIDDEN });
         }
         matches!(heartbeat.state.load(Ordering::Relaxed), BEATING | ASLEEP)
@@ -85,6 +89,7 @@ impl Heartbeat {
         self.state.load(Ordering::Relaxed) != FORBIDDEN
     }
 
+    #[inline]
     pub fn period(&self) -> u64 {
         self.period.get()
     }

@@ -11,7 +11,7 @@ use crate::record::tree::{Count, Detail, Row, TimerState, row_id};
 
 /// How many exact readings decide whether a row turns estimated.
 pub(super) const WINDOW: u64 = 256;
-/// It does if they average less than this.
+/// It does if they average less than this, without the cost of the reading.
 const ESTIMATED_NANOS: u64 = 1000;
 /// A shorter run is not kept in the history.
 const STALL_NANOS: u64 = 100_000;
@@ -65,7 +65,7 @@ impl Record {
         if self.resets.is_pending() || next.is_fresh() || former.drop_root().is_some() {
             return None;
         }
-        let now = self.clock().counter()?;
+        let now = self.clock().try_now()?;
         let (ticks, is_estimated) = (now.wrapping_sub(self.mark.tick()), next.is_estimated());
         if ticks >= self.mark.long_run()
             || is_estimated && (self.services.heartbeat().is_asleep() || !self.streak.may_begin(now))
@@ -251,7 +251,7 @@ impl Record {
         row.detail.restart_window();
         if !row.detail.is_estimated()
             && self.services.heartbeat().is_allowed()
-            && ticks < self.clock().rough_ticks(readings * ESTIMATED_NANOS)
+            && ticks < readings * (self.clock().rough_ticks(ESTIMATED_NANOS) + self.clock().reading_ticks())
             && self.services.start_heartbeat()
         {
             row.turn_estimated();

@@ -2,7 +2,27 @@
 
 #![allow(dead_code, reason = "no system needs all")]
 
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::CStr;
+use std::ptr::NonNull;
+
+/// No system has smaller pages.
+pub const PAGE: usize = 4096;
+
+/// Pages from the system's allocator.
+pub fn map(size: usize) -> Option<NonNull<u8>> {
+    // SAFETY: the size is not zero.
+    NonNull::new(unsafe { System.alloc(Layout::from_size_align(size.max(1), PAGE).ok()?) })
+}
+
+/// # Safety
+/// The pages must be from [`map`] with this size, and no longer in use.
+pub unsafe fn unmap(pages: NonNull<u8>, size: usize) {
+    // SAFETY: `map` made them with this layout.
+    unsafe { System.dealloc(pages.as_ptr(), Layout::from_size_align_unchecked(size.max(1), PAGE)) }
+}
+
+pub fn prepare_for_threads() {}
 
 /// The state at exit of a process whose other threads were ended where they stood, with whatever they held.
 pub struct Aftermath {
@@ -20,6 +40,10 @@ pub fn aftermath() -> Option<Aftermath> {
 pub unsafe fn at_fork(_: extern "C" fn(), _: unsafe extern "C" fn(), _: unsafe extern "C" fn()) {}
 
 pub fn may_be_in_signal_handler() -> bool {
+    false
+}
+
+pub fn is_surely_in_signal_handler() -> bool {
     false
 }
 

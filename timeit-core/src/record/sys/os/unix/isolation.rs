@@ -4,7 +4,8 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::time::Duration;
 
-use super::signals::set_of;
+use super::pages::{map, unmap};
+use super::signals::{Blocked, set_of};
 
 const STACK_SIZE: usize = 2 << 20;
 const SECONDS_TO_PROVE_USABLE: u32 = 1;
@@ -32,17 +33,21 @@ pub fn in_a_copy_of_the_process(is_usable: fn() -> bool, work: &dyn Fn()) -> boo
 
 /// The copy's exit code, unless none could be made or a signal ended it.
 fn run(job: &Job<'_>) -> Option<c_int> {
-    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // A handler may be running on a small stack of its own.
+    let stack = map(STACK_SIZE)?;
     // SAFETY: without `CLONE_VM` the child has its own copy of the job and of the new stack, which
     // is then unmapped here. Without an exit signal, the program neither hears of it nor can reap it.
     unsafe {
-        // A handler may be running on a small stack of its own.
-        let stack = libc::mmap(ptr::null_mut(), STACK_SIZE, access, kind, -1, 0);
-        if stack == libc::MAP_FAILED {
-            return None;
-        }
-        let child = libc::clone(start, stack.byte_add(STACK_SIZE), 0, ptr::from_ref(job).cast_mut().cast());
-        libc::munmap(stack, STACK_SIZE);
+        // The copy inherits the mask, and so takes no signal that is sent to the whole process group.
+        let blocked = Blocked::all();
+        let child = libc::clone(
+            start,
+            stack.add(STACK_SIZE).as_ptr().cast(),
+            0,
+            ptr::from_ref(job).cast_mut().cast(),
+        );
+        drop(blocked);
+        unmap(stack, STACK_SIZE);
         let mut status = 0;
         while child > 0 && libc::waitpid(child, &mut status, libc::__WALL) < 0 {
             if std::io::Error::last_os_error().raw_os_error() != Some(libc::EINTR) {
@@ -60,6 +65,7 @@ extern "C" fn start(job: *mut c_void) -> c_int {
         let fatal = [libc::SIGALRM, libc::SIGABRT, libc::SIGSEGV, libc::SIGBUS];
         fatal.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_DFL));
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(fatal), ptr::null_mut());
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         libc::alarm(SECONDS_TO_PROVE_USABLE);
         if !(job.is_usable)() {

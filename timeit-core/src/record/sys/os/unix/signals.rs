@@ -64,10 +64,52 @@ fn handled() -> impl Iterator<Item = (c_int, c_int)> + Clone {
     })
 }
 
-/// A handler runs with its signal blocked, unless it asked otherwise.
+/// False only if the thread is known to be outside any handler.
 pub fn may_be_in_signal_handler() -> bool {
+    mask_allows_a_handler() && has_signal_frame() != Some(false)
+}
+
+pub fn is_surely_in_signal_handler() -> bool {
+    let _kept = super::error::KeptError::new();
+    mask_allows_a_handler() && has_signal_frame() == Some(true)
+}
+
+/// A handler runs with its signal blocked, unless it asked otherwise. But a program may also block it itself.
+fn mask_allows_a_handler() -> bool {
     let mask = Blocked::set(&set_of([]));
     handled().any(|(signal, flags)| contains(&mask.0, signal) || flags & libc::SA_NODEFER != 0)
+}
+
+/// Whether a signal has interrupted any of this thread's callers. `None` if the unwinder, which panics use
+/// too, stops short of the outermost one.
+#[cfg(all(target_os = "linux", not(target_arch = "arm")))]
+fn has_signal_frame() -> Option<bool> {
+    use std::ffi::c_void;
+
+    type Visit = unsafe extern "C" fn(*mut c_void, &mut Option<bool>) -> c_int;
+    unsafe extern "C" {
+        #[expect(improper_ctypes, reason = "the unwinder only passes the answer on")]
+        fn _Unwind_Backtrace(visit: Visit, answer: &mut Option<bool>) -> c_int;
+        fn _Unwind_GetIPInfo(frame: *mut c_void, was_interrupted: &mut c_int) -> usize;
+    }
+    unsafe extern "C" fn visit(frame: *mut c_void, answer: &mut Option<bool>) -> c_int {
+        let mut was_interrupted = 0;
+        // SAFETY: the unwinder passes a frame.
+        let address = unsafe { _Unwind_GetIPInfo(frame, &mut was_interrupted) };
+        // The outermost function is marked as having no caller, whose address is then given as zero.
+        *answer = (was_interrupted != 0 || address == 0).then_some(was_interrupted != 0);
+        // Anything but zero ends the walk.
+        answer.is_some().into()
+    }
+    let mut answer = None;
+    // SAFETY: `visit` suits its argument, and does not unwind.
+    unsafe { _Unwind_Backtrace(visit, &mut answer) };
+    answer
+}
+
+#[cfg(not(all(target_os = "linux", not(target_arch = "arm"))))]
+fn has_signal_frame() -> Option<bool> {
+    None
 }
 
 /// Keeps the program's handlers from running on this thread during `work`, at exit. Had `work` not
@@ -80,5 +122,31 @@ pub fn defer_handlers(work: impl FnOnce()) {
     work();
     if signals.any(is_pending) {
         std::mem::forget(blocked);
+    }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+fn a_handler_is_told_from_code_that_only_could_be_one() {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    static WAS_FOUND: AtomicBool = AtomicBool::new(false);
+    extern "C" fn handle(_: c_int) {
+        WAS_FOUND.store(may_be_in_signal_handler() && is_surely_in_signal_handler(), Relaxed);
+    }
+    for flags in [0, libc::SA_NODEFER] {
+        // SAFETY: an action is plain data, and nothing else in the tests uses this signal.
+        unsafe {
+            let action = libc::sigaction {
+                sa_sigaction: handle as *const () as usize,
+                sa_flags: flags,
+                ..std::mem::zeroed()
+            };
+            libc::sigaction(libc::SIGUSR2, &action, ptr::null_mut());
+            libc::raise(libc::SIGUSR2);
+        }
+        assert!(WAS_FOUND.swap(false, Relaxed) && !may_be_in_signal_handler());
+        let _blocked = Blocked::all();
+        assert!(mask_allows_a_handler() && !may_be_in_signal_handler());
     }
 }

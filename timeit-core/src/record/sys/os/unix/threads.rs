@@ -1,11 +1,36 @@
-//! Threads: starting one, hearing of one's end, and its name, `errno` and CPU clock.
+//! Threads: starting one, hearing of one's end, and its name and CPU clock.
 
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicPtr, Ordering::Relaxed};
 
 use super::signals::Blocked;
+use crate::record::sys::OnceCell;
+
+/// `pthread_create` takes a small block from `malloc`, which would stay on top of whatever the program has
+/// allocated by then, and keep the heap from shrinking. So a block is taken early for each of the profiler's
+/// two threads, and freed just before, which leaves a gap for the new one.
+static PLACES_IN_HEAP: [AtomicPtr<c_void>; 2] = [const { AtomicPtr::new(ptr::null_mut()) }; 2];
+/// Too large for the cache of freed blocks that each thread has, which `calloc` may not use.
+const PLACE_SIZE: usize = 1100;
+
+static KEY_OF_STD: OnceCell<libc::pthread_key_t> = OnceCell::new();
+/// The name of the first thread, which is that of the program.
+static NAME_AT_LOAD: OnceCell<[u8; 64]> = OnceCell::new();
+
+/// Runs once, when the program is loaded.
+pub fn prepare_for_threads() {
+    // This comes first, since a replacement for `malloc` may make a key when it is first called.
+    // SAFETY: `malloc` takes any size.
+    PLACES_IN_HEAP.iter().for_each(|place| place.store(unsafe { libc::malloc(PLACE_SIZE) }, Relaxed));
+    if is_main_thread() {
+        let _ = NAME_AT_LOAD.set(name_from_system());
+    }
+    if let Some(key) = find_key_of_std() {
+        let _ = KEY_OF_STD.set(key);
+    }
+}
 
 /// Starts a detached thread that takes none of the program's signals.
 pub fn spawn(run: fn()) -> bool {
@@ -20,6 +45,12 @@ pub fn spawn(run: fn()) -> bool {
     }
 
     let _inherited = Blocked::all();
+    let place = PLACES_IN_HEAP
+        .iter()
+        .map(|place| place.swap(ptr::null_mut(), Relaxed))
+        .find(|place| !place.is_null());
+    // SAFETY: the block is from `malloc`, and the swap gave it to this thread alone.
+    unsafe { libc::free(place.unwrap_or_default()) };
     let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: the attributes are initialised before they are used, and `start` suits its argument.
     unsafe {
@@ -76,14 +107,20 @@ pub fn with_thread_name<T>(read: impl FnOnce(&[u8]) -> T) -> T {
         return read(b"main");
     }
     // Linux cuts names to 15 bytes, and gives a thread without one its parent's.
-    if !cfg!(target_vendor = "apple") && std_knows_this_thread() {
+    if std_knows_this_thread() {
         return read(std::thread::current().name().unwrap_or_default().as_bytes());
     }
+    let name = name_from_system();
+    let is_inherited = NAME_AT_LOAD.get() == Some(&name);
+    read(CStr::from_bytes_until_nul(&name).ok().filter(|_| !is_inherited).map_or(b"", CStr::to_bytes))
+}
+
+fn name_from_system() -> [u8; 64] {
     let mut name = [0u8; 64];
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     // SAFETY: the buffer has this length.
     let _ = unsafe { libc::pthread_getname_np(libc::pthread_self(), name.as_mut_ptr().cast(), name.len()) };
-    read(CStr::from_bytes_until_nul(&name).map_or(b"", CStr::to_bytes))
+    name
 }
 
 #[cfg(any(target_os = "linux", target_os = "android"))]
@@ -101,27 +138,27 @@ fn is_main_thread() -> bool {
     false
 }
 
-/// `thread::current` allocates if `std` has no handle of the thread yet, and panics if it has none any
-/// more, and there is no way to ask. But for just as long as it has one, it sets a key of its own to 1.
+/// `thread::current` allocates if `std` has no handle of the thread yet, and panics if it has none any more.
+/// There is no way to ask, but `std` drops the handle in the destructor of a key, and the system clears a key
+/// before it calls that. So there is a handle while that key has a value.
 fn std_knows_this_thread() -> bool {
-    // The lowest free key is given out first, and every system has at least this many.
-    const KEYS: libc::pthread_key_t = 128;
-    // SAFETY: C libraries keep these keys in an array, and give null for those that are not in use.
-    (0..KEYS).any(|key| unsafe { libc::pthread_getspecific(key) }.addr() == 1)
+    // SAFETY: `std` never deletes its key.
+    KEY_OF_STD.get().is_some_and(|&key| !unsafe { libc::pthread_getspecific(key) }.is_null())
 }
 
-/// Puts the thread's `errno` back when it is dropped: the program may be about to read it.
-pub struct KeptError(errno::Errno);
-
-impl KeptError {
-    pub fn new() -> Self {
-        Self(errno::errno())
-    }
-}
-
-impl Drop for KeptError {
-    fn drop(&mut self) {
-        errno::set_errno(self.0);
+/// Watches `std` take a key as it makes its first handle. If it does not, threads have the system's names.
+///
+/// With other C libraries than glibc, `std` sets that key for thread-locals too, even after the handle is gone.
+fn find_key_of_std() -> Option<libc::pthread_key_t> {
+    let mut next_key = 0;
+    // SAFETY: the key is ours to delete. glibc gives out the lowest free key, and null as the value of a free one.
+    unsafe {
+        if !cfg!(target_env = "gnu") || libc::pthread_key_create(&mut next_key, None) != 0 {
+            return None;
+        }
+        libc::pthread_key_delete(next_key);
+        drop(std::thread::current());
+        (!libc::pthread_getspecific(next_key).is_null()).then_some(next_key)
     }
 }
 
