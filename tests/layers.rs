@@ -210,7 +210,7 @@ fn the_sampler_is_layered() {
         &["linux/link", "linux/trace", "linux/fold"],
         &["linux/samples"],
         &["linux/stack"],
-        &["linux/cpu", "code", "refusal"],
+        &["linux/cpu", "linux/files", "linux/log", "code", "orders", "refusal"],
     ]);
 }
 

@@ -219,3 +219,15 @@ fn statements_on_one_line_each_name_their_own_native_function() {
         assert!(table.contains(row), "{table}");
     }
 }
+
+#[test]
+fn the_header_says_how_much_processor_time_no_sample_met() {
+    let mut profile = builder(0);
+    let main = profile.child(None, &own(Kind::Function, 1, "fn main()"), UNCOUNTED);
+    profile.add(main, 0, &samples(800, 500));
+    let unsampled = profile.child(None, &native(timeit_profile::UNSAMPLED), UNCOUNTED);
+    profile.add(unsampled, 0, &samples(100, 0));
+    let report = profile.finish().table().to_string();
+    assert!(report.lines().nth(1).unwrap().starts_with("No sample met 25% of the 400ms"), "{report}");
+    assert!(!sampled(0).table().to_string().contains("No sample met"));
+}

@@ -9,13 +9,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 use timeit_profile::Profile;
 
-use super::code::Code;
+use super::orders::Orders;
 use super::refusal::impossible;
 
 pub enum Sampler {}
 
 impl Sampler {
-    pub fn start(_: &Code) -> Result<Self> {
+    pub fn start(_: &Orders) -> Result<Self> {
         refuse()
     }
 

@@ -5,6 +5,7 @@ mod code;
 mod elsewhere;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod linux;
+mod orders;
 mod refusal;
 
 pub use code::{Code, File, Function};
@@ -12,4 +13,5 @@ pub use code::{Code, File, Function};
 pub use elsewhere::{Sampler, enlist, help};
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub use linux::{Sampler, enlist, help};
+pub use orders::Orders;
 pub use refusal::check_target;

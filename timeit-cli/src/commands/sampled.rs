@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
-use timeit_sample::{Code, File, Function, Sampler};
+use timeit_sample::{Code, File, Function, Orders, Sampler};
 
 use super::counts::{self, Input};
 use super::job::{Job, Outcome};
+use super::settings;
 use crate::build::Build;
 use crate::messages;
 use crate::saved::Recording;
@@ -39,7 +40,13 @@ fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
     let (selection, crates) = (job.selection.for_sampling(), job.crates()?);
     let sources = source::read(&crates, &project.root)?;
     let selected = selection.check(&sources)?;
-    let sampler = Sampler::start(&selected_code(&project.root, &sources, &selection))?;
+    let recording = Recording::start(project)?;
+    let sampler = Sampler::start(&Orders {
+        code: selected_code(&project.root, &sources, &selection),
+        profile: recording.folder.join("sampled.json"),
+        save_period: settings::save_period(),
+        log: project.home().join("sampler.log"),
+    })?;
     drop(sources);
     let twice =
         if counts { "; the program runs twice: sampled, then with probes for the counts" } else { "" };
@@ -48,7 +55,6 @@ fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
     let mut cargo = job.cargo();
     let build = Build::claim(&mut cargo, project, "sampled")?;
     build.keep_debug_info(&mut cargo, project, config, &job.selection)?;
-    let recording = Recording::start(project)?;
     let status = job.launch(cargo, build, &recording, Some(sampler.id()))?;
     let mut warnings = Vec::new();
     let profile = sampler.finish(&mut warnings);

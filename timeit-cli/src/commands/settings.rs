@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use timeit_profile::settings::Settings;
@@ -11,7 +12,7 @@ use crate::messages;
 use crate::saved::Report;
 
 /// How often programs save, unless the user says.
-const PERIOD: &str = "1s";
+const PERIOD: Duration = Duration::from_secs(1);
 
 /// The settings for the library's report at exit govern this one, unless a flag does.
 pub fn apply_to(report: &mut Report) -> Result<()> {
@@ -31,6 +32,14 @@ pub fn apply_to(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// How often the sampler saves.
+pub fn save_period() -> Duration {
+    let given = std::env::var_os("TIMEIT_EVERY").filter(|value| !value.is_empty());
+    Settings::read(&|name| given.as_deref().filter(|_| name == "TIMEIT_EVERY"), &mut |_, _| {})
+        .every
+        .unwrap_or(PERIOD)
+}
+
 /// The settings that bear on recording. A bad one is an error.
 pub fn for_programs() -> Result<Vec<(String, String)>> {
     let variables: HashMap<_, _> = std::env::vars_os().filter(|(_, value)| !value.is_empty()).collect();
@@ -48,6 +57,6 @@ pub fn for_programs() -> Result<Vec<(String, String)>> {
     let given =
         |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
     // Saving takes a thread, and the exact clock is how a program does without one.
-    let every = given("TIMEIT_EVERY").or((!is_exact).then(|| ("TIMEIT_EVERY".into(), PERIOD.into())));
+    let every = given("TIMEIT_EVERY").or((!is_exact).then(|| ("TIMEIT_EVERY".into(), format!("{PERIOD:?}"))));
     Ok(["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).chain(every).collect())
 }

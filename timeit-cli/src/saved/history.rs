@@ -13,8 +13,8 @@ use timeit_profile::units::bytes;
 use timeit_profile::{Format, Profile};
 
 use super::recording::Recording;
-use crate::messages;
 use crate::project::Project;
+use crate::{launch, messages};
 
 const COMPRESSED: &str = "gz";
 /// The size of all runs past which the user is told.
@@ -53,7 +53,7 @@ pub fn latest(project: &Project) -> Result<Profile> {
                 messages::progress("this is the latest save of a run that is still going");
                 return Ok(profile);
             }
-            Ok(_) => messages::progress("a run is going on, but has saved nothing yet"),
+            Ok(_) => messages::warn("a run is going on, but has saved nothing yet; this is an earlier one"),
             // It has just ended.
             Err(_) if !recording.folder.exists() => {}
             Err(error) => return Err(error),
@@ -78,6 +78,8 @@ pub fn rescue(project: &Project) -> Vec<Recording> {
                     "the last save of a run that was cut short is now {}",
                     file.display()
                 ));
+            } else if launch::has_started(&recording.folder) {
+                messages::warn("a run was cut short before its first save, and is lost");
             }
             anyhow::Ok(())
         };

@@ -33,7 +33,7 @@ pub use histogram::Histogram;
 pub use history::{LargeDrop, Location, Origin};
 pub use merge::merge_side_by_side;
 pub(crate) use place::LineKey;
-pub use place::{Kind, Place, SourceFile, is_called};
+pub use place::{Kind, Place, SourceFile, UNSAMPLED, is_called};
 pub(crate) use rank::Ranked;
 pub use row::{Row, place_of};
 pub(crate) use tree::thread_entry;

@@ -34,6 +34,9 @@ choice! {
     }
 }
 
+/// The name of the native top row with the processor time that no sample met.
+pub const UNSAMPLED: &str = "[no sample]";
+
 /// Whether the row above one of this kind called it, instead of containing it in the source.
 pub fn is_called(kind: Kind) -> bool {
     matches!(kind, Kind::Function | Kind::Closure | Kind::Async | Kind::Section | Kind::Native)

@@ -6,7 +6,7 @@ use super::sheet::Sheet;
 use super::table::{Reader, Table, View};
 use super::waits;
 use crate::base::units;
-use crate::data::{Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, fraction};
+use crate::data::{Costs, Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, UNSAMPLED, fraction};
 
 pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
     let table = digest.table;
@@ -23,6 +23,7 @@ pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
         });
     }
     lines.extend(slowdown(profile));
+    lines.extend(unsampled(profile));
     lines
 }
 
@@ -74,6 +75,15 @@ pub(super) fn slowdown(profile: &Profile) -> Option<String> {
     const LEAST_NANOS: u64 = 1_000_000;
     (profile.total(Metric::ProbeTime)? >= (profile.total[Metric::Time] / 5).max(LEAST_NANOS))
         .then(|| WARNING.into())
+}
+
+fn unsampled(profile: &Profile) -> Option<String> {
+    let running = |costs: &Costs| costs[Metric::Time].saturating_sub(costs[Metric::Blocked]);
+    let rows = profile.outermost(|row| row.kind() == Kind::Native && row.text() == UNSAMPLED);
+    let part = rows.iter().map(|row| running(&row.node().total)).reduce(u64::saturating_add)?;
+    let whole = running(&profile.total);
+    let (share, whole) = (units::percent(fraction(part, whole)), units::time(whole as f64));
+    Some(format!("No sample met {share} of the {whole} of processor time. That part is the row {UNSAMPLED}."))
 }
 
 pub(super) fn notes(digest: &Digest<'_>, sheets: &[Sheet]) -> Vec<String> {

@@ -1,14 +1,14 @@
 //! How the command and its runners talk to the sampler.
 //!
-//! The command writes the selected code to its input, and closes that to end it. So it also ends if the
-//! command dies. It answers on its output. A runner asks to be traced through a socket.
+//! The command writes its orders to its input, and closes that to end it. So it also ends if the
+//! command dies. It answers on its output, and saves the profile in a file. A runner asks to be traced through a socket.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -16,14 +16,13 @@ use rustix::process::{PTracer, Pid, set_ptracer};
 use serde::de::DeserializeOwned;
 use timeit_profile::Profile;
 
-use crate::code::Code;
+use crate::orders::Orders;
 use crate::refusal::impossible;
 
 /// The first argument of the sampler's process.
 pub const FLAG: &str = "--timeit-sampler";
 
 /// A line of the sampler's output, as JSON: first whether it can trace, and at the end its warnings.
-/// The profile follows.
 pub type Answer<T> = Result<T, String>;
 
 pub fn address(sampler: u32) -> std::io::Result<SocketAddr> {
@@ -41,19 +40,20 @@ pub fn command() -> std::io::Result<Command> {
 pub struct Sampler {
     process: Child,
     output: BufReader<ChildStdout>,
+    profile: PathBuf,
 }
 
 impl Sampler {
     /// Fails at once if this system does not let it trace.
-    pub fn start(code: &Code) -> Result<Self> {
+    pub fn start(orders: &Orders) -> Result<Self> {
         // In a group of its own it gets no signal from the terminal, which the program could not take
         // while its tracer was stopped.
         let spawned = command().and_then(|mut command| command.process_group(0).spawn());
         let mut process = spawned.context("cannot start the sampler")?;
         let output = BufReader::new(process.stdout.take().context("the sampler has no output")?);
         let mut input = process.stdin.as_ref().context("the sampler has no input")?;
-        writeln!(input, "{}", serde_json::to_string(code)?).context("cannot write to the sampler")?;
-        let mut sampler = Self { process, output };
+        writeln!(input, "{}", serde_json::to_string(orders)?).context("cannot write to the sampler")?;
+        let mut sampler = Self { process, output, profile: orders.profile.clone() };
         sampler.answer::<()>().map_err(impossible)?;
         Ok(sampler)
     }
@@ -67,7 +67,7 @@ impl Sampler {
     pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Profile> {
         drop(self.process.stdin.take());
         warnings.extend(self.answer::<Vec<String>>()?);
-        let profile = Profile::from_reader(&mut self.output).context("cannot read the sampler's profile");
+        let profile = Profile::load(&self.profile).context("cannot read the sampler's profile");
         self.process.wait()?;
         profile
     }

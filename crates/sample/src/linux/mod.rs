@@ -1,8 +1,10 @@
 //! The sampler proper, which is a process of its own.
 
 mod cpu;
+mod files;
 mod fold;
 mod link;
+mod log;
 mod samples;
 mod service;
 mod stack;

@@ -1,14 +1,17 @@
 //! What the tracer hands to the thread that makes rows of it.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::time::Duration;
 
 use timeit_profile::{Figures, Metric};
 
 use super::stack::Stack;
 
 /// A batch is sent at this many frames, which bounds the memory and keeps short runs free of reading symbols.
-const BATCH_FRAMES: usize = 1 << 15;
+pub const BATCH_FRAMES: usize = 1 << 15;
+/// This many may wait while the debug info of a large program is read.
+const QUEUED_BATCHES: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct ThreadEntry {
@@ -44,33 +47,88 @@ impl Samples {
 /// One look at a running thread, or all those at one unbroken sleep.
 pub struct Sample {
     pub thread: ThreadEntry,
-    pub stack: Stack,
+    /// `None` for time on a processor that no sample met.
+    pub stack: Option<Stack>,
     pub weight: Samples,
     pub is_sleep: bool,
 }
 
+impl Sample {
+    /// A measure of the memory that it takes.
+    pub fn frames(&self) -> usize {
+        4 + self.stack.as_ref().map_or(0, |stack| stack.frames.len())
+    }
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub samples: Vec<Sample>,
+    /// The length of the run so far, if the profile is to be saved with these.
+    pub save_at: Option<Duration>,
+}
+
+/// It never waits for the receiver while programs are traced, since they would wait with it.
 pub struct Outbox {
-    batch: Vec<Sample>,
+    batch: Batch,
     frames: usize,
-    sender: Sender<Vec<Sample>>,
+    sender: SyncSender<Batch>,
 }
 
 impl Outbox {
-    pub fn new(sender: Sender<Vec<Sample>>) -> Self {
-        Self { batch: Vec::new(), frames: 0, sender }
+    pub fn new() -> (Self, Receiver<Batch>) {
+        let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
+        (Self { batch: Batch::default(), frames: 0, sender }, receiver)
     }
 
     pub fn push(&mut self, sample: Sample) {
-        self.frames += 1 + sample.stack.frames.len();
-        self.batch.push(sample);
-        if self.frames >= BATCH_FRAMES {
-            self.flush();
-        }
+        self.frames += sample.frames();
+        self.batch.samples.push(sample);
     }
 
-    pub fn flush(&mut self) {
-        self.frames = 0;
+    /// Sends a full batch. While that fails, no more samples should be taken.
+    pub fn make_room(&mut self) -> bool {
+        self.frames < BATCH_FRAMES || self.try_send()
+    }
+
+    pub fn ask_to_save(&mut self, wall: Duration) {
+        self.batch.save_at = Some(wall);
+        self.try_send();
+    }
+
+    fn try_send(&mut self) -> bool {
         // If the receiver has failed, the program must still be seen to its end.
-        let _ = self.sender.send(std::mem::take(&mut self.batch));
+        match self.sender.try_send(std::mem::take(&mut self.batch)) {
+            Err(TrySendError::Full(batch)) => self.batch = batch,
+            _ => self.frames = 0,
+        }
+        self.frames == 0
+    }
+
+    /// Ends the queue, and returns the samples that are not in it.
+    pub fn close(self) -> Vec<Sample> {
+        self.batch.samples
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_queue_refuses_more_and_loses_nothing() {
+        let ((mut outbox, batches), mut count) = (Outbox::new(), 0);
+        while outbox.make_room() {
+            outbox.push(Sample {
+                thread: ThreadEntry::default(),
+                stack: None,
+                weight: Samples::default(),
+                is_sleep: false,
+            });
+            count += 1;
+            assert!(count <= (QUEUED_BATCHES + 1) * BATCH_FRAMES);
+        }
+        let first = batches.recv().unwrap().samples.len();
+        assert!(outbox.make_room() && outbox.close().is_empty());
+        assert_eq!(first + batches.iter().map(|batch| batch.samples.len()).sum::<usize>(), count);
     }
 }

@@ -6,27 +6,31 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::ExitCode;
-use std::sync::mpsc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::socket::{getsockopt, sockopt};
 use nix::unistd::{Pid, geteuid};
-use timeit_profile::{Format, Profile};
+use timeit_profile::UNSAMPLED;
 
 use super::fold::Folder;
 use super::link::{self, Answer};
-use super::samples::Outbox;
+use super::log::Log;
+use super::samples::{Batch, Outbox};
 use super::trace::{self, Tracer};
+use crate::orders::Orders;
 use crate::refusal::impossible;
 
 /// The parser recurses, and generated code can nest deeply.
 const FOLDING_STACK: usize = 128 << 20;
+/// Each save has the tracer go through all threads.
+const SHORTEST_SAVE_PERIOD: Duration = Duration::from_millis(50);
+/// Saving takes at most one part in this many of the time.
+const SAVING_PARTS: u32 = 5;
 
 /// `None` unless this program was started as a sampler.
 pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {
@@ -36,40 +40,62 @@ pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {
 fn serve() -> Result<()> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
-    let code = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
+    let orders = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
+    let Orders { code, profile: file, save_period, log } = orders;
+    let mut log = Log::create(&log);
     let inputs = Inputs::open().and_then(|inputs| try_tracing().map(|()| inputs));
-    answer(&inputs.as_ref().map(|_| ()).map_err(|error| format!("{error:#}")))?;
+    let problem = inputs.as_ref().err().map(|error| format!("{error:#}"));
+    problem.iter().for_each(|problem| log.note(problem));
+    answer(&problem.map_or(Ok(()), Err))?;
     let Ok(inputs) = inputs else { return Ok(()) };
 
-    let (start, (sender, batches)) = (SystemTime::now(), mpsc::channel());
+    let (start, (outbox, batches)) = (SystemTime::now(), Outbox::new());
     // The kernel lets go of the programs when their tracing thread ends, before the slow part begins.
     let tracing = std::thread::spawn(move || {
-        let mut tracer = Tracer::new(Outbox::new(sender));
+        let mut tracer = Tracer::new(outbox, log, save_period.max(SHORTEST_SAVE_PERIOD));
         inputs.trace_until_closed(&mut tracer);
         tracer.leave()
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
-        let mut folder = Folder::new(code);
-        batches.into_iter().for_each(|batch| folder.add(batch));
-        let traced = tracing.join().ok()?;
-        Some((folder.met_selected, folder.profile(start, traced.wall), traced))
+        let (mut folder, mut next_save) = (Folder::new(code), Instant::now());
+        for Batch { samples, save_at } in batches {
+            folder.add(samples);
+            if let Some((wall, now)) = save_at.zip(Some(Instant::now()).filter(|now| *now >= next_save)) {
+                // If this fails, so does the last save, which says why.
+                let _ = folder.profile(start, wall).save(&file);
+                next_save = now + now.elapsed() * SAVING_PARTS;
+            }
+        }
+        let (traced, rest) = tracing.join().ok()?;
+        folder.add(rest);
+        let save = || folder.profile(start, traced.wall).save(&file).map_err(|error| error.to_string());
+        let warnings =
+            warnings(&traced, folder.met_selected).inspect_err(|_| _ = std::fs::remove_file(&file));
+        Some(warnings.and_then(|warnings| save().map(|()| warnings)))
     })?;
-    let (met_selected, profile, traced) = folding.join().ok().flatten().context("the sampler failed")?;
+    let outcome = folding.join().ok().flatten().context("the sampler failed")?;
     // If the command has died, there is nobody to tell.
-    let _ = report(&profile, &traced, met_selected);
+    let _ = answer(&outcome);
     Ok(())
 }
 
-fn report(profile: &Profile, traced: &trace::Summary, met_selected: bool) -> Result<()> {
-    if !traced.expected.is_empty() && !traced.ran_expected && !met_selected {
+fn warnings(traced: &trace::Summary, met_selected: bool) -> Answer<Vec<String>> {
+    if !traced.expected.is_empty() && !traced.ran_expected && !met_selected && traced.unreadable.is_empty() {
         let cause = "the runner did not execute the program on this machine, as an emulator does not";
-        return answer::<()>(&Err(impossible(cause).to_string()));
+        return Err(impossible(cause).to_string());
     }
-    let warnings = traced.unprivileged.iter().map(|program| {
+    let unprivileged = traced.unprivileged.iter().map(|program| {
         format!("{} ran without its owner's privileges, as any traced program does", program.display())
     });
-    answer(&Ok(warnings.collect::<Vec<_>>()))?;
-    Ok(profile.table().write(Format::Json, &mut std::io::BufWriter::new(std::io::stdout().lock()))?)
+    let unreadable = traced.unreadable.iter().map(|(program, error)| {
+        format!(
+            "a process of `{program}` forbids dumps, or a sandbox hides its memory ({error}). \
+             Its waits are missing, and its processor time is in the row {UNSAMPLED}"
+        )
+    });
+    let clocks = "this kernel or sandbox does not tell how long threads run. \
+                  Preemption counts as processor time, and short bursts of work may be missing";
+    Ok(unprivileged.chain(unreadable).chain(traced.lacks_clocks.then(|| clocks.into())).collect())
 }
 
 fn answer<T: serde::Serialize>(answer: &Answer<T>) -> Result<()> {
@@ -106,9 +132,6 @@ struct Inputs {
 
 impl Inputs {
     fn open() -> Result<Self> {
-        // Each sampled thread has two files open.
-        let (_, most) = getrlimit(Resource::RLIMIT_NOFILE)?;
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, most, most);
         let signals = SigSet::from_iter([Signal::SIGCHLD, Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP]);
         signals.thread_block()?;
         let listener = UnixListener::bind_addr(&link::address(std::process::id())?);

@@ -86,13 +86,15 @@ fn ctrl_z_stops_the_program_and_ctrl_c_gives_the_report_so_far() {
 }
 
 #[test]
-fn the_program_runs_on_untraced_if_the_command_is_killed() {
+fn the_run_can_be_shown_meanwhile_and_after_the_command_is_killed_and_the_program_runs_on() {
     let project = Sandbox::of("sampled");
     let mut job = Job::start(&project);
+    eventually(|| project.timeit("show").stderr.contains("the latest save of a run that is still going"));
     job.command.kill().unwrap();
     job.command.wait().unwrap();
     eventually(|| job.status("TracerPid:") == "0");
     job.stop(&project);
+    project.timeit("show").ended_with(0).says("cut short is now").shows("spin(5)");
 }
 
 #[test]
@@ -102,4 +104,6 @@ fn the_program_runs_on_if_the_sampler_is_killed() {
     signal(job.status("TracerPid:").parse().unwrap(), libc::SIGKILL);
     job.stop(&project);
     Outcome::from(job.command.wait_with_output().unwrap()).ended_with(2).says("the sampler ended");
+    // It may or may not have saved by then.
+    project.timeit("show").says("was cut short");
 }

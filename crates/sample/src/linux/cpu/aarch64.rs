@@ -10,6 +10,8 @@ use super::{Call, Context, Registers, Target};
 pub const SIGNAL_RETURN: &[u8] = &[0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4];
 /// The calls whose fourth argument is a timeout in milliseconds.
 pub const EPOLL_WAITS: &[i64] = &[libc::SYS_epoll_pwait];
+/// `libc` does not name it on every target.
+pub const SENDFILE: i64 = 71;
 /// Whether `ending_call` can tell the end of a signal handler from that of the call which it interrupted.
 pub const SEES_SIGNAL_RETURN: bool = false;
 

@@ -9,6 +9,7 @@ use super::{Call, Context, Registers, Target};
 pub const SIGNAL_RETURN: &[u8] = &[0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
 /// The calls whose fourth argument is a timeout in milliseconds.
 pub const EPOLL_WAITS: &[i64] = &[libc::SYS_epoll_wait, libc::SYS_epoll_pwait];
+pub const SENDFILE: i64 = libc::SYS_sendfile;
 /// Whether `ending_call` can tell the end of a signal handler from that of the call which it interrupted.
 pub const SEES_SIGNAL_RETURN: bool = true;
 

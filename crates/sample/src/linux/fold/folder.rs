@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use timeit_profile::{Builder, Event, Measured, Method, Metric, NodeId, Profile};
+use timeit_profile::{Builder, Event, Measured, Method, Metric, NodeId, Profile, UNSAMPLED};
 
 use super::debug_info::{DebugInfo, Function};
 use super::places::{Places, Step};
@@ -20,6 +20,9 @@ const OPEN_IMAGES: usize = 16;
 /// This many of the longest sleeps are kept, and this many of one row.
 const STALLS: usize = 100;
 const STALLS_OF_A_ROW: usize = 10;
+
+/// The row of what the kernel and the runtime do around a thread's main function.
+const START_AND_EXIT: &str = "[start and exit]";
 
 pub struct Folder {
     sources: Sources,
@@ -54,6 +57,10 @@ impl Folder {
         let mut steps = Vec::new();
         for Sample { thread, stack, weight, is_sleep } in batch {
             steps.clear();
+            let Some(stack) = stack else {
+                self.add_outside(UNSAMPLED, &thread, weight);
+                continue;
+            };
             let nowhere =
                 (stack.frames.is_empty() && !stack.has_root).then_some(Frame { image: None, address: 0 });
             for frame in stack.frames.iter().chain(&nowhere).rev() {
@@ -66,6 +73,9 @@ impl Folder {
                 continue;
             }
             let Some(row) = tree::row_of(&mut self.tree, &steps, stack.has_root, &mut self.places) else {
+                if !is_sleep {
+                    self.add_outside(START_AND_EXIT, &thread, weight);
+                }
                 continue;
             };
             let thread = self.index_of(&thread);
@@ -75,6 +85,15 @@ impl Folder {
             }
         }
         self.keep_longest_stalls();
+    }
+
+    /// Gives processor time that no line has to a top row of this name, so that the total is the kernel's.
+    fn add_outside(&mut self, name: &str, thread: &ThreadEntry, weight: Samples) {
+        let step = self.places.native(name.into());
+        if let Some(row) = tree::row_of(&mut self.tree, &[step], true, &mut self.places) {
+            let thread = self.index_of(thread);
+            self.tree.add(row, thread, &weight.figures());
+        }
     }
 
     /// A thread is shown under the last name that it had.

@@ -14,7 +14,7 @@ mod unwind;
 
 pub use bytes::Bytes;
 pub use image::Image;
-pub use memory::Memory;
+pub use memory::{Memory, OpenFiles};
 pub use space::{AddressSpace, Frame};
 pub use symbols::Symbols;
 pub use unwind::{Stack, Unwinder};

@@ -1,106 +1,165 @@
 //! Decides how much of a thread's time each of its samples stands for.
 //!
-//! A look at a thread stands for the time since the last. So a thread that lives for a tenth of a tick
-//! is met one time in ten, and then counts for a whole tick.
+//! The scheduler's clocks say how long the thread ran, and samples only say where. That time is never
+//! given to a sleep, and never dropped. If the thread ran on from one sample to the next, the later one
+//! has the time between them. All other time on the processor goes to [`Bursts`].
 
-use std::time::Instant;
-
+use super::bursts::Bursts;
 use super::delays::SharedDelays;
 use super::status::Clocks;
 use crate::linux::samples::{Outbox, Sample, Samples, ThreadEntry};
 use crate::linux::stack::Stack;
 
-/// A thread that was not seen running for this long may be looked at less often.
-const IDLE_NS: u64 = 100_000_000;
+/// A shorter time off the processor may be the end of our own stop.
+const SHORTEST_SLEEP_NS: u64 = 50_000;
+/// A sleep that no look met is taken for the last one that was met, if that is at most this many samples ago.
+const SLEEP_MEMORY: u32 = 16;
+/// A thread is busy if it has run for this long of late, where older time counts half for each half-life.
+const BUSY_NS: f64 = 10e6;
+const HALF_LIFE_NS: f64 = 100e6;
 
-/// Times are on the tracer's clock.
+/// A time on the tracer's clock, and the thread's own clocks then, if the kernel has them.
+#[derive(Clone, Copy, Default)]
+pub struct Moment {
+    pub ns: u64,
+    pub clocks: Option<Clocks>,
+}
+
 #[derive(Default)]
 pub struct Account {
     pub entry: ThreadEntry,
-    /// The time before this is in samples, and the clocks are as they were then.
-    pub counted_ns: u64,
-    clocks: Option<Clocks>,
-    last_ran_ns: Option<u64>,
-    /// Whether a tick has passed it over since the last look.
-    pub was_skipped: bool,
-    /// The time that it ran between rare looks, which goes to its next running sample.
-    unplaced: Clocks,
+    pub bursts: Bursts,
+    /// The time before this has been given out.
+    counted: Moment,
+    last_seen: Seen,
+    /// The latest one, which may have ended.
     sleep: Option<Sleep>,
     delays: SharedDelays,
+    recent_ns: f64,
 }
 
-/// A stack, whether the thread sleeps there, and its clocks.
-pub type Seen = (Stack, bool, Option<Clocks>);
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Seen {
+    #[default]
+    Never,
+    Asleep,
+    /// This many times since it was last asleep.
+    Running(u32),
+}
 
 struct Sleep {
-    stack: Stack,
+    stack: Option<Stack>,
+    /// What has not been sent yet.
     weight: Samples,
     /// When it was first and last seen, which its true length exceeds.
-    seen: (Instant, Instant),
+    seen_ns: (u64, u64),
+}
+
+/// The time between two moments.
+struct Interval {
+    start_ns: u64,
+    running_ns: u64,
+    /// Off the processor, and the part of that in which the thread was ready.
+    off_ns: u64,
+    queued_ns: u64,
+}
+
+impl Interval {
+    /// Without clocks, the thread is taken to have been all along as it was found.
+    fn between(from: Moment, to: Moment, is_running: bool) -> Self {
+        let time_ns = to.ns.saturating_sub(from.ns);
+        let spent = from.clocks.zip(to.clocks).map(|(from, to)| to.since(from));
+        let running_ns = spent.map_or(if is_running { time_ns } else { 0 }, |spent| spent.running_ns);
+        let off_ns = time_ns.saturating_sub(running_ns);
+        Self { start_ns: from.ns, running_ns, off_ns, queued_ns: spent.map_or(0, |spent| spent.queued_ns) }
+    }
 }
 
 impl Account {
-    pub fn new(entry: ThreadEntry, counted_ns: u64, clocks: Option<Clocks>) -> Self {
-        Self { entry, counted_ns, clocks, ..Self::default() }
+    pub fn new(entry: ThreadEntry, start: Moment) -> Self {
+        Self { entry, counted: start, ..Self::default() }
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.sleep.is_some()
-    }
-
-    pub fn is_idle(&self, now_ns: u64) -> bool {
-        self.is_asleep() && self.last_ran_ns.is_none_or(|ran| now_ns - ran > IDLE_NS)
+        self.last_seen == Seen::Asleep
     }
 
     pub fn is_in_same_sleep(&self, clocks: Option<Clocks>) -> bool {
-        self.is_asleep() && clocks.is_some() && clocks == self.clocks
+        self.is_asleep() && clocks.is_some() && clocks == self.counted.clocks
     }
 
+    /// Whether it has slept, and has run little of late.
+    pub fn is_idle(&self) -> bool {
+        self.sleep.is_some() && self.recent_ns < BUSY_NS
+    }
+
+    fn advance(&mut self, to: Moment, is_running: bool) -> Interval {
+        let interval = Interval::between(self.counted, to, is_running);
+        let decay = (-((interval.running_ns + interval.off_ns) as f64) / HALF_LIFE_NS).exp2();
+        self.recent_ns = self.recent_ns * decay + interval.running_ns as f64;
+        self.counted = Moment { ns: to.ns.max(self.counted.ns), clocks: to.clocks.or(self.counted.clocks) };
+        interval
+    }
+
+    pub fn add_same_sleep(&mut self, now_ns: u64) {
+        let interval = self.advance(Moment { ns: now_ns, ..self.counted }, false);
+        self.prolong_sleep(interval.off_ns);
+        if let Some(sleep) = &mut self.sleep {
+            sleep.weight.count += 1;
+            sleep.seen_ns.1 = sleep.seen_ns.1.max(now_ns);
+        }
+    }
+
+    /// The wait for a processor after a sleep belongs to the sleep too.
+    pub fn add_sleep(&mut self, stack: Option<Stack>, now: Moment, outbox: &mut Outbox) {
+        let interval = self.advance(now, false);
+        self.bursts.add_time(interval.running_ns);
+        self.end_sleep(outbox);
+        self.delays.flush(outbox);
+        let weight = Samples { count: 1, first_ns: Some(interval.start_ns), ..Samples::default() };
+        self.sleep = Some(Sleep { stack, weight, seen_ns: (now.ns, now.ns) });
+        self.last_seen = Seen::Asleep;
+        self.prolong_sleep(interval.off_ns);
+    }
+
+    /// Takes back a sleep that was only the thread's wait for us.
     pub fn forget_sleep(&mut self, clocks: Option<Clocks>) {
         if self.is_in_same_sleep(clocks) {
-            self.sleep = None;
+            (self.sleep, self.last_seen) = (None, Seen::Never);
         }
     }
 
-    pub fn add_same_sleep(&mut self, now_ns: u64, now: Instant) {
-        self.prolong_sleep(now_ns - self.counted_ns);
-        (self.counted_ns, self.was_skipped) = (now_ns, false);
-        if let Some(sleep) = &mut self.sleep {
-            (sleep.weight.count, sleep.seen.1) = (sleep.weight.count + 1, now);
+    /// The thread was asked to stop at `look`, and did at `stop`. Its looks are `spacing_ns` apart on average.
+    pub fn add_running(
+        &mut self,
+        stack: Option<Stack>,
+        (look, stop): (Moment, Moment),
+        spacing_ns: u64,
+        outbox: &mut Outbox,
+    ) {
+        let stopping = Interval::between(look, stop, true);
+        let Interval { start_ns, running_ns, off_ns, queued_ns } = self.advance(stop, true);
+        let mut slept_ns = off_ns.saturating_sub((stop.ns - look.ns).max(stopping.queued_ns));
+        if !self.is_asleep() {
+            slept_ns = slept_ns.saturating_sub(queued_ns.saturating_sub(stopping.queued_ns));
         }
-    }
-
-    /// `now_ns` is the time of the tick, and `now` that at which the thread was seen.
-    pub fn add(&mut self, seen: Seen, now_ns: u64, now: Instant, outbox: &mut Outbox) {
-        let (stack, is_asleep, clocks) = seen;
-        let (first_ns, mut time_ns) = (Some(self.counted_ns), now_ns - self.counted_ns);
-        self.counted_ns = now_ns;
-        let before = std::mem::replace(&mut self.clocks, clocks);
-        let (from, to) = before.zip(clocks).unwrap_or_default();
-        let mut queued_ns = to.queued_ns.saturating_sub(from.queued_ns).min(time_ns);
-        let running_ns = to.running_ns.saturating_sub(from.running_ns).min(time_ns - queued_ns);
-        // Between rare looks, the state at the end says little. The scheduler knows how the time was split.
-        if std::mem::take(&mut self.was_skipped) && clocks.is_some() {
-            self.unplaced.running_ns += running_ns;
-            self.unplaced.queued_ns += queued_ns;
-            self.prolong_sleep(time_ns - running_ns - queued_ns);
-            (time_ns, queued_ns) = (0, 0);
+        let in_a_row = if let Seen::Running(count) = self.last_seen { count } else { 0 };
+        self.last_seen = Seen::Running(in_a_row.saturating_add(1));
+        if in_a_row == SLEEP_MEMORY {
+            self.end_sleep(outbox);
         }
-        let mut weight = Samples { count: 1, first_ns, ..Samples::default() };
-        // The wait for a processor after a sleep does belong where the sleep was.
-        let is_steady = self.sleep.is_none() && before.is_some();
-        self.end_sleep(outbox);
-        if is_asleep {
-            self.delays.flush(outbox);
-            self.sleep = Some(Sleep { stack, weight, seen: (now, now) });
-            return self.prolong_sleep(time_ns);
+        let weight = Samples { count: 1, first_ns: Some(start_ns), ..Samples::default() };
+        let mut sample = Sample { thread: self.entry.clone(), stack, weight, is_sleep: false };
+        let ran_on = in_a_row > 0 && slept_ns <= SHORTEST_SLEEP_NS + running_ns / 8;
+        if ran_on || stop.clocks.is_none() {
+            sample.weight.time_ns = running_ns;
+            return self.delays.push(sample, off_ns, outbox);
         }
-        let unplaced = std::mem::take(&mut self.unplaced);
-        weight.time_ns = time_ns + unplaced.running_ns + unplaced.queued_ns;
-        weight.blocked_ns = queued_ns + unplaced.queued_ns;
-        self.last_ran_ns = Some(now_ns);
-        let sample = Sample { thread: self.entry.clone(), stack, weight, is_sleep: false };
-        if is_steady { self.delays.push(sample, running_ns, outbox) } else { outbox.push(sample) }
+        let delay_ns = if self.sleep.is_some() { off_ns - slept_ns } else { off_ns };
+        self.prolong_sleep(slept_ns);
+        (sample.weight.time_ns, sample.weight.blocked_ns) = (delay_ns, delay_ns);
+        self.bursts.add_time(running_ns);
+        self.bursts.add_sample(sample, running_ns.max(spacing_ns), outbox);
     }
 
     fn prolong_sleep(&mut self, time_ns: u64) {
@@ -111,18 +170,32 @@ impl Account {
     }
 
     fn end_sleep(&mut self, outbox: &mut Outbox) {
-        if let Some(Sleep { stack, mut weight, seen }) = self.sleep.take() {
-            let unbroken_ns = ((seen.1 - seen.0).as_nanos() as u64).min(weight.time_ns);
-            weight.longest_ns = Some(unbroken_ns).filter(|&time| time > 0);
+        if let Some(Sleep { stack: stack @ Some(_), mut weight, seen_ns }) = self.sleep.take() {
+            weight.longest_ns = Some(seen_ns.1 - seen_ns.0).filter(|&time| time > 0);
             outbox.push(Sample { thread: self.entry.clone(), stack, weight, is_sleep: true });
         }
     }
 
-    /// A sleeper that was passed over has slept until now, for all that is known.
-    pub fn end(&mut self, now_ns: u64, outbox: &mut Outbox) {
-        if self.was_skipped {
-            self.prolong_sleep(now_ns - self.counted_ns);
+    /// Sends what a save should have, apart from the bursts. A sleep that goes on is sent as far as it has come.
+    pub fn flush(&mut self, outbox: &mut Outbox) {
+        self.delays.flush(outbox);
+        if let Some(Sleep { stack: stack @ Some(_), weight, .. }) = &mut self.sleep
+            && weight.time_ns > 0
+        {
+            let rest = Samples { first_ns: weight.first_ns, ..Samples::default() };
+            let (stack, weight) = (stack.clone(), std::mem::replace(weight, rest));
+            outbox.push(Sample { thread: self.entry.clone(), stack, weight, is_sleep: true });
         }
+    }
+
+    /// Counts up to the thread's end. Only the bursts are then left to send.
+    pub fn close(&mut self, now: Moment, outbox: &mut Outbox) {
+        let interval = self.advance(now, false);
+        self.bursts.add_time(interval.running_ns);
+        if self.is_asleep() {
+            self.prolong_sleep(interval.off_ns);
+        }
+        self.last_seen = Seen::Never;
         self.end_sleep(outbox);
         self.delays.flush(outbox);
     }

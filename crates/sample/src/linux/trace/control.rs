@@ -3,7 +3,6 @@
 use nix::libc::{self, c_int};
 use nix::sys::ptrace::{self, Options};
 use nix::unistd::Pid;
-use rustix::process::{WaitOptions, wait};
 
 /// Why a traced thread waits for us.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,18 +27,60 @@ pub fn seize(process: Pid) -> nix::Result<()> {
     ptrace::seize(process, spawns | Options::PTRACE_O_TRACEEXEC | Options::PTRACE_O_TRACESYSGOOD)
 }
 
+/// A thread that has ended stays to be read until [`reap`] is called.
 pub fn next_event() -> Option<(Pid, Event)> {
-    let (thread, status) = wait(WaitOptions::NOHANG).ok()??;
-    let event = match (status.stopping_signal(), status.as_raw() >> 16) {
-        (None, _) => Event::Ended,
-        (Some(signal), 0) if signal == libc::SIGTRAP | 0x80 => Event::Call,
-        (Some(signal), 0) => Event::Signal(signal),
-        (Some(libc::SIGTRAP), libc::PTRACE_EVENT_STOP) => Event::Paused,
+    let (thread, code, status) =
+        wait(libc::P_ALL, Pid::from_raw(0), libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT)?;
+    if ![libc::CLD_TRAPPED, libc::CLD_STOPPED].contains(&code) {
+        return Some((thread, Event::Ended));
+    }
+    let event = match (status & 0xff, status >> 8) {
+        (signal, 0) if signal == libc::SIGTRAP | 0x80 => Event::Call,
+        (signal, 0) => Event::Signal(signal),
+        (libc::SIGTRAP, libc::PTRACE_EVENT_STOP) => Event::Paused,
         (_, libc::PTRACE_EVENT_STOP) => Event::Suspended,
         (_, libc::PTRACE_EVENT_EXEC) => Event::Executed,
         _ => Event::Spawned,
     };
-    Some((Pid::from_raw(thread.as_raw_pid()), event))
+    // This takes the stop off the list. It leaves a thread that has been killed meanwhile.
+    wait(libc::P_PID, thread, libc::WSTOPPED);
+    Some((thread, event))
+}
+
+pub fn reap(thread: Pid) {
+    wait(libc::P_PID, thread, libc::WEXITED);
+}
+
+/// The thread that has news, and their code and status.
+fn wait(kind: libc::idtype_t, thread: Pid, options: c_int) -> Option<(Pid, c_int, c_int)> {
+    // SAFETY: zeros are a valid `siginfo_t`, and the call fills in the fields that are read, or none.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(kind, thread.as_raw() as libc::id_t, &mut info, options | libc::WNOHANG | libc::__WALL);
+        (info.si_pid() != 0).then(|| (Pid::from_raw(info.si_pid()), info.si_code, info.si_status()))
+    }
+}
+
+pub fn is_thread_of(thread: Pid, process: Pid) -> bool {
+    // SAFETY: it takes no pointer, and signal 0 is not sent.
+    unsafe { libc::syscall(libc::SYS_tgkill, process.as_raw(), thread.as_raw(), 0) == 0 }
+}
+
+/// Has this thread woken on time, and given a processor at once even if the program is using it.
+///
+/// Since Linux 6.12, a thread with a shorter time slice preempts one with a longer. It gets no larger share for that.
+pub fn ask_for_prompt_wakeups() -> std::io::Result<()> {
+    const SHORTEST_SLICE_NS: u64 = 100_000;
+    nix::sys::prctl::set_timerslack(1)?;
+    // SAFETY: zeros are a valid `sched_attr`, and both calls stay within the size that they are given.
+    let has_failed = unsafe {
+        let mut settings: libc::sched_attr = std::mem::zeroed();
+        libc::syscall(libc::SYS_sched_getattr, 0, &raw mut settings, size_of_val(&settings), 0) != 0 || {
+            settings.sched_runtime = SHORTEST_SLICE_NS;
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const settings, 0) != 0
+        }
+    };
+    if has_failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// Lets the thread go on as if it were not traced, or to its next system call's start or end.
@@ -55,15 +96,22 @@ pub fn resume(thread: Pid, event: Event, to_call: bool) {
     unsafe { libc::ptrace(request, thread.as_raw(), 0usize, signal) };
 }
 
-/// Whether a signal waits for any thread of this stopped thread's process.
+/// Whether a signal waits for any thread of this stopped thread's process, and this one would take it.
 pub fn has_shared_signal(thread: Pid) -> bool {
     /// The kernel's `ptrace_peeksiginfo_args`: where to start, flags, and how many to copy.
     #[repr(C)]
     struct Peek(u64, u32, i32);
     const SHARED: u32 = 1;
-    let (peek, mut signal) = (Peek(0, SHARED, 1), std::mem::MaybeUninit::<libc::siginfo_t>::uninit());
-    // SAFETY: the kernel reads `peek`, and writes at most the one `siginfo_t` that it asks for.
+    const MOST: usize = 16;
+    let (peek, mut blocked) = (Peek(0, SHARED, MOST as i32), 0u64);
+    // SAFETY: zeros are a valid `siginfo_t`. The kernel reads `peek`, and writes no more than it is asked for.
     unsafe {
-        libc::ptrace(libc::PTRACE_PEEKSIGINFO, thread.as_raw(), &raw const peek, signal.as_mut_ptr()) > 0
+        let mut signals: [libc::siginfo_t; MOST] = std::mem::zeroed();
+        let count =
+            libc::ptrace(libc::PTRACE_PEEKSIGINFO, thread.as_raw(), &raw const peek, &raw mut signals);
+        if count > 0 {
+            libc::ptrace(libc::PTRACE_GETSIGMASK, thread.as_raw(), size_of::<u64>(), &raw mut blocked);
+        }
+        signals[..count.max(0) as usize].iter().any(|signal| blocked >> (signal.si_signo - 1) & 1 == 0)
     }
 }

@@ -3,7 +3,7 @@
 //! On a crowded machine, a thread is preempted for many ticks at a time, at no fault of the line that
 //! it was on. Left there, a few such delays would outweigh all that was measured.
 
-use crate::linux::samples::{Outbox, Sample};
+use crate::linux::samples::{BATCH_FRAMES, Outbox, Sample};
 
 /// So a delay moves by at most this many ticks of the thread's own work.
 const LENGTH: usize = 16;
@@ -12,31 +12,27 @@ const LENGTH: usize = 16;
 #[derive(Default)]
 pub struct SharedDelays {
     samples: Vec<Sample>,
-    /// The time that has been taken off them, and the part of it that was blocked.
+    frames: usize,
     delay_ns: u64,
-    blocked_ns: u64,
 }
 
 impl SharedDelays {
-    /// `running_ns` is the part of the sample's time that is known to be its own.
-    pub fn push(&mut self, mut sample: Sample, running_ns: u64, outbox: &mut Outbox) {
-        let weight = &mut sample.weight;
-        let delay_ns = weight.time_ns.saturating_sub(running_ns).max(weight.blocked_ns);
-        weight.time_ns -= delay_ns;
+    /// The sample comes with its time on the processor only.
+    pub fn push(&mut self, sample: Sample, delay_ns: u64, outbox: &mut Outbox) {
         self.delay_ns += delay_ns;
-        self.blocked_ns += std::mem::take(&mut weight.blocked_ns);
+        self.frames += sample.frames();
         self.samples.push(sample);
-        if self.samples.len() == LENGTH {
+        if self.samples.len() == LENGTH || self.frames >= BATCH_FRAMES {
             self.flush(outbox);
         }
     }
 
     pub fn flush(&mut self, outbox: &mut Outbox) {
-        let Self { samples, delay_ns, blocked_ns } = std::mem::take(self);
+        let Self { samples, delay_ns, .. } = std::mem::take(self);
         let count = samples.len() as u64;
         for mut sample in samples {
             sample.weight.time_ns += delay_ns / count;
-            sample.weight.blocked_ns += blocked_ns / count;
+            sample.weight.blocked_ns += delay_ns / count;
             outbox.push(sample);
         }
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use nix::libc;
 
 use super::control::Event;
+use super::timeouts::{Timeout, timeout_of};
 use super::tracee::Tracee;
 use crate::linux::cpu::{self, Call, Registers};
 
@@ -18,6 +19,10 @@ const EINTR: i64 = -libc::EINTR as i64;
 const RESTARTS: std::ops::RangeInclusive<i64> = -516..=-512;
 /// The kernel moves no more in one call.
 const LONGEST_TRANSFER: u64 = 0x7fff_f000;
+
+/// A thread can end one wait and begin the next between two looks, so a wait that is first cut short gets at
+/// least this much of its timeout again. A short one, where that is likeliest, then never ends early.
+const LEAST_REPEAT: Duration = Duration::from_millis(20);
 
 /// A thread that waits for us.
 pub struct Stop<'a> {
@@ -47,8 +52,10 @@ struct Unfinished {
     registers: Registers,
     /// What the program sees if the call ends now: `EINTR`, or the bytes so far.
     result: i64,
-    /// No earlier than the call was made.
+    /// No earlier than the call was made, or last moved bytes.
     since: Instant,
+    /// Known once the call has failed with `EINTR`. A transfer without one is restarted by the kernel.
+    timeout: Option<Timeout>,
     is_entered: bool,
 }
 
@@ -58,13 +65,18 @@ impl CallFinisher {
         self.unfinished.is_some()
     }
 
+    /// When the thread must be stopped, since the call that it repeats has begun its timeout anew.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.unfinished.as_ref()?.deadline()
+    }
+
     pub fn saw_asleep(&mut self) {
         self.handled_at = None;
     }
 
     /// `woken_in` tells which call the thread slept in until the stop, and since when.
     pub fn handle(&mut self, stop: &Stop, woken_in: impl FnOnce() -> Option<(Call, Instant)>) {
-        let Stop { event, registers, .. } = stop;
+        let event = stop.event;
         let may_go_on = match event {
             // These two come from the transfer itself, which has failed.
             Event::Signal(libc::SIGPIPE | libc::SIGXFSZ) => false,
@@ -73,12 +85,12 @@ impl CallFinisher {
         };
         let follows_handler = !cpu::SEES_SIGNAL_RETURN && self.follows_handler(stop);
         match self.unfinished.take() {
-            Some(mut call) if *event == Event::Call && !call.is_entered => {
+            Some(mut call) if event == Event::Call && !call.is_entered => {
                 call.is_entered = true;
                 self.unfinished = Some(call);
             }
-            Some(mut call) if *event == Event::Call => {
-                let goes_on = call.take_result(cpu::result(registers));
+            Some(mut call) if event == Event::Call => {
+                let goes_on = call.take_result(stop);
                 self.go_on(stop, call, goes_on);
             }
             Some(call) => self.go_on(stop, call, may_go_on && !stop.is_handled()),
@@ -89,7 +101,7 @@ impl CallFinisher {
 
     /// Takes on the call that the thread is returning from, if it was cut short.
     fn begin(&mut self, stop: &Stop, woken_in: impl FnOnce() -> Option<(Call, Instant)>) {
-        let &Stop { thread, event, ref registers, now } = stop;
+        let &Stop { thread, ref registers, now, .. } = stop;
         let result = cpu::result(registers);
         let ending = (result == EINTR || result > 0).then(|| thread.ending_call(registers));
         let Some((call, is_whole)) = ending.flatten() else { return };
@@ -97,8 +109,6 @@ impl CallFinisher {
         let is_same =
             |seen: &Call| seen.number == call.number && seen.arguments[known..] == call.arguments[known..];
         let seen = woken_in().filter(|(seen, _)| is_same(seen));
-        // We may have met a second call like the one seen, and its timeout must not end early.
-        let seen = seen.map(|(seen, since)| (seen, if event == Event::Paused { now } else { since }));
         let Some((call, since)) = seen.or(is_whole.then_some((call, now))) else {
             // It cannot be repeated without its descriptor, but every event loop copes with no events.
             if result == EINTR && cpu::EPOLL_WAITS.contains(&call.number) && !stop.is_handled() {
@@ -106,10 +116,16 @@ impl CallFinisher {
             }
             return;
         };
-        let call = Unfinished { call, registers: *registers, result, since, is_entered: false };
-        if call.rest(stop).is_some() && !stop.is_handled() {
-            self.go_on(stop, Box::new(call), true);
+        let mut call =
+            Unfinished { call, registers: *registers, result, since: now, timeout: None, is_entered: false };
+        if call.rest(stop).is_none() || stop.is_handled() {
+            return;
         }
+        call.timeout = (result == EINTR).then(|| timeout_of(thread, call.call)).flatten();
+        if let Some(Timeout { length, .. }) = call.timeout {
+            call.since = now - (now - since).min(length.saturating_sub(LEAST_REPEAT));
+        }
+        self.go_on(stop, Box::new(call), true);
     }
 
     /// Leaves the call of a stopped thread as it stands, since nobody will be there to finish it.
@@ -135,7 +151,11 @@ impl CallFinisher {
     }
 
     fn go_on(&mut self, stop: &Stop, mut call: Box<Unfinished>, is_wanted: bool) {
-        let rest = is_wanted.then(|| call.rest(stop)).flatten();
+        let is_over = is_wanted && call.deadline().is_some_and(|deadline| deadline <= stop.now);
+        if let Some(timeout) = call.timeout.filter(|_| is_over && call.result == EINTR) {
+            call.result = timeout.result;
+        }
+        let rest = (is_wanted && !is_over).then(|| call.rest(stop)).flatten();
         let registers = match rest {
             Some(rest) => cpu::calling(&call.registers, rest),
             None => cpu::with_result(&call.registers, call.result),
@@ -148,11 +168,23 @@ impl CallFinisher {
 }
 
 impl Unfinished {
+    fn deadline(&self) -> Option<Instant> {
+        self.since.checked_add(self.timeout?.length)
+    }
+
     /// Adds the result of the call for the rest, and tells whether there may be more to do.
-    fn take_result(&mut self, result: i64) -> bool {
+    fn take_result(&mut self, stop: &Stop) -> bool {
+        let result = cpu::result(&stop.registers);
+        if result == EINTR && self.timeout.is_none() {
+            self.timeout = timeout_of(stop.thread, self.call);
+        }
         if result == EINTR || RESTARTS.contains(&result) {
             return true;
         }
+        // A second `connect` only waits for the first, and has its own word for running out of time.
+        let is_connecting = self.call.number == libc::SYS_connect && result == -libc::EALREADY as i64;
+        let result = if is_connecting { -libc::EINPROGRESS as i64 } else { result };
+        self.since = stop.now;
         // As in the kernel, an error after some bytes is left for the next call to meet.
         self.result = if self.result == EINTR { result } else { self.result + result.max(0) };
         result > 0
@@ -164,10 +196,9 @@ impl Unfinished {
         if self.result != EINTR {
             return rest_of_transfer(stop.thread, call, u64::try_from(self.result).ok()?);
         }
-        let timeout = u64::try_from(call.arguments[3] as i32).map(Duration::from_millis);
-        if let (true, Ok(timeout)) = (cpu::EPOLL_WAITS.contains(&call.number), timeout) {
-            call.arguments[3] =
-                timeout.saturating_sub(stop.now - self.since).as_nanos().div_ceil(1_000_000) as u64;
+        // This timeout is in a register, and so can be shortened. The others are ended at their deadline.
+        if let Some(deadline) = self.deadline().filter(|_| cpu::EPOLL_WAITS.contains(&call.number)) {
+            call.arguments[3] = (deadline - stop.now).as_nanos().div_ceil(1_000_000) as u64;
         }
         // The descriptor is closed whatever the result.
         (call.number != libc::SYS_close).then_some(call)

@@ -1,16 +1,22 @@
 //! Follows programs with `ptrace`, through their threads and child processes, and samples them.
 
 mod account;
+mod bursts;
 mod control;
 mod delays;
 mod finisher;
 mod names;
 mod observer;
 mod pace;
+mod shared;
 mod status;
+mod timeouts;
 mod tracee;
 mod tracer;
+mod turns;
+mod verdict;
 
 pub use control::seize;
+pub use shared::Summary;
 pub use status::is_traced;
-pub use tracer::{Summary, Tracer};
+pub use tracer::Tracer;

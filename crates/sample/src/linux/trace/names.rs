@@ -8,6 +8,9 @@ use nix::unistd::Pid;
 use super::status;
 use crate::linux::samples::ThreadEntry;
 
+pub const MAIN: &str = "main";
+pub const UNNAMED: &str = "(unnamed)";
+
 /// Threads that live at the same time have entries of their own. A later one takes over the entry of
 /// an ended one of its name, so that their number does not grow with the run.
 #[derive(Default)]
@@ -29,11 +32,13 @@ impl Names {
     }
 }
 
-/// As the probes would call it, but for the kernel's limit on its length.
-pub fn name_of(thread: Pid, process: Pid) -> String {
+/// As the probes would call it, but for the kernel's limit on its length. `inherited` is the name that
+/// the process began with.
+pub fn name_of(thread: Pid, process: Pid, inherited: &str) -> Option<String> {
     if thread == process {
-        return "main".into();
+        return Some(MAIN.into());
     }
-    let own = status::name(thread).filter(|name| Some(name) != status::name(process).as_ref());
-    own.unwrap_or_else(|| "(unnamed)".into())
+    let own = status::name(thread).ok()?;
+    let is_own = own != inherited && !status::name(process).is_ok_and(|name| name == own);
+    Some(if is_own { own } else { UNNAMED.into() })
 }

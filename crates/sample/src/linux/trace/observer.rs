@@ -1,183 +1,269 @@
 //! Finds out where one thread is: it reads a sleeping one where it lies, and stops a running one.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
+use nix::errno::Errno;
 use nix::sys::ptrace;
 use nix::unistd::Pid;
 
-use super::account::Account;
-use super::names::{self, Names};
-use super::status::{self, Clocks, State, Status};
-use crate::linux::cpu::{Call, Context};
-use crate::linux::samples::Outbox;
-use crate::linux::stack::{AddressSpace, Memory, Stack, Unwinder};
-
-/// A thread that has run for longer since it slept has done more than wake.
-const WAKING_NS: u64 = 200_000;
+use super::account::{Account, Moment};
+use super::names;
+use super::shared::Shared;
+use super::status::{self, Clocks, Position, State, Status};
+use super::verdict::{Judge, Verdict, WAKING_NS};
+use crate::linux::cpu::{self, Call, Context, Registers};
+use crate::linux::stack::{Memory, Stack};
 
 /// A stack pointer further from its thread's root than this may be in another stack.
 const LONGEST_COPY: u64 = 1 << 20;
 /// An epilogue's unwind rule may read the registers that it has popped.
 const RED_ZONE: u64 = 128;
 
-/// What the observers of all threads share.
-pub struct Shared {
-    pub spaces: HashMap<Pid, AddressSpace>,
-    pub outbox: Outbox,
-    unwinder: Unwinder,
-    names: Names,
+/// When a tick began, and how far apart a thread's looks are on average.
+#[derive(Clone, Copy)]
+pub struct Tick {
+    pub ns: u64,
+    pub spacing_ns: u64,
 }
 
-impl Shared {
-    pub fn new(outbox: Outbox) -> Self {
-        Self { spaces: HashMap::new(), outbox, unwinder: Unwinder::default(), names: Names::default() }
-    }
-}
-
-/// Times are on the tracer's clock.
 pub struct Observer {
     thread: Pid,
-    pub process: Pid,
+    process: Pid,
     status: Status,
     pub account: Account,
+    judge: Judge,
     looks: u64,
-    /// What it was doing when it was asked to stop.
-    awaited: Option<State>,
-    last_stop: Option<Context>,
+    awaited: Option<Request>,
+    last_stop: Option<(Context, Option<Clocks>)>,
     last_call: Option<(Call, Instant, Clocks)>,
     /// Where its stack last had its root.
     top: u64,
 }
 
-/// A stopped thread's stack. Copying it is quicker than unwinding it, once its extent is known.
-pub enum Capture {
-    Copy(Memory, Box<Context>),
-    Stack(Stack),
+/// A request to stop, and what the thread was doing then.
+#[derive(Clone, Copy)]
+struct Request {
+    state: State,
+    tick: Tick,
+    look: Moment,
+}
+
+/// What had to be taken while the thread was stopped.
+pub struct Capture {
+    request: Request,
+    stop: Moment,
+    verdict: Verdict,
+    stack: Unwinding,
+}
+
+/// Copying a stack is quicker than unwinding it, once its extent is known.
+enum Unwinding {
+    Later(Memory, Box<Context>),
+    Done(Option<Stack>),
 }
 
 impl Observer {
-    /// `since_ns` is the tick before the first look.
-    pub fn new(thread: Pid, since_ns: u64, shared: &mut Shared) -> Option<Self> {
-        let (process, status) = (status::process_of(thread)?, Status::open(thread)?);
-        let account =
-            Account::new(shared.names.claim(&names::name_of(thread, process)), since_ns, status.clocks());
-        let (awaited, last_stop, last_call) = (None, None, None);
-        Some(Self { thread, process, status, account, looks: 0, awaited, last_stop, last_call, top: 0 })
+    /// All the time of a new thread counts. Of another, only that from now on does.
+    pub fn new(thread: Pid, process: Pid, is_new: bool, shared: &mut Shared) -> Self {
+        let mut status = Status::of(thread);
+        let clocks = if is_new { Some(Clocks::default()) } else { status.clocks().ok() };
+        let entry = shared.names.claim(if thread == process { names::MAIN } else { names::UNNAMED });
+        let account = Account::new(entry, Moment { ns: shared.now_ns(), clocks });
+        let (judge, awaited, last_stop, last_call) = Default::default();
+        Self { thread, process, status, account, judge, looks: 0, awaited, last_stop, last_call, top: 0 }
     }
 
     pub fn is_awaited(&self) -> bool {
         self.awaited.is_some()
     }
 
-    pub fn is_running(&self) -> bool {
-        matches!(self.status.state(), State::Running)
+    pub fn is_awaited_running(&self) -> bool {
+        matches!(self.awaited, Some(Request { state: State::Running, .. }))
+    }
+
+    /// A thread of which nothing can be learnt is taken to be running, so that it is stopped and asked.
+    pub fn state(&mut self, shared: &mut Shared) -> State {
+        let mut log = |action, error| shared.log.failure(action, self.thread, &error);
+        let exact = self.status.state().map_err(|error| log("read its system call", error));
+        let public =
+            exact.or_else(|()| self.status.public_state().map_err(|error| log("read its state", error)));
+        public.unwrap_or(State::Running)
+    }
+
+    fn now(&mut self, shared: &mut Shared) -> Moment {
+        let clocks =
+            self.status.clocks().map_err(|error| shared.log.failure("read its clocks", self.thread, &error));
+        Moment { clocks: clocks.ok(), ns: shared.now_ns() }
     }
 
     /// Of a stopped thread: the call that it has just been woken in, and when it was first seen there.
-    pub fn woken_in(&self) -> Option<(Call, Instant)> {
-        let ((call, since, before), now) = (self.last_call?, self.status.clocks()?);
-        let ran_ns = now.running_ns.saturating_sub(before.running_ns);
-        (now.turns == before.turns + 1 && ran_ns < WAKING_NS).then_some((call, since))
+    pub fn woken_in(&mut self) -> Option<(Call, Instant)> {
+        let (call, since, before) = self.last_call?;
+        let spent = self.status.clocks().ok()?.since(before);
+        (spent.turns == 1 && spent.running_ns < WAKING_NS).then_some((call, since))
     }
 
     /// Of a stopped thread: forgets the sleep that it was seen in, if that was only its wait for us.
     pub fn discount_stop(&mut self) {
-        self.account.forget_sleep(self.status.clocks());
+        if self.account.is_asleep() {
+            self.account.forget_sleep(self.status.clocks().ok());
+        }
     }
 
     /// Samples a sleeping thread where it lies, and asks a running one to stop.
-    pub fn look(&mut self, now_ns: u64, shared: &mut Shared) {
+    pub fn look(&mut self, tick: Tick, shared: &mut Shared) {
         if self.is_awaited() {
             return;
         }
-        self.looks += 1;
-        if self.looks > 1 && self.looks.is_power_of_two() {
-            self.follow_name(shared);
+        let look = self.now(shared);
+        if self.account.is_in_same_sleep(look.clocks) {
+            return self.account.add_same_sleep(tick.ns);
         }
-        let clocks = self.status.clocks();
-        if self.account.is_in_same_sleep(clocks) {
-            return self.account.add_same_sleep(now_ns, Instant::now());
+        // It has had no processor since its last sample.
+        if look.clocks.is_some() && self.last_stop.is_some_and(|(_, clocks)| clocks == look.clocks) {
+            return;
         }
-        let state = self.status.state();
+        let state = self.state(shared);
         match state {
-            State::Gone => return self.account.counted_ns = now_ns,
-            State::Running => {}
-            State::Asleep { sp, pc, call } => {
-                self.last_call = call.zip(clocks).map(|(call, clocks)| (call, Instant::now(), clocks));
-                let stack = self.sleeping_stack(pc, sp, shared);
+            State::Gone => return self.account.close(look, &mut shared.outbox),
+            State::Running | State::Asleep(None) => {}
+            State::Asleep(Some(position)) => {
+                let call = position.call.zip(look.clocks);
+                self.last_call = call.map(|(call, clocks)| (call, Instant::now(), clocks));
+                let stack = self.sleeping_stack(position, shared);
+                let now = self.now(shared);
                 // If it has woken, its stack changed while it was read.
-                let has_slept = self.status.clocks() == clocks && !self.is_running();
-                if let Some(stack) = stack.filter(|_| has_slept) {
-                    return self.account.add(
-                        (stack, true, clocks),
-                        now_ns,
-                        Instant::now(),
-                        &mut shared.outbox,
-                    );
+                if now.clocks != look.clocks {
+                    return shared.log.count("sleeps that ended while they were read");
+                }
+                if stack.is_some() {
+                    shared.log.count("sleeps read in place");
+                    self.follow_name(shared);
+                    return self.account.add_sleep(stack, now, &mut shared.outbox);
                 }
             }
         }
-        self.awaited = ptrace::interrupt(self.thread).is_ok().then_some(state);
+        match ptrace::interrupt(self.thread) {
+            Ok(()) => self.awaited = Some(Request { state, tick, look }),
+            Err(Errno::ESRCH) => {}
+            Err(error) => shared.log.failure("stop it", self.thread, &error.into()),
+        }
     }
 
     /// `None` if only its registers can tell.
-    fn sleeping_stack(&self, pc: u64, sp: u64, shared: &mut Shared) -> Option<Stack> {
-        let stopped_here = self.last_stop.filter(|stop| is_same_call(*stop, pc, sp));
-        let stack = self.unwind(None, Context::bare(pc, sp).with_link_of(stopped_here), shared);
-        if stack.has_root { Some(stack) } else { stopped_here.map(|stop| self.unwind(None, stop, shared)) }
+    fn sleeping_stack(&self, Position { pc, sp, .. }: Position, shared: &mut Shared) -> Option<Stack> {
+        let stopped_here = self.last_stop.map(|(stop, _)| stop).filter(|stop| is_same_call(*stop, pc, sp));
+        let from = Context::bare(pc, sp).with_link_of(stopped_here);
+        let stack = self.unwind(None, from, shared).filter(|stack| stack.has_root);
+        stack.or_else(|| self.unwind(None, stopped_here?, shared))
     }
 
-    /// Reads the stack as it is now, unless there is a copy.
-    fn unwind(&self, copy: Option<Memory>, from: Context, shared: &mut Shared) -> Stack {
-        let memory = copy.unwrap_or_else(|| Memory::of(self.thread));
-        shared.unwinder.unwind(memory, shared.spaces.entry(self.process).or_default(), from)
+    /// Reads the stack as it is now, unless there is a copy. `None` if the process does not allow that.
+    fn unwind(&self, copy: Option<Memory>, from: Context, shared: &mut Shared) -> Option<Stack> {
+        let memory = copy.unwrap_or_else(|| shared.memory(self.process, self.thread));
+        let process = shared.processes.get_mut(&self.process)?;
+        let (stack, name) = (shared.unwinder.unwind(memory, &mut process.space, from), process.name.clone());
+        if !stack.has_root
+            && let Some(error) = shared.memory(self.process, self.thread).denial(from.sp)
+        {
+            shared.log.failure("read its memory", self.thread, &error);
+            shared.summary.unreadable.entry(name).or_insert_with(|| error.to_string());
+            return None;
+        }
+        Some(stack)
     }
 
     /// Takes no more than must be taken while the thread is stopped, if a sample was asked for.
-    pub fn capture(&mut self, at: Context, shared: &mut Shared) -> Option<Capture> {
-        self.awaited?;
-        self.last_stop = Some(at);
-        let may_unload = shared.spaces.get(&self.process).is_some_and(AddressSpace::has_unloaded);
-        if may_unload || self.top.checked_sub(at.sp).is_none_or(|length| length > LONGEST_COPY) {
-            return Some(Capture::Stack(self.unwind(None, at, shared)));
-        }
-        Some(Capture::Copy(
-            Memory::copied(self.thread, at.sp.saturating_sub(RED_ZONE)..self.top + 16),
-            at.into(),
-        ))
+    pub fn capture(&mut self, registers: &Registers, shared: &mut Shared) -> Option<Capture> {
+        let request = self.awaited.take()?;
+        let (thread, at, stop) = (self.thread, cpu::context(registers), self.now(shared));
+        self.last_stop = Some((at, stop.clocks));
+        let is_in_call = || cpu::ending_call(thread, registers).is_some();
+        let verdict = match request.state {
+            State::Asleep(Some(Position { pc, sp, .. })) if is_same_call(at, pc, sp) => Verdict::Waiting,
+            State::Asleep(None) if is_in_call() => Verdict::Waiting,
+            State::Asleep(_) | State::Gone => Verdict::Preempted,
+            State::Running => {
+                let preemptions = || status::preemptions(thread).ok();
+                self.judge.verdict(request.tick.ns, (request.look, stop), is_in_call, preemptions)
+            }
+        };
+        shared.log.count(match verdict {
+            Verdict::Running => "stops of a running thread",
+            Verdict::Waiting => "stops of a waiting thread",
+            Verdict::Preempted => "stops that gave no sample",
+        });
+        let stack = match self.top.checked_sub(at.sp) {
+            _ if verdict == Verdict::Preempted => return None,
+            Some(..=LONGEST_COPY) if !shared.process(self.process).space.has_unloaded() => {
+                let memory = shared.memory(self.process, thread);
+                Unwinding::Later(memory.with_copy(at.sp.saturating_sub(RED_ZONE)..self.top + 16), at.into())
+            }
+            _ => Unwinding::Done(self.unwind(None, at, shared)),
+        };
+        Some(Capture { request, stop, verdict, stack })
     }
 
-    /// Counts a capture, once the thread is on its way again.
-    pub fn count_stop(&mut self, capture: Capture, is_new: bool, now_ns: u64, shared: &mut Shared) {
-        let clocks = self.status.clocks();
-        let mut stack = match capture {
-            Capture::Copy(memory, at) => self.unwind(Some(memory), *at, shared),
-            Capture::Stack(stack) => stack,
+    /// Counts a capture, once the thread is on its way again. `is_new` if it has not left its first frame.
+    pub fn count_stop(&mut self, capture: Capture, is_new: bool, shared: &mut Shared) {
+        let Capture { request, stop, verdict, stack } = capture;
+        let mut stack = match stack {
+            Unwinding::Later(memory, at) => self.unwind(Some(memory), *at, shared),
+            Unwinding::Done(stack) => stack,
         };
-        if stack.has_root {
-            self.top = stack.top;
-        } else if is_new {
-            // No unwind table covers a thread's first instructions, which are no line's time.
-            stack = Stack { has_root: true, ..Stack::default() };
+        match &mut stack {
+            Some(stack) if stack.has_root => self.top = stack.top,
+            // No unwind table covers a thread's first instructions.
+            Some(stack) if is_new => *stack = outside_any_function(),
+            _ => {}
         }
-        let was_asleep = matches!((self.awaited.take(), self.last_stop), (Some(State::Asleep { pc, sp, .. }), Some(stop)) if is_same_call(stop, pc, sp));
-        self.account.add((stack, was_asleep, clocks), now_ns, Instant::now(), &mut shared.outbox);
+        self.follow_name(shared);
+        shared.summary.lacks_clocks |= stop.clocks.is_none();
+        let outbox = &mut shared.outbox;
+        match verdict {
+            Verdict::Waiting => self.account.add_sleep(stack, stop, outbox),
+            _ => self.account.add_running(stack, (request.look, stop), request.tick.spacing_ns, outbox),
+        }
     }
 
     /// A thread names itself, so it may have been met before it did.
     fn follow_name(&mut self, shared: &mut Shared) {
-        let name = names::name_of(self.thread, self.process);
-        if *name != *self.account.entry.name {
+        self.looks += 1;
+        if !self.looks.is_power_of_two() {
+            return;
+        }
+        let name = names::name_of(self.thread, self.process, &shared.process(self.process).name);
+        if let Some(name) = name.filter(|name| **name != *self.account.entry.name) {
             let entry = shared.names.claim(&name);
             shared.names.release(std::mem::replace(&mut self.account.entry, entry));
         }
     }
 
-    pub fn end(mut self, now_ns: u64, shared: &mut Shared) {
-        self.account.end(now_ns, &mut shared.outbox);
+    /// Lets the samples of threads like this one place its bursts, if it has too few itself.
+    pub fn share_bursts(&mut self, shared: &mut Shared) {
+        let program = shared.process(self.process).name.clone();
+        shared.groups.adopt(&mut self.account.bursts, &program, &self.account.entry, &mut shared.outbox);
+    }
+
+    /// The clocks of an ended thread can be read until it is reaped.
+    pub fn end(mut self, shared: &mut Shared) {
+        let now = self.now(shared);
+        self.follow_name(shared);
+        // A thread that did not stop when asked was on its way out, and freeing its memory can take long.
+        if let Some(Request { state: State::Running, tick, look }) = self.awaited
+            && self.judge.verdict(tick.ns, (look, now), || true, || None) == Verdict::Running
+        {
+            let stack = Some(outside_any_function());
+            self.account.add_running(stack, (look, now), tick.spacing_ns, &mut shared.outbox);
+        }
+        self.account.close(now, &mut shared.outbox);
+        self.share_bursts(shared);
         shared.names.release(self.account.entry);
     }
+}
+
+fn outside_any_function() -> Stack {
+    Stack { has_root: true, ..Stack::default() }
 }
 
 /// A call that is to be restarted may have stepped back to its instruction.

@@ -12,57 +12,77 @@ use nix::unistd::{Pid, geteuid};
 
 use super::control::{self, Event};
 use super::finisher::{CallFinisher, Stop};
-use super::observer::{Observer, Shared};
+use super::observer::{Observer, Tick};
 use super::pace::Pace;
+use super::shared::{Shared, Summary};
+use super::status::{self, Position, State};
+use super::tracee::Stopped;
+use super::turns::Turns;
 use crate::linux::cpu;
-use crate::linux::samples::Outbox;
+use crate::linux::log::Log;
+use crate::linux::samples::{Outbox, Sample};
 
-/// About this many idle threads are looked at in a tick, in turns.
-const IDLE_LOOKS: u64 = 16;
 /// How long the threads that were asked to stop are waited for at the end.
 const LONGEST_LEAVING: Duration = Duration::from_secs(1);
+/// A thread keeps its bursts to itself for this long, in the hope of enough samples of its own.
+const SHARING_PERIOD: Duration = Duration::from_secs(1);
 
 pub struct Tracer {
     threads: HashMap<Pid, Thread>,
     shared: Shared,
     pace: Pace,
-    ticks: u64,
+    turns: Turns<Pid>,
+    /// When the calls that are being finished time out.
+    deadlines: BTreeSet<(Instant, Pid)>,
+    /// The process that most likely has the next new thread.
+    last_spawner: Pid,
+    save_period: Duration,
+    /// On the tracer's clock.
+    last_save: Duration,
+    last_sharing: Duration,
     is_leaving: bool,
-    summary: Summary,
 }
 
-#[derive(Default)]
-pub struct Summary {
-    /// How long anything was traced.
-    pub wall: Duration,
-    /// The programs that were to be run, and whether any of them was.
-    pub expected: BTreeSet<PathBuf>,
-    pub ran_expected: bool,
-    /// The set-user-ID programs that were run, which a tracer keeps from changing their user.
-    pub unprivileged: BTreeSet<PathBuf>,
-}
-
-#[derive(Default)]
 struct Thread {
-    /// From the first tick that meets it.
+    process: Pid,
+    /// Our own runner has none, nor has a thread whose process is stopped.
     observer: Option<Observer>,
     finisher: CallFinisher,
-    /// It is our own runner, or its process is stopped.
-    is_exempt: bool,
     /// Its stack pointer at its first stop.
     first_sp: Option<u64>,
+    /// Whether its next stop was asked for because a signal may wake it.
+    is_signalled: bool,
+}
+
+impl Thread {
+    fn of(process: Pid) -> Self {
+        Self {
+            process,
+            observer: None,
+            finisher: CallFinisher::default(),
+            first_sp: None,
+            is_signalled: false,
+        }
+    }
 }
 
 impl Tracer {
-    pub fn new(outbox: Outbox) -> Self {
-        let (shared, pace) = (Shared::new(outbox), Pace::new(0, Instant::now(), Duration::ZERO));
+    /// Call it on the thread that is to trace.
+    pub fn new(outbox: Outbox, mut log: Log, save_period: Duration) -> Self {
+        if let Err(error) = control::ask_for_prompt_wakeups() {
+            log.failure("shorten its time slice", "of the tracer", &error);
+        }
         Self {
             threads: HashMap::new(),
-            shared,
-            pace,
-            ticks: 0,
+            shared: Shared::new(outbox, log),
+            pace: Pace::new(Duration::ZERO, Duration::ZERO),
+            turns: Turns::new(),
+            deadlines: BTreeSet::new(),
+            last_spawner: Pid::this(),
+            save_period,
+            last_save: Duration::ZERO,
+            last_sharing: Duration::ZERO,
             is_leaving: false,
-            summary: Summary::default(),
         }
     }
 
@@ -70,112 +90,200 @@ impl Tracer {
     pub fn adopt(&mut self, runner: Pid, program: PathBuf) -> nix::Result<()> {
         control::seize(runner)?;
         if self.threads.is_empty() {
-            self.pace = Pace::new(self.pace.now_ns, Instant::now(), processor_time());
+            self.shared.epoch = Instant::now() - self.shared.summary.wall;
+            self.pace = Pace::new(self.shared.summary.wall, processor_time());
         }
-        self.threads.insert(runner, Thread { is_exempt: true, ..Thread::default() });
-        self.summary.expected.insert(program);
+        self.threads.insert(runner, Thread::of(runner));
+        self.shared.summary.expected.insert(program);
         Ok(())
+    }
+
+    fn now(&self) -> Duration {
+        self.shared.epoch.elapsed()
     }
 
     /// Does what is due, and tells how long it is until more is, unless a thread stops.
     pub fn work(&mut self) -> Option<Duration> {
         loop {
-            if !self.threads.is_empty() && self.pace.until_tick(Instant::now()).is_zero() {
+            if !self.threads.is_empty() && self.pace.until_tick(self.now()).is_zero() {
                 self.tick();
             }
             let Some((thread, event)) = control::next_event() else { break };
             self.handle(thread, event);
         }
-        (!self.threads.is_empty()).then(|| self.pace.until_tick(Instant::now()))
+        (!self.threads.is_empty()).then(|| self.pace.until_tick(self.now()))
     }
 
     fn tick(&mut self) {
-        let (start, before_ns) = (Instant::now(), self.pace.now_ns);
-        self.pace.tick(start, processor_time());
-        self.ticks += 1;
-        let now_ns = self.pace.now_ns;
-        let observers = self.threads.values().filter_map(|thread| thread.observer.as_ref());
-        let period = (observers.filter(|observer| observer.account.is_idle(now_ns)).count() as u64)
-            .div_ceil(IDLE_LOOKS);
-        for (&id, thread) in self.threads.iter_mut().filter(|(_, thread)| !thread.is_exempt) {
-            if thread.observer.is_none() {
-                thread.observer = Observer::new(id, before_ns, &mut self.shared);
-            }
-            let Some(observer) = &mut thread.observer else { continue };
-            if observer.account.is_idle(now_ns)
-                && !(self.ticks + id.as_raw() as u64).is_multiple_of(period.max(1))
-            {
-                observer.account.was_skipped = true;
-                continue;
-            }
-            observer.look(now_ns, &mut self.shared);
-            if observer.account.is_asleep() && !observer.is_awaited() {
-                thread.finisher.saw_asleep();
-            }
+        let (start, mean) = (self.now(), self.pace.mean());
+        self.shared.log.count(if self.pace.is_late(start) {
+            "ticks that came late"
+        } else {
+            "ticks on time"
+        });
+        let has_room = self.shared.outbox.make_room();
+        for (id, period) in if has_room { self.turns.take_due() } else { Vec::new() } {
+            let tick =
+                Tick { ns: start.as_nanos() as u64, spacing_ns: mean.mul_f64(period).as_nanos() as u64 };
+            let is_idle = self.look(id, tick);
+            self.turns.put_back(id, is_idle);
         }
-        self.pace.spent(start.elapsed());
+        // This comes after the looks, since reading the tracer's own clock may cost it the processor.
+        self.pace.tick(start, processor_time());
+        self.pace.spent(self.now() - start);
+        while let Some(&(_, id)) = self.deadlines.first().filter(|(time, _)| *time <= Instant::now()) {
+            self.deadlines.pop_first();
+            let _ = ptrace::interrupt(id);
+        }
+        match has_room {
+            true => self.save_if_due(start),
+            false => self.shared.log.count("ticks left out while the queue of samples was full"),
+        }
+    }
+
+    /// Tells whether the thread is idle, if it is still observed.
+    fn look(&mut self, id: Pid, tick: Tick) -> Option<bool> {
+        let thread = self.threads.get_mut(&id)?;
+        let observer = thread.observer.as_mut()?;
+        observer.look(tick, &mut self.shared);
+        if observer.account.is_asleep() && !observer.is_awaited() {
+            thread.finisher.saw_asleep();
+        }
+        Some(observer.account.is_idle())
+    }
+
+    fn save_if_due(&mut self, now: Duration) {
+        if now - self.last_sharing >= SHARING_PERIOD {
+            self.last_sharing = now;
+            let observers = self.threads.values_mut().filter_map(|thread| thread.observer.as_mut());
+            observers.for_each(|observer| observer.share_bursts(&mut self.shared));
+            self.shared.groups.divide(false, &mut self.shared.outbox);
+        }
+        if now - self.last_save >= self.save_period {
+            self.last_save = now;
+            let observers = self.threads.values_mut().filter_map(|thread| thread.observer.as_mut());
+            observers.for_each(|observer| observer.account.flush(&mut self.shared.outbox));
+            self.shared.outbox.ask_to_save(now);
+        }
     }
 
     fn handle(&mut self, id: Pid, event: Event) {
         match event {
-            Event::Ended => return self.forget(id),
+            Event::Ended => return self.reap(id),
             Event::Executed => self.executed(id),
             _ => {}
         }
-        let start = Instant::now();
-        let thread = self.threads.entry(id).or_default();
-        let (mut capture, mut is_new) = (None, false);
+        let start = self.now();
+        let is_first_stop = !self.threads.contains_key(&id);
+        if is_first_stop {
+            let process = if event == Event::Executed { id } else { self.process_of(id) };
+            self.threads.insert(id, Thread::of(process));
+            self.shared.process(process);
+        }
+        let has_signal = self.threads.len() > 1 && control::has_shared_signal(id);
+        let Some(thread) = self.threads.get_mut(&id) else { return };
+        let process = thread.process;
+        if event == Event::Spawned {
+            self.last_spawner = process;
+        }
+        if thread.observer.is_none() && (is_first_stop || event == Event::Paused) {
+            let is_new = is_first_stop && event != Event::Executed;
+            thread.observer = Some(Observer::new(id, process, is_new, &mut self.shared));
+            self.turns.add(id);
+        }
+        let stopped = Stopped { id, process, memory: self.shared.memory(process, id) };
+        let (mut capture, mut is_new, deadline) = (None, false, thread.finisher.deadline());
+        // It fails only if the thread was killed, which is an event.
         if let Ok(registers) = ptrace::getregs(id) {
-            let (observer, at) = (&mut thread.observer, cpu::context(&registers));
-            is_new = *thread.first_sp.get_or_insert(at.sp) == at.sp;
-            let stop = Stop { thread: &id, event, registers, now: start };
-            thread.finisher.handle(&stop, || observer.as_ref()?.woken_in());
-            if let Some(observer) =
-                observer.as_mut().filter(|_| matches!(event, Event::Spawned | Event::Signal(_)))
-            {
-                observer.discount_stop();
+            let (observer, sp) = (&mut thread.observer, cpu::context(&registers).sp);
+            is_new = *thread.first_sp.get_or_insert(sp) == sp;
+            let is_signalled = std::mem::take(&mut thread.is_signalled) || event != Event::Paused;
+            let was_running = observer.as_ref().is_some_and(Observer::is_awaited_running);
+            if let Some(observer) = observer {
+                if matches!(event, Event::Spawned | Event::Signal(_)) {
+                    observer.discount_stop();
+                }
+                capture = observer.capture(&registers, &mut self.shared);
             }
-            capture = observer.as_mut().and_then(|observer| observer.capture(at, &mut self.shared));
+            let stop = Stop { thread: &stopped, event, registers, now: self.shared.epoch + start };
+            thread.finisher.handle(&stop, || {
+                let (call, since) = observer.as_mut()?.woken_in()?;
+                // A sample may have met a second call like the one seen, and its timeout must not end early.
+                let is_second = was_running && !is_signalled && !control::has_shared_signal(id);
+                Some((call, if is_second { stop.now } else { since }))
+            });
         }
         if self.is_leaving && event != Event::Call {
-            thread.finisher.give_up(&id);
+            thread.finisher.give_up(&stopped);
         }
-        let (to_call, process) =
-            (thread.finisher.is_busy(), thread.observer.as_ref().map(|observer| observer.process));
-        if matches!(event, Event::Paused | Event::Suspended) {
-            thread.is_exempt = event == Event::Suspended;
+        if deadline != thread.finisher.deadline() {
+            deadline.map(|time| self.deadlines.remove(&(time, id)));
+            self.deadlines.extend(thread.finisher.deadline().map(|time| (time, id)));
         }
-        if let Some(process) = process.filter(|_| self.threads.len() > 1 && control::has_shared_signal(id)) {
-            self.stop_woken(process, id);
+        let to_call = thread.finisher.is_busy();
+        if has_signal {
+            self.stop_threads(process, |other, state| other != id && matches!(state, State::Running));
         }
         if self.is_leaving && to_call {
             let _ = ptrace::interrupt(id);
         }
+        let held = self.now() - start;
         control::resume(id, event, to_call);
 
         let Some(thread) = self.threads.get_mut(&id) else { return };
         if let (Some(capture), Some(observer)) = (capture, &mut thread.observer) {
-            self.pace.held(start, Instant::now());
-            observer.count_stop(capture, is_new, self.pace.now_ns, &mut self.shared);
-            self.pace.spent(start.elapsed());
+            self.pace.held(held, start + held);
+            observer.count_stop(capture, is_new, &mut self.shared);
+            self.pace.spent(self.shared.epoch.elapsed() - start);
         }
         if let Some(observer) = thread.observer.take_if(|_| event == Event::Suspended) {
-            observer.end(self.pace.now_ns, &mut self.shared);
+            observer.end(&mut self.shared);
         }
     }
 
-    /// A thread that resumes takes any signal that waits for its process. The one that was woken for
-    /// that signal would then fail with `EINTR` and not stop, so it is asked to.
-    fn stop_woken(&self, process: Pid, resuming: Pid) {
-        for (&id, thread) in self.threads.iter().filter(|(id, _)| **id != resuming) {
-            if thread
-                .observer
-                .as_ref()
-                .is_some_and(|observer| observer.process == process && observer.is_running())
+    fn process_of(&mut self, thread: Pid) -> Pid {
+        if control::is_thread_of(thread, self.last_spawner) {
+            return self.last_spawner;
+        }
+        let process = status::process_of(thread);
+        process
+            .inspect_err(|error| self.shared.log.failure("find its process", thread, error))
+            .unwrap_or(thread)
+    }
+
+    /// Keeps a signal from ending a wait unseen.
+    ///
+    /// The kernel wakes one thread for a signal to its process, but any thread that resumes from a stop
+    /// takes it. The one that was woken would then fail with `EINTR` and not stop, unless it is asked to.
+    fn stop_threads(&mut self, process: Pid, is_meant: impl Fn(Pid, State) -> bool) {
+        for (&id, thread) in self.threads.iter_mut().filter(|(_, thread)| thread.process == process) {
+            if let Some(observer) = &mut thread.observer
+                && is_meant(id, observer.state(&mut self.shared))
             {
-                let _ = ptrace::interrupt(id);
+                thread.is_signalled = ptrace::interrupt(id).is_ok();
             }
         }
+    }
+
+    /// A process's parent gets its `SIGCHLD` when we reap it, and is woken for that even if it ignores it.
+    /// Threads that are just resuming could take the signal from the one that is woken, so they are stopped
+    /// first, as are the waits that never restart by themselves.
+    fn reap(&mut self, id: Pid) {
+        let is_process = self.threads.get(&id).is_none_or(|thread| thread.process == id);
+        self.forget(id);
+        let has_threads = |parent: &Pid| self.threads.values().filter(|it| it.process == *parent).count() > 1;
+        let parent = is_process.then(|| status::parent_of(id).ok()).flatten();
+        let Some(parent) =
+            parent.filter(|parent| has_threads(parent) && !status::has_handler(*parent, libc::SIGCHLD))
+        else {
+            return control::reap(id);
+        };
+        self.stop_threads(parent, |_, state| match state {
+            State::Asleep(Some(Position { call: Some(call), .. })) => cpu::EPOLL_WAITS.contains(&call.number),
+            _ => matches!(state, State::Running),
+        });
+        control::reap(id);
+        self.stop_threads(parent, |_, state| matches!(state, State::Running));
     }
 
     fn executed(&mut self, id: Pid) {
@@ -185,29 +293,39 @@ impl Tracer {
         }
         self.forget(id);
         let link = PathBuf::from(format!("/proc/{id}/exe"));
-        let (Ok(program), Ok(file)) = (link.read_link(), link.metadata()) else { return };
-        self.summary.ran_expected |= self.summary.expected.contains(&program);
+        let Shared { summary, log, .. } = &mut self.shared;
+        let (program, file) = match link.read_link().and_then(|program| Ok((program, link.metadata()?))) {
+            Ok(found) => found,
+            Err(error) => return log.failure("find its program", id, &error),
+        };
+        log.note(format_args!("process {id} runs {}", program.display()));
+        summary.ran_expected |= summary.expected.contains(&program);
         if file.mode() & libc::S_ISUID != 0 && !geteuid().is_root() && file.uid() != geteuid().as_raw() {
-            self.summary.unprivileged.insert(program);
+            summary.unprivileged.insert(program);
         }
     }
 
     fn forget(&mut self, id: Pid) {
-        if let Some(observer) = self.threads.remove(&id).and_then(|thread| thread.observer) {
-            observer.end(self.pace.now_ns, &mut self.shared);
+        let Some(thread) = self.threads.remove(&id) else { return };
+        thread.finisher.deadline().map(|time| self.deadlines.remove(&(time, id)));
+        if let Some(observer) = thread.observer {
+            observer.end(&mut self.shared);
         }
-        self.shared.spaces.remove(&id);
+        self.shared.processes.remove(&id);
+        self.shared.summary.wall = self.now();
     }
 
-    /// Leaves no thread in the middle of a stop or a call that is being finished.
-    /// The kernel lets go of them all when the tracing thread ends.
-    pub fn leave(mut self) -> Summary {
+    /// Leaves no thread in the middle of a stop or of a call that is being finished, and returns the samples
+    /// that were not sent. The kernel lets go of all threads when the tracing thread ends.
+    pub fn leave(mut self) -> (Summary, Vec<Sample>) {
         self.is_leaving = true;
         for (&id, _) in self.threads.iter().filter(|(_, thread)| thread.finisher.is_busy()) {
             let _ = ptrace::interrupt(id);
         }
         let is_held = |thread: &Thread| {
-            thread.finisher.is_busy() || thread.observer.as_ref().is_some_and(Observer::is_awaited)
+            thread.finisher.is_busy()
+                || thread.is_signalled
+                || thread.observer.as_ref().is_some_and(Observer::is_awaited)
         };
         let start = Instant::now();
         while self.threads.values().any(is_held) && start.elapsed() < LONGEST_LEAVING {
@@ -217,8 +335,11 @@ impl Tracer {
             }
         }
         self.threads.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.forget(id));
-        self.shared.outbox.flush();
-        Summary { wall: Duration::from_nanos(self.pace.now_ns), ..self.summary }
+        let Shared { mut outbox, mut groups, mut log, summary, .. } = self.shared;
+        groups.divide(true, &mut outbox);
+        log.note(format_args!("traced for {:?}, which took the tracer {:?}", summary.wall, processor_time()));
+        log.write_totals();
+        (summary, outbox.close())
     }
 }
 

@@ -1,44 +1,164 @@
-use std::sync::mpsc;
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use super::*;
+use crate::linux::trace::bursts::Groups;
 
-const MILLI: u64 = 1_000_000;
+const MICRO: u64 = 1000;
+const SPACING_NS: u64 = 250 * MICRO;
+/// Stands for the time that no sample met.
+const UNMET: u64 = 0;
 
-/// Each step is the milliseconds that the thread ran, was queued and slept, and whether it is then found asleep.
-/// The result has the time and the blocked time of each sample, in milliseconds.
-fn weights(steps: &[([u64; 3], bool)]) -> Vec<(u64, u64)> {
-    let ((sender, batches), start) = (mpsc::channel(), Instant::now());
-    let (mut outbox, mut clocks, mut now_ns) = (Outbox::new(sender), Clocks::default(), 0);
-    let mut account = Account::new(ThreadEntry::default(), 0, Some(clocks));
-    for &([ran, queued, slept], is_asleep) in steps {
-        clocks.running_ns += ran * MILLI;
-        clocks.queued_ns += queued * MILLI;
-        now_ns += (ran + queued + slept) * MILLI;
-        let now = start + Duration::from_nanos(now_ns);
-        match account.is_in_same_sleep(Some(clocks)) {
-            true => account.add_same_sleep(now_ns, now),
-            false => account.add((Stack::default(), is_asleep, Some(clocks)), now_ns, now, &mut outbox),
+/// Threads on a clock that the test moves, one after another. Lines are numbers, and times are in microseconds.
+struct Script {
+    account: Account,
+    now: Moment,
+    groups: Groups,
+    outbox: Outbox,
+}
+
+/// By line: the time on the processor, and that off it.
+type Totals = BTreeMap<u64, (u64, u64)>;
+
+impl Script {
+    fn new() -> Self {
+        let now = Moment { ns: 0, clocks: Some(Clocks::default()) };
+        Self {
+            account: Account::new(ThreadEntry::default(), now),
+            now,
+            groups: Groups::default(),
+            outbox: Outbox::new().0,
         }
     }
-    account.end(now_ns, &mut outbox);
-    outbox.flush();
-    batches.try_iter().flatten().map(|it| (it.weight.time_ns / MILLI, it.weight.blocked_ns / MILLI)).collect()
+
+    fn passes(&mut self, ran: u64, queued: u64, slept: u64) -> &mut Self {
+        let clocks = self.now.clocks.as_mut().unwrap();
+        clocks.running_ns += ran * MICRO;
+        clocks.queued_ns += queued * MICRO;
+        self.now.ns += (ran + queued + slept) * MICRO;
+        self
+    }
+
+    fn is_running_on(&mut self, line: u64) {
+        self.account.add_running(stack(line), (self.now, self.now), SPACING_NS, &mut self.outbox);
+    }
+
+    fn is_asleep_on(&mut self, line: u64) {
+        match self.account.is_in_same_sleep(self.now.clocks) {
+            true => self.account.add_same_sleep(self.now.ns),
+            false => self.account.add_sleep(stack(line), self.now, &mut self.outbox),
+        }
+    }
+
+    /// Ends the thread, and starts one of this name.
+    fn next_thread(&mut self, name: &str) {
+        self.account.close(self.now, &mut self.outbox);
+        self.groups.adopt(&mut self.account.bursts, &"app".into(), &self.account.entry, &mut self.outbox);
+        self.account = Account::new(ThreadEntry { number: 0, name: name.into() }, self.now);
+    }
+
+    fn samples(mut self) -> Vec<Sample> {
+        self.next_thread("");
+        self.groups.divide(true, &mut self.outbox);
+        self.outbox.close()
+    }
+
+    fn totals(self) -> Totals {
+        let mut totals = Totals::new();
+        for Sample { stack, weight, .. } in self.samples() {
+            let total = totals.entry(stack.map_or(UNMET, |stack| stack.top)).or_default();
+            *total = (total.0 + weight.time_ns - weight.blocked_ns, total.1 + weight.blocked_ns);
+        }
+        totals
+            .into_iter()
+            .map(|(line, (on, off))| (line, ((on + 500) / MICRO, (off + 500) / MICRO)))
+            .collect()
+    }
+}
+
+fn stack(line: u64) -> Option<Stack> {
+    Some(Stack { top: line, ..Stack::default() })
 }
 
 #[test]
-fn a_preemption_is_shared_among_the_samples_around_it() {
-    assert_eq!(
-        weights(&[([1, 0, 0], false), ([1, 9, 0], false), ([2, 0, 0], false)]),
-        [(4, 3), (4, 3), (5, 3)]
-    );
+fn a_steady_threads_sample_has_the_time_since_the_last_and_a_share_of_preemptions() {
+    let mut thread = Script::new();
+    thread.passes(250, 0, 0).is_running_on(1);
+    thread.passes(100, 0, 0).is_running_on(2);
+    thread.passes(200, 9000, 0).is_running_on(3);
+    thread.passes(300, 0, 0).is_running_on(4);
+    assert_eq!(thread.totals(), [(1, (250, 0)), (2, (100, 3000)), (3, (200, 3000)), (4, (300, 3000))].into());
 }
 
 #[test]
-fn the_looks_at_one_sleep_make_one_sample() {
-    let asleep = ([0, 0, 5], true);
-    assert_eq!(
-        weights(&[([2, 0, 0], false), asleep, asleep, asleep, ([3, 0, 0], false)]),
-        [(2, 0), (15, 15), (3, 0)]
-    );
+fn the_looks_at_one_sleep_make_one_stall_even_across_a_save() {
+    let mut thread = Script::new();
+    (0..3).for_each(|_| thread.passes(0, 0, 5000).is_asleep_on(1));
+    thread.account.flush(&mut thread.outbox);
+    (0..2).for_each(|_| thread.passes(0, 0, 5000).is_asleep_on(1));
+    let weights = thread
+        .samples()
+        .into_iter()
+        .map(|it| (it.weight.count, it.weight.time_ns / MICRO, it.weight.longest_ns));
+    assert_eq!(weights.collect::<Vec<_>>(), [(3, 15_000, None), (2, 10_000, Some(20_000 * MICRO))]);
+}
+
+#[test]
+fn bursts_between_looks_go_to_the_samples_that_met_others_and_never_to_the_sleep() {
+    let mut thread = Script::new();
+    for burst in 0..400 {
+        match burst % 10 {
+            3 => thread.passes(50, 0, 200).is_running_on(1),
+            7 => thread.passes(50, 0, 200).is_running_on(2),
+            _ => thread.passes(50, 0, 200).is_asleep_on(3),
+        }
+    }
+    let totals = thread.totals();
+    assert!(totals[&1].0 == 10_000 && totals[&2].0 == 10_000 && totals[&3] == (0, 80_000), "{totals:?}");
+}
+
+#[test]
+fn bursts_that_no_sample_met_are_not_given_to_later_steady_work() {
+    let mut thread = Script::new();
+    (0..1000).for_each(|_| thread.passes(50, 0, 200).is_asleep_on(1));
+    (0..100).for_each(|_| thread.passes(250, 0, 0).is_running_on(2));
+    let totals = thread.totals();
+    assert!(totals[&2].0 < 27_000 && totals[&2].0 + totals[&UNMET].0 == 75_000, "{totals:?}");
+}
+
+#[test]
+fn short_threads_share_their_samples_only_with_threads_like_them() {
+    let mut threads = Script::new();
+    for index in 0..100 {
+        threads.next_thread(&format!("worker-{index}"));
+        threads.passes(25, 0, 0);
+        if index % 10 == 0 {
+            threads.is_running_on(1);
+        }
+        threads.passes(25, 0, 0).next_thread("logger");
+        threads.passes(10, 0, 0);
+    }
+    assert_eq!(threads.totals(), [(UNMET, (1000, 0)), (1, (5000, 0))].into());
+}
+
+#[test]
+fn processor_time_adds_up_to_the_clock_whatever_the_looks_find() {
+    for seed in 0..200 {
+        let (mut thread, mut random) = (Script::new(), fastrand::Rng::with_seed(seed));
+        for _ in 0..random.u32(..200) {
+            let [ran, queued, slept] = [(); 3].map(|()| if random.bool() { random.u64(..3000) } else { 0 });
+            thread.passes(ran, queued, slept);
+            match random.u8(..12) {
+                0 => thread.next_thread("worker"),
+                1 => thread.account.flush(&mut thread.outbox),
+                2 => thread.account.forget_sleep(thread.now.clocks),
+                3..7 => thread.is_asleep_on(1),
+                _ => thread.is_running_on(2),
+            }
+        }
+        let running_ns = thread.now.clocks.unwrap().running_ns;
+        let samples = thread.samples();
+        let on_processor = |sample: &Sample| sample.weight.time_ns - sample.weight.blocked_ns;
+        assert_eq!(samples.iter().map(on_processor).sum::<u64>(), running_ns, "seed {seed}");
+        assert!(samples.iter().all(|sample| !sample.is_sleep || on_processor(sample) == 0));
+    }
 }

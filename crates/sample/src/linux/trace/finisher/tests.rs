@@ -1,11 +1,16 @@
 use std::cell::Cell;
 
 use super::*;
+use crate::linux::trace::tracee::Direction;
 
 const HANDLED: i32 = libc::SIGUSR1;
 const IGNORED: Event = Event::Signal(libc::SIGCHLD);
 /// Where the thread has a list of two buffers: 100 bytes at 0x1000, and 50 at 0x2000.
 const BUFFERS: u64 = 0x800;
+/// Where it has a `timespec` of two seconds.
+const TWO_SECONDS: u64 = BUFFERS + 32;
+/// Its reads time out after a second.
+const TIMED_SOCKET: u64 = 9;
 
 /// A thread in a call, on a clock that the test moves.
 struct Script {
@@ -25,7 +30,7 @@ impl Tracee for Script {
     }
 
     fn word(&self, address: u64) -> Option<u64> {
-        [0x1000, 100, 0x2000, 50].get((address - BUFFERS) as usize / 8).copied()
+        [0x1000, 100, 0x2000, 50, 2, 0].get((address - BUFFERS) as usize / 8).copied()
     }
 
     fn has_handler(&self, signal: i32) -> bool {
@@ -38,6 +43,10 @@ impl Tracee for Script {
 
     fn is_stream(&self, _: u64) -> bool {
         true
+    }
+
+    fn socket_timeout(&self, descriptor: u64, direction: Direction) -> Option<Duration> {
+        (descriptor == TIMED_SOCKET && direction == Direction::Receive).then_some(Duration::from_secs(1))
     }
 }
 
@@ -98,6 +107,42 @@ fn a_wait_goes_on_for_what_is_left_of_its_timeout() {
     assert!(thread.will_call(epoll_wait(200)));
     thread.runs(&mut finisher, 1000, 0);
     assert!(thread.sees(0) && !finisher.is_busy());
+}
+
+#[test]
+fn a_short_wait_gets_its_whole_timeout_again_but_only_once() {
+    let (thread, mut finisher) = Script::in_call(epoll_wait(5));
+    thread.stop(&mut finisher, 4, IGNORED, EINTR);
+    assert!(thread.will_call(epoll_wait(5)));
+    thread.runs(&mut finisher, 7, EINTR);
+    assert!(thread.will_call(epoll_wait(2)));
+}
+
+#[test]
+fn a_timeout_that_begins_anew_is_ended_at_its_first_deadline() {
+    let waits = [
+        (call(libc::SYS_read, [TIMED_SOCKET, 0x1000, 1]), 1000, -libc::EAGAIN),
+        (call(libc::SYS_rt_sigtimedwait, [0x1000, 0, TWO_SECONDS]), 2000, -libc::EAGAIN),
+        (call(libc::SYS_epoll_pwait2, [3, 0x1000, 1, TWO_SECONDS]), 2000, 0),
+    ];
+    for (call, millis, result) in waits {
+        let (thread, mut finisher) = Script::in_call(call);
+        thread.stop(&mut finisher, 500, IGNORED, EINTR);
+        thread.runs(&mut finisher, millis - 1, EINTR);
+        assert!(thread.will_call(call));
+        assert_eq!(finisher.deadline(), Some(thread.start + Duration::from_millis(millis)));
+        thread.runs(&mut finisher, millis, EINTR);
+        assert!(thread.sees(result.into()) && finisher.deadline().is_none());
+    }
+}
+
+#[test]
+fn a_wait_without_a_timeout_has_no_deadline() {
+    for call in [epoll_wait(u64::MAX), call(libc::SYS_rt_sigtimedwait, [0x1000, 0, 0])] {
+        let (thread, mut finisher) = Script::in_call(call);
+        thread.stop(&mut finisher, 500, IGNORED, EINTR);
+        assert!(thread.will_call(call) && finisher.deadline().is_none());
+    }
 }
 
 #[test]

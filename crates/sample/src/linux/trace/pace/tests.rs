@@ -5,15 +5,15 @@ const MICRO: Duration = Duration::from_micros(1);
 /// A tracer on a clock that only moves as it is told.
 struct Script {
     pace: Pace,
-    now: Instant,
+    now: Duration,
     processor_time: Duration,
 }
 
 impl Script {
     fn at(now_ns: u64) -> Self {
         fastrand::seed(1);
-        let (now, processor_time) = (Instant::now(), Duration::ZERO);
-        Self { pace: Pace::new(now_ns, now, processor_time), now, processor_time }
+        let (now, processor_time) = (Duration::from_nanos(now_ns), Duration::ZERO);
+        Self { pace: Pace::new(now, processor_time), now, processor_time }
     }
 
     /// The mean length of 1,000 ticks in microseconds. Each takes the tracer `spent`, of which it is on a
@@ -23,7 +23,7 @@ impl Script {
         for _ in 0..1000 {
             self.now += self.pace.until_tick(self.now);
             self.pace.tick(self.now, self.processor_time);
-            self.pace.held(self.now, self.now + held * MICRO);
+            self.pace.held(held * MICRO, self.now + held * MICRO);
             self.pace.spent(spent * MICRO);
             self.processor_time += used * MICRO;
         }
