@@ -206,11 +206,11 @@ fn the_command_line_tool_is_layered() {
 #[test]
 fn the_sampler_is_layered() {
     Crate::read("crates/sample").assert_layered(&[
-        &["elsewhere", "linux/service"],
-        &["linux/link", "linux/trace", "linux/fold"],
+        &["", "elsewhere", "linux/service"],
+        &["linux/link", "linux/trace", "linux/fold", "linux/allocations"],
         &["linux/samples"],
         &["linux/stack"],
-        &["linux/cpu", "linux/files", "linux/log", "code", "orders", "refusal"],
+        &["counter", "linux/cpu", "linux/files", "linux/log", "code", "orders", "refusal"],
     ]);
 }
 

@@ -29,6 +29,9 @@ fn main() -> Result<()> {
             }
         }
     }
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").context("the package has no folder")?);
+    let lock = package.ancestors().map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists());
+    writeln!(list, "(\"Cargo.lock\", include_bytes!({:?})),", lock.context("there is no Cargo.lock")?)?;
     Ok(fs::write(out.join("library.rs"), list + "]")?)
 }
 

@@ -72,9 +72,9 @@ fn probed() -> Profile {
 }
 
 #[test]
-fn a_sampled_profile_is_version_2_and_lacks_what_was_not_measured() {
+fn a_sampled_profile_lacks_what_was_not_measured() {
     let (json, csv) = (written(&sampled(0), Format::Json), written(&sampled(0), Format::Csv));
-    assert!(json.contains(r#""version":2"#) && json.contains(r#""method":"sampling""#), "{json}");
+    assert!(json.contains(r#""method":"sampling""#), "{json}");
     for absent in ["calls", "wait_ns", "allocs", "probe_ns"] {
         assert!(!json.contains(absent) && !csv.contains(absent), "{absent}");
     }

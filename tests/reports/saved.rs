@@ -18,7 +18,7 @@ fn every_released_version_opens_whole_and_is_saved_as_the_current_one() {
     for name in ["v1", "v1-causes", "v2", "v2-counts"] {
         let original = std::fs::read_to_string(format!("tests/fixtures/profiles/{name}.json")).unwrap();
         let mut expected = tree(&original);
-        expected["version"] = 2.into();
+        expected["version"] = 3.into();
         assert_eq!(tree(&written(&load(&original).unwrap(), Format::Json)), expected, "{name}");
     }
 }

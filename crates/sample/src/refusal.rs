@@ -1,6 +1,8 @@
 //! Where sampling is possible, and what is said where it is not.
 
-use anyhow::{Result, anyhow, ensure};
+use std::fmt;
+
+use anyhow::{Result, ensure};
 
 /// Refuses a target whose programs this machine would not run itself.
 pub fn check_target(triple: &str) -> Result<()> {
@@ -12,6 +14,18 @@ pub fn check_target(triple: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn impossible(cause: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("cannot sample: {cause}. Without --sample, the default mode times the program with probes")
+/// The error for a program that cannot be sampled, with the cause.
+#[derive(Debug)]
+pub struct Impossible(pub String);
+
+impl fmt::Display for Impossible {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot sample: {}. Add --probes to time the program with those", self.0)
+    }
+}
+
+impl std::error::Error for Impossible {}
+
+pub fn impossible(cause: impl fmt::Display) -> anyhow::Error {
+    Impossible(cause.to_string()).into()
 }

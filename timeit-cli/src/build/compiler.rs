@@ -1,7 +1,7 @@
-//! Runs the compiler, and holds back what it says for as long as another attempt may replace it.
+//! Runs the compiler, and holds back what it says where another attempt may replace it.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, ExitStatus, Stdio};
+use std::io::Write;
+use std::process::{Command, ExitStatus, Output, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -12,57 +12,48 @@ use crate::project::cannot_run;
 /// Tells the attribute that it sees a mirror, and where the names of the originals start.
 const ORIGINAL_ROOT: &str = "TIMEIT_ORIGINAL_ROOT";
 
-pub struct Attempt {
-    pub status: ExitStatus,
-    /// What it has said, unless that was passed on.
-    held: Option<Vec<u8>>,
-}
+/// A call that has ended, of which Cargo has heard nothing. So Cargo has not started on the crate's dependents.
+pub struct Attempt(Output);
 
 impl Attempt {
     pub fn of(call: &Invocation, plan: &Plan) -> Result<Self> {
-        let mut command = command(plan, &call.programs)?;
-        let mut file = None;
-        if call.is_long {
-            let file = file.insert(tempfile::NamedTempFile::new_in(&plan.folder)?);
-            file.write_all(call.arguments.join("\n").as_bytes())?;
-            command.arg(format!("@{}", file.path().display()));
-        } else {
-            command.args(&call.arguments);
-        }
-        command.env(ORIGINAL_ROOT, std::env::current_dir()?).stderr(Stdio::piped());
-        let mut child = command.spawn().with_context(|| cannot_run(&command))?;
-        let mut held = Some(Vec::new());
-        for line in child.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
-            let mut line = line?;
-            // Once its metadata is announced, Cargo starts on the crate's dependents.
-            let is_final = line.ends_with(br#""emit":"metadata"}"#);
-            line.push(b'\n');
-            match &mut held {
-                Some(earlier) if !is_final => earlier.extend(line),
-                _ => std::io::stderr().write_all(&[held.take().unwrap_or_default(), line].concat())?,
-            }
-        }
-        Ok(Self { status: child.wait()?, held })
+        run(call, plan, Stdio::piped()).map(Self)
     }
 
-    /// The first error, if it failed and Cargo has heard nothing of it.
+    /// The first error, or how the compiler ended, if it failed.
     pub fn error(&self) -> Option<String> {
-        self.status.code().filter(|code| *code != 0)?;
-        let text = String::from_utf8_lossy(self.held.as_ref()?);
+        let Output { status, stderr, .. } = &self.0;
+        let text = String::from_utf8_lossy(stderr);
         let mut notes = text.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
         let first = notes.find(|note| note["level"] == "error");
-        Some(
-            first
-                .and_then(|note| note["message"].as_str().map(String::from))
-                .unwrap_or(self.status.to_string()),
-        )
+        let message = first.and_then(|note| note["message"].as_str().map(String::from));
+        (!status.success()).then(|| message.unwrap_or(status.to_string()))
     }
 
     /// Lets Cargo hear it.
     pub fn accept(self) -> Result<ExitStatus> {
-        std::io::stderr().write_all(&self.held.unwrap_or_default())?;
-        Ok(self.status)
+        std::io::stderr().write_all(&self.0.stderr)?;
+        Ok(self.0.status)
     }
+}
+
+/// Makes a call that nothing will replace.
+pub fn status(call: &Invocation, plan: &Plan) -> Result<ExitStatus> {
+    Ok(run(call, plan, Stdio::inherit())?.status)
+}
+
+fn run(call: &Invocation, plan: &Plan, messages: Stdio) -> Result<Output> {
+    let mut command = command(plan, &call.programs)?;
+    let mut file = None;
+    if call.is_long {
+        let file = file.insert(tempfile::NamedTempFile::new_in(&plan.folder)?);
+        file.write_all(call.arguments.join("\n").as_bytes())?;
+        command.arg(format!("@{}", file.path().display()));
+    } else {
+        command.args(&call.arguments);
+    }
+    command.env(ORIGINAL_ROOT, std::env::current_dir()?).stdin(Stdio::inherit()).stdout(Stdio::inherit());
+    command.stderr(messages).output().with_context(|| cannot_run(&command))
 }
 
 /// The words, behind the user's wrapper. The command inherits the descriptors of Cargo's jobserver.

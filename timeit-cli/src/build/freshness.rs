@@ -15,11 +15,14 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use itertools::Itertools;
+use sha2::{Digest, Sha256};
 
-use super::library::digest;
+use super::cache::digest;
 use super::mirror::Mirror;
 use super::plan::Plan;
 use crate::source::{self, Source, Splice};
+
+const CHECKSUM: &str = "# checksum:";
 
 fn library_variable(platform: &str) -> String {
     format!("__TIMEIT_LIBRARY_{}", digest(platform))
@@ -73,24 +76,37 @@ pub struct Inputs<'a> {
 impl Inputs<'_> {
     /// Rewrites the compiler's dep-info, which is a makefile whose first rule has every input.
     pub fn add_to(&self, dep_info: &Path, plan: &Plan) -> io::Result<()> {
-        let stamps: HashMap<_, _> = self
-            .sources
-            .iter()
-            .map(|(source, splice)| (&source.file.real, stamp(plan, source, splice)))
-            .collect();
+        let sources: HashMap<_, _> =
+            self.sources.iter().map(|spliced| (&spliced.0.file.real, spliced)).collect();
         let text = fs::read_to_string(dep_info)?;
         let (output, list) = text.lines().find_map(|line| line.split_once(": ")).unwrap_or_default();
+        // Each with the bytes that were compiled, where those were read beforehand.
         let mut inputs = Vec::new();
         for name in list.replace("\\ ", "\0").split_whitespace() {
             let file = self.mirror.original_of(&std::path::absolute(name.replace('\0', " "))?);
-            if let Some(stamp) = source::resolved(&file).and_then(|real| stamps.get(&real)) {
-                make(stamp)?;
-                inputs.push(stamp.clone());
+            let spliced = source::resolved(&file).and_then(|real| sources.get(&real));
+            // What a sampled crate gets does not depend on the selection.
+            if let Some((source, splice)) = spliced.filter(|_| !plan.is_sampled) {
+                let stamp = stamp(plan, source, splice);
+                make(&stamp)?;
+                inputs.push((stamp, None));
             }
-            inputs.push(file);
+            inputs.push((file, spliced.map(|(source, _)| &source.file.bytes)));
         }
-        let inputs = inputs.iter().map(|file| file.to_string_lossy().replace(' ', "\\ ")).join(" ");
-        let comments = text.lines().filter(|line| line.starts_with('#')).map(String::from);
+        let (checksums, comments): (Vec<_>, Vec<_>) =
+            text.lines().filter(|line| line.starts_with('#')).partition(|line| line.starts_with(CHECKSUM));
+        // If Cargo has asked for checksums, it takes any input that has none for changed.
+        let checksums = inputs.iter().filter(|_| !checksums.is_empty()).filter_map(|(file, bytes)| {
+            let bytes = bytes.cloned().or_else(|| fs::read(file).ok())?;
+            Some(format!(
+                "{CHECKSUM}sha256={:x} file_len:{} {}",
+                Sha256::digest(&bytes),
+                bytes.len(),
+                file.display()
+            ))
+        });
+        let comments = comments.into_iter().map(String::from).chain(checksums);
+        let inputs = inputs.iter().map(|(file, _)| file.to_string_lossy().replace(' ', "\\ ")).join(" ");
 
         let read = |name: &str| std::env::var(name).unwrap_or_default();
         let package = package_variable(&read("CARGO_PKG_NAME"), &read("CARGO_PKG_VERSION"));

@@ -75,14 +75,32 @@ impl Invocation {
         self.makes("dylib") && !self.makes("lib") && !self.makes("rlib")
     }
 
-    /// The same call, making only this type of crate.
-    pub fn making_only(&self, kind: &str) -> Self {
-        let mut call = self.clone();
-        while let Some(index) = call.arguments.iter().position(|word| word == "--crate-type") {
-            call.arguments.drain(index..index + 2);
+    /// Takes out each `--flag value` and `--flag=value` whose value is unwanted.
+    fn remove(&mut self, flag: &str, is_unwanted: impl Fn(&str) -> bool) {
+        let mut words = std::mem::take(&mut self.arguments).into_iter().peekable();
+        while let Some(word) = words.next() {
+            let attached = word.strip_prefix(flag).and_then(|rest| rest.strip_prefix('='));
+            if !attached.is_some_and(&is_unwanted)
+                && (word != flag || words.next_if(|value| is_unwanted(value)).is_none())
+            {
+                self.arguments.push(word);
+            }
         }
-        call.arguments.extend(["--crate-type".into(), kind.into()]);
+    }
+
+    /// The same call, making only the `cdylib`. It leaves alone the metadata of the Rust library.
+    pub fn making_only_the_plugin(&self) -> Self {
+        let mut call = self.clone();
+        call.remove("--crate-type", |_| true);
+        call.remove("--emit", |_| true);
+        call.remove("-Z", |option| option.starts_with("embed-metadata"));
+        call.arguments.extend(["--crate-type=cdylib", "--emit=link"].map(String::from));
         call
+    }
+
+    /// The first file of the crate, as Cargo names it.
+    pub fn root_file(&self) -> Option<&str> {
+        self.arguments.iter().map(String::as_str).find(|word| word.ends_with(".rs") && !word.starts_with('-'))
     }
 
     /// The same call and machine code, with what a sampler reads. Cargo does not see these flags, so
@@ -123,6 +141,12 @@ impl Invocation {
             (current, "".as_ref())
         };
         let ours = (mirror.copy_of(base), name.to_string_lossy().into_owned());
+        // All prefixes have one scope, and ours must apply everywhere. The user's stay if they change `file!()`.
+        let changes_macros =
+            |scopes: &str| scopes.split(',').any(|scope| matches!(scope, "macro" | "object" | "all"));
+        let keeps_prefixes = self.values("--remap-path-scope").last().is_none_or(changes_macros);
+        self.remove("--remap-path-scope", |_| true);
+        self.remove("--remap-path-prefix", |_| !keeps_prefixes);
         // The last that matches wins, so the user's own are repeated after ours.
         let theirs = self.values("--remap-path-prefix").filter_map(|pair| pair.rsplit_once('='));
         let theirs = theirs.filter(|(from, _)| Path::new(from).is_absolute() == given.is_absolute());
@@ -163,7 +187,6 @@ impl Invocation {
     }
 
     pub fn link(&mut self, library: &Library, name: &str) {
-        library.files_of(CRATE).for_each(|file| self.add_crate(name, &file));
-        self.arguments.push(format!("-Ldependency={}", library.folder.display()));
+        library.files_of(&library.name).for_each(|file| self.add_crate(name, &file));
     }
 }

@@ -1,9 +1,10 @@
-//! Builds a project with probes, or with debug info for the sampler.
+//! Builds a project with probes, or with debug info and a counter of allocations for the sampler.
 //!
 //! Cargo runs on the real workspace, with this program as its compiler wrapper. The wrapper gives
 //! the compiler a mirror of each timed crate with the attribute spliced in, and a library that was
 //! built beforehand. Cargo sees neither.
 
+mod cache;
 mod compiler;
 mod freshness;
 mod invocation;
@@ -14,15 +15,16 @@ mod sharing;
 mod stripping;
 mod wrapper;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::project::{CargoArguments, Config, Crate, Project};
+use crate::project::{self, CargoArguments, Config, Crate, Project};
 use crate::source::{Selection, Source};
-use library::Origin;
+use library::{Library, Origin};
 use plan::Plan;
 pub use wrapper::wrap;
 
@@ -36,9 +38,11 @@ impl Build {
     /// Has `cargo` build in a folder of this name, under ours.
     pub fn claim(cargo: &mut Command, project: &Project, name: &str) -> Result<Self> {
         let folder = project.make_home()?.join(name);
-        let lock = library::lock(&folder.with_extension("lock"))?;
+        let lock = project::lock(&folder.with_extension("lock"))?;
         cargo.arg("--manifest-path").arg(&project.manifest);
-        cargo.arg("--target-dir").arg(&folder).env("CARGO_BUILD_BUILD_DIR", &folder);
+        // A variable would lose to the user's `--config`, and a build script's own Cargo would inherit it.
+        let setting = format!("build.build-dir={}", toml_edit::Value::from(&*folder.to_string_lossy()));
+        cargo.arg("--target-dir").arg(&folder).arg("--config").arg(setting);
         Ok(Self { folder, _lock: lock })
     }
 
@@ -46,16 +50,19 @@ impl Build {
         &self.folder
     }
 
-    /// Has `cargo` compile the project as it is, but with what a sampler needs to read it.
-    pub fn keep_debug_info(
+    /// Has `cargo` compile the project as it is, but with what a sampler needs to read it, and with the counter.
+    pub fn prepare_for_sampling(
         &self,
         cargo: &mut Command,
         project: &Project,
         config: &Config,
         selection: &Selection,
+        counter: Counter,
     ) -> Result<()> {
-        let plan = Plan { is_sampled: true, ..self.plan(project, config, selection) };
-        plan.hand_to(cargo).with_context(|| format!("cannot write to {}", plan.folder.display()))
+        let crates = project.members.iter().flat_map(|member| Crate::all_of(member, true)).collect();
+        let plan =
+            Plan { is_sampled: true, crates, libraries: counter.0, ..self.plan(project, config, selection) };
+        hand_over(cargo, &plan, &[])
     }
 
     /// One that changes no crate.
@@ -68,9 +75,36 @@ impl Build {
             libraries: Default::default(),
             host: config.host().into(),
             wrapper: config.wrapper(),
+            rustdoc: config.rustdoc(),
             is_sampled: false,
         }
     }
+}
+
+/// The library that counts a sampled program's allocations, for each platform. The default has none.
+#[derive(Default)]
+pub struct Counter(BTreeMap<String, Library>);
+
+impl Counter {
+    pub fn built(config: &Config) -> Result<Self> {
+        built(&Origin::of_counter()?, config).map(Self)
+    }
+}
+
+fn built(origin: &Origin, config: &Config) -> Result<BTreeMap<String, Library>> {
+    config
+        .platforms()
+        .iter()
+        .map(|platform| Ok((platform.clone(), origin.built(config, platform)?)))
+        .collect()
+}
+
+fn hand_over(cargo: &mut Command, plan: &Plan, sources: &[Source<'_>]) -> Result<()> {
+    let mut prepare = || {
+        plan.hand_to(cargo)?;
+        anyhow::Ok(freshness::announce(cargo, plan, sources)?)
+    };
+    prepare().with_context(|| format!("cannot write to {}", plan.folder.display()))
 }
 
 /// What to put probes in.
@@ -90,19 +124,10 @@ impl Probes<'_> {
         arguments: &CargoArguments,
         config: &Config,
     ) -> Result<()> {
-        let origin = Origin::of(project, arguments, config)?;
-        let libraries =
-            config.platforms().iter().map(|platform| Ok((platform.clone(), origin.built(config, platform)?)));
-        let plan = Plan {
-            crates: self.crates.to_vec(),
-            libraries: libraries.collect::<Result<_>>()?,
-            ..build.plan(project, config, self.selection)
-        };
-        let mut prepare = || {
-            plan.hand_to(cargo)?;
-            anyhow::Ok(freshness::announce(cargo, &plan, self.sources)?)
-        };
-        prepare().with_context(|| format!("cannot write to {}", plan.folder.display()))?;
+        let libraries = built(&Origin::of_probes(project, arguments, config)?, config)?;
+        let plan =
+            Plan { crates: self.crates.to_vec(), libraries, ..build.plan(project, config, self.selection) };
+        hand_over(cargo, &plan, self.sources)?;
         // Build scripts and macros may call timed code.
         cargo.env("TIMEIT", "off");
         Ok(())

@@ -27,7 +27,9 @@ pub struct Plan {
     pub host: String,
     /// The user's own, which ours stands in front of.
     pub wrapper: Option<PathBuf>,
-    /// Whether crates get debug info, and no probes.
+    /// The user's own, or the usual one. This program stands in front of that too.
+    pub rustdoc: PathBuf,
+    /// Whether crates get debug info, and no probes. The libraries are then the counter's, if there are any.
     pub is_sampled: bool,
 }
 
@@ -38,7 +40,8 @@ impl Plan {
         let file = self.folder.join("plan.json");
         std::fs::write(&file, serde_json::to_vec(self)?)?;
         cargo.env(VARIABLE, file);
-        cargo.env("RUSTC_WRAPPER", std::env::current_exe().context("cannot find this program's own file")?);
+        let program = std::env::current_exe().context("cannot find this program's own file")?;
+        cargo.env("RUSTC_WRAPPER", &program).env("RUSTDOC", &program);
         Ok(())
     }
 

@@ -1,31 +1,37 @@
-//! Stands between Cargo and the compiler.
+//! Stands between Cargo and the compiler, and in front of rustdoc.
 
 use std::ffi::OsString;
-use std::process::{ExitCode, ExitStatus};
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
 
+use super::cache::digest;
 use super::compiler::{self, Attempt};
 use super::freshness::Inputs;
 use super::invocation::Invocation;
-use super::library::{ALLOCATOR, Library, digest};
+use super::library::{ALLOCATOR, FRAME_POINTERS, Library};
 use super::mirror::Mirror;
 use super::plan::{self, Plan};
 use super::sharing;
 use crate::messages;
-use crate::project::cannot_run;
-use crate::source::{self, CRATE, Source, Splice};
+use crate::project::{Crate, cannot_run, folder_of, normalized};
+use crate::source::{self, Source, Splice};
 
-/// `None` unless Cargo has called this program as its compiler wrapper.
+/// `None` unless Cargo has called this program as its compiler wrapper, or as rustdoc.
 pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
-    let file =
-        std::env::var_os(plan::VARIABLE).filter(|_| words.first().is_some_and(|word| word != "timeit"))?;
-    let status = Plan::read(file.as_ref()).and_then(|plan| match Invocation::parse(words)? {
-        Some(call) if plan.is_sampled => Attempt::of(&call.with_debug_info(), &plan)?.accept(),
-        Some(call) => compile(call, &plan),
-        None => {
-            let mut command = compiler::command(&plan, words)?;
-            command.status().with_context(|| cannot_run(&command))
+    let (file, first) = (std::env::var_os(plan::VARIABLE)?, words.first().filter(|word| *word != "timeit")?);
+    let run = |command: &mut Command| command.status().with_context(|| cannot_run(command));
+    let status = Plan::read(file.as_ref()).and_then(|plan| {
+        // A wrapper is given the compiler first, and rustdoc its flags.
+        if matches!(first.as_encoded_bytes(), [b'-' | b'@', ..]) {
+            let flags = plan.libraries.values().flat_map(|library| sharing::search_flags(library, &plan));
+            return run(Command::new(&plan.rustdoc).args(words).args(flags));
+        }
+        match Invocation::parse(words)? {
+            Some(call) if plan.is_sampled => compile(call.with_debug_info(), &plan),
+            Some(call) => compile(call, &plan),
+            None => run(&mut compiler::command(&plan, words)?),
         }
     });
     Some(status.and_then(|status| {
@@ -35,51 +41,85 @@ pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
 }
 
 fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
+    if plan.libraries.is_empty() {
+        return compiler::status(&call, plan);
+    }
     let current = std::env::current_dir()?;
     // Under `--target`, build scripts and macros are for a platform that may have no library.
     let platform = call.value("--target").unwrap_or(&plan.host).to_owned();
     let library = plan.libraries.get(&platform);
-    let uses_library = library.is_some_and(|library| call.substitute(library));
+    call.arguments.extend(library.into_iter().flat_map(|library| sharing::search_flags(library, plan)));
+    call.arguments.extend(plan.is_sampled.then(|| FRAME_POINTERS.into()));
+    let uses_library = !plan.is_sampled && library.is_some_and(|library| call.substitute(library));
     let mut named = plan.crates.iter().filter(|owner| call.value("--crate-name") == Some(&owner.name));
-    let found = named.find_map(|owner| Some((owner, call.position_of(&owner.root, &current)?)));
+    let planned = named.find(|owner| call.position_of(&owner.root, &current).is_some()).cloned();
+    let owner = planned.or_else(|| plan.is_sampled.then(|| dependency_with_allocator(&call, &current))?);
 
-    let crates = found.map_or(&[][..], |(owner, _)| std::slice::from_ref(owner));
     let with_splice = |source| {
-        let splice = Splice::new(&source, &plan.selection);
+        let splice = if plan.is_sampled {
+            Splice::of_allocators(&source)
+        } else {
+            Splice::new(&source, &plan.selection)
+        };
         (source, splice)
     };
-    let sources: Vec<_> = source::read(crates, &plan.root)?.into_iter().map(with_splice).collect();
+    let sources: Vec<_> = source::read(owner.as_slice(), &plan.root)?.into_iter().map(with_splice).collect();
     // The same place each time keeps incremental compilation going.
     let copies = plan.folder.join("mirrors").join(digest((call.out_folder(), call.unit())));
-    let mirror = Mirror::new(copies, found.map_or(&current, |(owner, _)| &owner.root));
+    let mirror = Mirror::new(copies, owner.as_ref().map_or(&current, |owner| &owner.root));
+    let shares_library = call.is_rust_dylib() && !plan.is_sampled;
     let is_changed = call.is_executable()
         || call.makes("cdylib")
-        || call.is_rust_dylib()
+        || shares_library
         || sources.iter().any(|(_, splice)| !splice.is_empty());
+    let may_link = uses_library || owner.is_some();
 
     // Now, since dependents are started before this call ends.
-    if let Some(library) = library.filter(|_| (uses_library || found.is_some()) && !call.is_executable()) {
-        sharing::link_into(call.out_folder(), library)?;
+    if let Some(library) = library.filter(|_| may_link && !call.is_executable()) {
+        sharing::link_into(call.out_folder(), library.files.iter().map(|name| library.folder.join(name)))?;
     }
-    let status = match library.zip(found).filter(|_| is_changed) {
-        Some((library, (_, root))) => {
+    let root = owner.as_ref().and_then(|owner| call.position_of(&owner.root, &current));
+    let status = match library.zip(root).filter(|_| is_changed) {
+        Some((library, root)) => {
             let mut timed = call.clone();
             timed.redirect(root, &mirror, &current);
-            timed.link(library, CRATE);
-            if call.is_rust_dylib() {
+            timed.link(library, &library.name);
+            if shares_library {
                 timed.add_crate(sharing::DYLIB, &sharing::dylib(&call, library, plan)?);
             }
-            Timed { plan, library, sources: &sources, mirror: &mirror }.compile(&timed, &call)?
+            Timed { plan, library, sources: &sources, mirror: &mirror, shares_library }
+                .compile(&timed, &call)?
         }
-        None => Attempt::of(&call, plan)?.accept()?,
+        None => compiler::status(&call, plan)?,
     };
     if status.success() {
-        let platform = (uses_library || found.is_some()).then_some(&*platform);
         let dep_info = call.out_folder().join(call.unit() + ".d");
-        let inputs = Inputs { sources: &sources, mirror: &mirror, platform };
+        let inputs = Inputs { sources: &sources, mirror: &mirror, platform: may_link.then_some(&*platform) };
         inputs.add_to(&dep_info, plan).with_context(|| format!("cannot rewrite {}", dep_info.display()))?;
     }
     Ok(status)
+}
+
+/// The library that the call builds, if it may install the program's allocator. Looking for the word is much
+/// quicker than parsing every dependency.
+fn dependency_with_allocator(call: &Invocation, current: &Path) -> Option<Crate> {
+    let root =
+        normalized(&current.join(call.root_file().filter(|_| call.makes("lib") || call.makes("rlib"))?));
+    let files =
+        walkdir::WalkDir::new(folder_of(&root)).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let mut texts =
+        files.filter(|file| file.extension().is_some_and(|it| it == "rs")).flat_map(std::fs::read_to_string);
+    texts.find(|text| text.contains("global_allocator"))?;
+    let variable = |name| std::env::var(name).ok();
+    Some(Crate {
+        name: call.value("--crate-name")?.into(),
+        root,
+        package: variable("CARGO_PKG_NAME")?,
+        version: variable("CARGO_PKG_VERSION")?.parse().ok()?,
+        folder: variable("CARGO_MANIFEST_DIR")?.into(),
+        has_script: variable("OUT_DIR").is_some(),
+        is_2015: call.value("--edition").is_none_or(|edition| edition == "2015"),
+    })
 }
 
 struct Timed<'a> {
@@ -87,42 +127,54 @@ struct Timed<'a> {
     library: &'a Library,
     sources: &'a [(Source<'a>, Splice)],
     mirror: &'a Mirror,
+    /// Whether it takes the library from [`sharing::dylib`].
+    shares_library: bool,
 }
 
 impl Timed<'_> {
     fn compile(&self, timed: &Invocation, plain: &Invocation) -> Result<ExitStatus> {
         let is_whole = timed.is_executable() || timed.values("--crate-type").eq(["cdylib"]);
         let mut attempt = self.attempt(timed, is_whole)?;
-        // Only the compiler knows whether there is an allocator already: it may be behind a `cfg`,
-        // or in a dependency.
-        if is_whole && attempt.error().is_some_and(|error| error.contains("global allocator")) {
+        // Only the compiler knows whether there is an allocator already: it may be behind a `cfg`, or in a
+        // dependency. That error has no code, so any failure is tried again.
+        if is_whole && attempt.error().is_some() {
             attempt = self.attempt(timed, false)?;
         }
         if let Some(error) = attempt.error() {
             // Errors of the user's own are then shown in the code as it was written.
-            attempt = Attempt::of(plain, self.plan)?;
-            if attempt.status.success() {
+            let status = compiler::status(plain, self.plan)?;
+            if status.success() {
                 let name = plain.value("--crate-name").unwrap_or_default();
-                messages::warn(format_args!(
-                    "crate `{name}` is left untimed: with probes, the compiler says: {error}"
-                ));
+                let fate = if self.plan.is_sampled {
+                    "counts no allocations: with the counter"
+                } else {
+                    "is left untimed: with probes"
+                };
+                messages::warn(format_args!("crate `{name}` {fate}, the compiler says: {error}"));
             }
-        } else if !is_whole && timed.makes("cdylib") && attempt.status.success() {
+            return Ok(status);
+        }
+        if !is_whole && timed.makes("cdylib") {
             // A plug-in needs an allocator, and the Rust library made with it must not have one.
             // If this fails, the plug-in that is there stays.
-            self.attempt(&timed.making_only("cdylib"), true)?;
+            self.attempt(&timed.making_only_the_plugin(), true)?;
         }
         attempt.accept()
     }
 
     fn attempt(&self, call: &Invocation, adds_allocator: bool) -> Result<Attempt> {
-        // A crate is linked only if the code names it.
-        let crates = adds_allocator
-            .then_some(ALLOCATOR)
-            .into_iter()
-            .chain(call.is_rust_dylib().then_some(sharing::DYLIB));
-        let ending: String = crates.map(|name| format!("extern crate {name} as _;")).collect();
-        let files = self.sources.iter().map(|(source, splice)| (source, splice.apply(source, &ending)));
+        // A crate is linked only if the code names it, and one that is not named would get a warning.
+        let crates = [
+            Some(&*self.library.name),
+            adds_allocator.then_some(ALLOCATOR),
+            self.shares_library.then_some(sharing::DYLIB),
+        ];
+        let ending: String =
+            crates.into_iter().flatten().map(|name| format!("extern crate {name} as _;")).collect();
+        let files = self
+            .sources
+            .iter()
+            .map(|(source, splice)| (source, splice.apply(source, &self.library.name, &ending)));
         let filled = self.mirror.fill(files, &self.plan.root);
         filled.with_context(|| format!("cannot write to {}", self.mirror.copies.display()))?;
         let mut call = call.clone();

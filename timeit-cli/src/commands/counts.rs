@@ -1,4 +1,4 @@
-//! `--counts`: a second run, with probes, whose calls and allocations go on the sampled rows.
+//! `--counts`: a second run, with probes, whose calls go on the sampled rows.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -30,7 +30,7 @@ fn run(job: &Job, input: Input, first: ExitStatus, warnings: &mut Vec<String>) -
     let note = if input.rewind() { "" } else { "; piped input is not repeated" };
     messages::progress(format_args!("running a second time, with probes, for the counts{note}"));
     let selection = job.selection.for_counts();
-    let second = job.run_with_probes(&selection)?;
+    let second = job.run_with_probes(&selection, None)?;
     second.recording.remove();
     warnings.extend(second.warnings.iter().map(|warning| format!("in the counts, {warning}")));
     if second.status != first {

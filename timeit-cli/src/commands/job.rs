@@ -24,6 +24,8 @@ pub struct Job {
     pub config: Config,
     /// For the library in the programs.
     pub settings: Vec<(String, String)>,
+    /// `TIMEIT=off`.
+    pub is_off: bool,
 }
 
 /// What the programs left, how Cargo ended, and what is to be said about that.
@@ -51,11 +53,16 @@ impl Job {
         self.selection.crates(&self.project, || self.project.dependencies(&self.arguments, &self.config))
     }
 
-    pub fn run_with_probes(&self, selection: &Selection) -> Result<Outcome> {
+    /// `reason` is why they are used, if that needs saying.
+    pub fn run_with_probes(&self, selection: &Selection, reason: Option<&str>) -> Result<Outcome> {
         let Self { arguments, project, config, .. } = self;
+        if self.is_off {
+            messages::warn("TIMEIT is set to off, so probes will record nothing");
+        }
         let crates = self.crates()?;
         let sources = source::read(&crates, &project.root)?;
-        messages::progress(selection.check(&sources)?);
+        let reason = reason.map(|reason| format!(", since {reason}")).unwrap_or_default();
+        messages::progress(format_args!("{}; with probes{reason}", selection.check(&sources)?));
 
         let mut cargo = self.cargo();
         let build = Build::claim(&mut cargo, project, "probes")?;
@@ -91,7 +98,7 @@ impl Job {
     }
 
     /// `--package` and `--exclude` are Cargo's words too, and keep its meaning where they can.
-    fn package_flags(&self) -> Vec<String> {
+    pub fn package_flags(&self) -> Vec<String> {
         let Self { arguments: cargo, selection, .. } = self;
         let (flag, is_meant): (_, fn(&Selection, &Package) -> bool) = match cargo.has(&["--workspace"]) {
             true => ("--exclude", Selection::excludes),

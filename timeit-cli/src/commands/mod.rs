@@ -4,6 +4,7 @@ mod arguments;
 mod counts;
 mod job;
 mod list;
+mod method;
 mod profile;
 mod sampled;
 mod settings;

@@ -3,8 +3,10 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use timeit_sample::Impossible;
 
 use super::job::{Job, Outcome};
+use super::method::{self, Method};
 use super::{sampled, settings};
 use crate::project::{Action, CargoArguments, Config, Location, Project};
 use crate::saved::{Report, Stream, history};
@@ -17,7 +19,7 @@ use crate::{launch, messages};
 )]
 pub struct Run {
     #[command(flatten)]
-    method: sampled::Method,
+    method: method::Flags,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -32,7 +34,7 @@ impl Run {
     pub fn execute(self, action: Action) -> Result<ExitCode> {
         let Self { method, selection, mut report, location, cargo: arguments } = self;
         settings::apply_to(&mut report)?;
-        let settings = settings::for_programs()?;
+        let (settings, is_off) = settings::for_programs()?;
         // Each waits for a program to start.
         let (project, config) = std::thread::scope(|scope| {
             let config = scope.spawn(|| Config::load(&arguments));
@@ -42,12 +44,18 @@ impl Run {
             )
         });
         let (project, config) = (project?, config?);
-        let job = Job { action, selection, arguments, color: report.color, project, config, settings };
+        let job =
+            Job { action, selection, arguments, color: report.color, project, config, settings, is_off };
         job.hint_at_workspace();
         history::rescue(&job.project);
-        let outcome = match method.sample {
-            true => sampled::run(&job, method.counts)?,
-            false => job.run_with_probes(&job.selection)?,
+        let outcome = match method.choose(&job, &report)? {
+            Method::Probes(reason) => job.run_with_probes(&job.selection, reason.as_deref())?,
+            Method::Sampling { is_asked_for } => sampled::run(&job, &method).or_else(|error| match error
+                .downcast_ref()
+            {
+                Some(Impossible(cause)) if !is_asked_for => job.run_with_probes(&job.selection, Some(cause)),
+                _ => Err(error),
+            })?,
         };
         let status = outcome.status;
         match conclude(outcome, &job.project, &report).map_err(messages::fail) {

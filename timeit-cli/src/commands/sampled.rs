@@ -1,4 +1,4 @@
-//! The steps that `--sample` and `--counts` add to a run.
+//! The steps of a sampled run.
 
 use std::path::Path;
 
@@ -8,53 +8,51 @@ use timeit_sample::{Code, File, Function, Orders, Sampler};
 
 use super::counts::{self, Input};
 use super::job::{Job, Outcome};
+use super::method::Flags;
 use super::settings;
-use crate::build::Build;
+use crate::build::{Build, Counter};
 use crate::messages;
 use crate::saved::Recording;
 use crate::source::{self, Choice, Selection, Source};
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Method")]
-pub struct Method {
-    /// Sample the program as it ships, with no probes. It sees into std and dependencies, and counts no calls
-    #[arg(long)]
-    pub sample: bool,
-    /// With --sample: run a second time, with probes, to add exact calls and allocations
-    #[arg(long, requires = "sample")]
-    pub counts: bool,
-}
-
-pub fn run(job: &Job, counts: bool) -> Result<Outcome> {
+/// Where sampling is impossible, it fails before anything is built.
+pub fn run(job: &Job, flags: &Flags) -> Result<Outcome> {
     let input = Input::mark();
-    let mut outcome = run_sampled(job, counts)?;
-    if counts {
+    let mut outcome = run_sampled(job, flags)?;
+    if flags.counts {
         counts::add(job, input, &mut outcome);
     }
     Ok(outcome)
 }
 
-fn run_sampled(job: &Job, counts: bool) -> Result<Outcome> {
+fn run_sampled(job: &Job, flags: &Flags) -> Result<Outcome> {
     let Job { project, config, .. } = job;
     config.platforms().iter().try_for_each(|platform| timeit_sample::check_target(platform))?;
     let (selection, crates) = (job.selection.for_sampling(), job.crates()?);
     let sources = source::read(&crates, &project.root)?;
     let selected = selection.check(&sources)?;
+    let counter = (!flags.no_allocs).then(|| Counter::built(config)).and_then(|built| {
+        built
+            .inspect_err(|error| {
+                messages::warn(format_args!("sampling without allocations: {}", messages::causes(error)))
+            })
+            .ok()
+    });
     let recording = Recording::start(project)?;
     let sampler = Sampler::start(&Orders {
         code: selected_code(&project.root, &sources, &selection),
+        counts_allocations: counter.is_some(),
         profile: recording.folder.join("sampled.json"),
         save_period: settings::save_period(),
         log: project.home().join("sampler.log"),
     })?;
     drop(sources);
-    let twice =
-        if counts { "; the program runs twice: sampled, then with probes for the counts" } else { "" };
-    messages::progress(selected + twice);
+    let twice = if flags.counts { ", then the program runs again with probes for the counts" } else { "" };
+    messages::progress(format_args!("{selected}; sampling{twice}"));
 
     let mut cargo = job.cargo();
-    let build = Build::claim(&mut cargo, project, "sampled")?;
-    build.keep_debug_info(&mut cargo, project, config, &job.selection)?;
+    let build = Build::claim(&mut cargo, project, if counter.is_some() { "counted" } else { "sampled" })?;
+    build.prepare_for_sampling(&mut cargo, project, config, &job.selection, counter.unwrap_or_default())?;
     let status = job.launch(cargo, build, &recording, Some(sampler.id()))?;
     let mut warnings = Vec::new();
     let profile = sampler.finish(&mut warnings);

@@ -8,7 +8,6 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use timeit_profile::settings::Settings;
 
-use crate::messages;
 use crate::saved::Report;
 
 /// How often programs save, unless the user says.
@@ -40,8 +39,8 @@ pub fn save_period() -> Duration {
         .unwrap_or(PERIOD)
 }
 
-/// The settings that bear on recording. A bad one is an error.
-pub fn for_programs() -> Result<Vec<(String, String)>> {
+/// The settings that bear on recording, and whether they switch it off. A bad one is an error.
+pub fn for_programs() -> Result<(Vec<(String, String)>, bool)> {
     let variables: HashMap<_, _> = std::env::vars_os().filter(|(_, value)| !value.is_empty()).collect();
     let mut problems = Vec::new();
     let Settings { is_off, is_exact, .. } =
@@ -51,12 +50,12 @@ pub fn for_programs() -> Result<Vec<(String, String)>> {
     if let Some(problem) = problems.first() {
         bail!("{problem}");
     }
-    if is_off {
-        messages::warn("TIMEIT is set to off, so probes will record nothing");
-    }
     let given =
         |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|value| !value.is_empty())?));
     // Saving takes a thread, and the exact clock is how a program does without one.
     let every = given("TIMEIT_EVERY").or((!is_exact).then(|| ("TIMEIT_EVERY".into(), format!("{PERIOD:?}"))));
-    Ok(["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).chain(every).collect())
+    Ok((
+        ["TIMEIT", "TIMEIT_CLOCK", "TIMEIT_DROPS"].into_iter().filter_map(given).chain(every).collect(),
+        is_off,
+    ))
 }

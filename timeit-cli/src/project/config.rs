@@ -81,19 +81,29 @@ impl Config {
         self.tool("RUSTC_WRAPPER", "rustc-wrapper")
     }
 
+    pub fn rustdoc(&self) -> PathBuf {
+        self.tool("RUSTDOC", "rustdoc").unwrap_or("rustdoc".into())
+    }
+
     fn tool(&self, variable: &str, key: &str) -> Option<PathBuf> {
         let setting = self.variable(variable).or_else(|| self.get(&["build", key]))?;
         setting.item.as_str().filter(|name| !name.is_empty()).map(|name| setting.program(name))
     }
 
     /// The compiler's flags, apart from those of `[target.'cfg(…)']` tables.
-    pub fn rustflags(&self, platform: &str) -> Vec<String> {
+    fn rustflags(&self, platform: &str) -> Vec<String> {
         if let Ok(flags) = std::env::var("CARGO_ENCODED_RUSTFLAGS") {
             return flags.split('\x1f').filter(|flag| !flag.is_empty()).map(String::from).collect();
         }
         let configured =
             || self.get(&["target", platform, "rustflags"]).or(self.get(&["build", "rustflags"]));
         self.variable("RUSTFLAGS").or_else(configured).map(|flags| flags.words()).unwrap_or_default()
+    }
+
+    /// Those of the compiler's flags that begin with `-Z`, each as one word.
+    pub fn unstable_flags(&self, platform: &str) -> Vec<String> {
+        let flags = self.rustflags(platform).join(" ").replace("-Z ", "-Z");
+        flags.split(' ').filter(|flag| flag.starts_with("-Z")).map(String::from).collect()
     }
 
     /// The words in front of each program. There are none if no runner is set.

@@ -3,7 +3,7 @@
 mod arguments;
 mod config;
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,6 +13,8 @@ use cargo_metadata::{Edition, Metadata, Package};
 pub use arguments::{Action, CargoArguments};
 pub use config::Config;
 
+use crate::messages;
+
 /// The package that timed code calls.
 pub const LIBRARY: &str = "timeit-core";
 
@@ -20,7 +22,7 @@ pub const LIBRARY: &str = "timeit-core";
 #[command(next_help_heading = "Project")]
 pub struct Location {
     /// The project's Cargo.toml [default: the nearest one]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, short, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
     /// Cargo's target folder. Builds and runs are kept under `timeit` in it
     #[arg(long, value_name = "FOLDER")]
@@ -116,6 +118,19 @@ pub fn output_of(command: &mut Command) -> Result<String> {
 
 pub fn cannot_run(command: &Command) -> String {
     format!("cannot run {}", command.get_program().display())
+}
+
+/// Keeps other runs waiting while the file is open.
+pub fn lock(path: &Path) -> Result<File> {
+    let attempt = || {
+        let lock = File::create(path)?;
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            messages::progress("waiting for another `cargo timeit` to finish");
+            lock.lock()?;
+        }
+        std::io::Result::Ok(lock)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Makes a folder that backup tools leave out, and returns its real path.

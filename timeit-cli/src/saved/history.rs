@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use tempfile::NamedTempFile;
 use timeit_profile::units::bytes;
 use timeit_profile::{Format, Profile};
 
@@ -95,19 +94,27 @@ pub fn save(project: &Project, profile: &Profile) -> Result<PathBuf> {
     let folder = folder(project);
     let attempt = || {
         fs::create_dir_all(&folder)?;
-        let mut draft = draft_in(&folder)?;
-        profile.table().write(Format::Json, &mut draft)?;
-        // Another run may take a number first.
-        loop {
-            let last = runs(&folder).max().map_or(0, |(number, _)| number);
-            let path = folder.join(format!("{}.json", last.checked_add(1).context("no number is left")?));
-            match draft.persist_noclobber(&path) {
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => draft = taken.file,
-                result => return anyhow::Ok(result.map(|_| path)?),
-            }
-        }
+        let _turn = take_turn(&folder)?;
+        let last = runs(&folder).max().map_or(0, |(number, _)| number);
+        let path = folder.join(format!("{}.json", last.checked_add(1).context("no number is left")?));
+        write_whole(&path, |draft| profile.table().write(Format::Json, draft))?;
+        anyhow::Ok(path)
     };
     attempt().with_context(|| format!("cannot save the run in {}", folder.display()))
+}
+
+/// Keeps other runs from writing to the folder while the file is open.
+fn take_turn(folder: &Path) -> io::Result<File> {
+    let turn = File::create(folder.with_extension("lock"))?;
+    turn.lock()?;
+    Ok(turn)
+}
+
+/// There is one draft, so the next save takes away what a killed one left.
+fn write_whole(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let draft = path.with_file_name(".draft");
+    let written = write(&File::create(&draft)?).and_then(|()| fs::rename(&draft, path));
+    written.inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 /// Compresses all runs but the latest, and says if they still take much room.
@@ -134,15 +141,12 @@ pub fn tidy(project: &Project) {
 }
 
 fn compress(file: &Path, folder: &Path) -> io::Result<()> {
-    let mut encoder = GzEncoder::new(draft_in(folder)?, Compression::default());
-    io::copy(&mut BufReader::with_capacity(1 << 20, File::open(file)?), &mut encoder)?;
-    let draft = encoder.finish()?;
-    draft.as_file().sync_all()?;
-    draft.persist(file.with_added_extension(COMPRESSED))?;
+    let _turn = take_turn(folder)?;
+    let mut original = BufReader::with_capacity(1 << 20, File::open(file)?);
+    write_whole(&file.with_added_extension(COMPRESSED), |draft| {
+        let mut encoder = GzEncoder::new(draft, Compression::default());
+        io::copy(&mut original, &mut encoder)?;
+        encoder.finish()?.sync_all()
+    })?;
     fs::remove_file(file)
-}
-
-/// With the permissions of any new file.
-fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
 }

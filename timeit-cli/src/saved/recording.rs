@@ -116,7 +116,7 @@ impl Recording {
             let which = if has_saved { "the rows since the last save" } else { "all rows" };
             let why = match is_running {
                 true => "still running",
-                false => "ended by a signal, an abort, `_exit` or `exec`",
+                false => "ended by a signal, an abort, `_exit` or `exec`, or could not save",
             };
             let (count, more) = (processes.len(), processes.len().saturating_sub(MOST_NAMED));
             let noun = if count == 1 { "process" } else { "processes" };

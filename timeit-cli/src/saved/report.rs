@@ -47,7 +47,7 @@ pub struct Report {
     open: bool,
     /// Show these columns, such as calls,time,self,alloc
     #[arg(long, value_delimiter = ',', value_name = "LIST")]
-    columns: Vec<Column>,
+    pub columns: Vec<Column>,
     /// Show only the main columns
     #[arg(long)]
     compact: bool,

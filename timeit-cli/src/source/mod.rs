@@ -16,7 +16,7 @@ use anyhow::Result;
 use crate::project::{Crate, folder_of, normalized};
 use scan::Scan;
 pub use select::{Choice, Selection};
-pub use splice::{CRATE, Splice};
+pub use splice::{COUNTER, CRATE, Splice};
 
 /// A file in its place in one crate. A file that crates share is a source of each.
 pub struct Source<'a> {

@@ -80,6 +80,8 @@ pub struct Allocator {
     pub attribute: String,
     pub conditions: String,
     pub end: usize,
+    /// The user has wrapped it for the probes already.
+    pub is_counted: bool,
 }
 
 pub fn scan(bytes: &[u8], file: &Path, owns_folder: bool) -> Scan {
@@ -287,7 +289,7 @@ impl Visit<'_> for Scanner<'_> {
         let found = attributes.find_map(|attribute| {
             Some((attribute, find_word(attribute.to_token_stream(), "global_allocator")?))
         });
-        if let Some((attribute, word)) = found.filter(|_| !self.scope.is_opaque && !self.is_counted(item)) {
+        if let Some((attribute, word)) = found.filter(|_| !self.scope.is_opaque) {
             let conditions = item.attrs.iter().filter(|attribute| is_named(attribute, "cfg"));
             self.scan.allocators.push(Allocator {
                 name: item.ident.to_string(),
@@ -295,6 +297,7 @@ impl Visit<'_> for Scanner<'_> {
                 attribute: attribute.to_token_stream().to_string(),
                 conditions: conditions.map(|attribute| attribute.to_token_stream().to_string()).collect(),
                 end: self.tokens.range(item.semi_token.span).end,
+                is_counted: self.is_counted(item),
             });
         }
         visit::visit_item_static(self, item);

@@ -97,6 +97,13 @@ fn names(pattern: &Pattern, package: &Package) -> bool {
 }
 
 impl Selection {
+    /// The first flag that says how far probes go, and so asks for them.
+    pub fn flag_for_probes(&self) -> Option<&'static str> {
+        let flags =
+            [(!self.functions.is_empty(), "--fn"), (self.depth.is_some(), "--depth"), (self.all, "--all")];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    }
+
     /// The same, with the functions that probes would leave out.
     pub fn for_sampling(&self) -> Self {
         Self { all: true, is_sampled: true, ..self.clone() }

@@ -10,6 +10,8 @@ use super::select::{Choice, Selection};
 
 /// The library, as inserted code names it.
 pub const CRATE: &str = "timeit_core";
+/// What takes its place in a sampled program.
+pub const COUNTER: &str = "timeit_counter";
 
 /// The changes to one file, in order: bytes, and the text that replaces them.
 #[derive(Hash)]
@@ -17,16 +19,21 @@ pub struct Splice(Vec<(Range<usize>, String)>);
 
 impl Splice {
     pub fn new(source: &Source<'_>, selection: &Selection) -> Self {
-        let mut changes = Vec::new();
-        for allocator in &source.file.scan.allocators {
-            // As long as the word that it replaces, and valid wherever that was.
-            changes.push((allocator.word.clone(), "allow(dead_code)".into()));
-            changes.push((allocator.end..allocator.end, counted(allocator)));
-        }
+        let uncounted = source.file.scan.allocators.iter().filter(|allocator| !allocator.is_counted);
+        let (counting, borrowed) =
+            (format!("::{CRATE}::Counting"), format!("::{CRATE}::__private::Borrowed"));
+        let wrapper = |name: &str| format!("{counting}<{borrowed}> = {counting}::new({borrowed}(&{name}))");
+        let mut changes: Vec<_> = uncounted.flat_map(|allocator| wrapped(allocator, wrapper)).collect();
         // At one place, an item goes before the attribute of the next.
         changes.extend(attributes(source, selection).map(|(place, text)| (place..place, text)));
         changes.sort_by_key(|(range, _)| range.start);
         Self(changes)
+    }
+
+    /// For a sampled program.
+    pub fn of_allocators(source: &Source<'_>) -> Self {
+        let wrapper = |name: &str| format!("::{COUNTER}::Counted = ::{COUNTER}::Counted(&{name})");
+        Self(source.file.scan.allocators.iter().flat_map(|allocator| wrapped(allocator, wrapper)).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -57,7 +64,7 @@ impl Splice {
     }
 
     /// `ending` is added if the file is its crate's root.
-    pub fn apply(&self, source: &Source<'_>, ending: &str) -> Vec<u8> {
+    pub fn apply(&self, source: &Source<'_>, library: &str, ending: &str) -> Vec<u8> {
         let (bytes, mut spliced, mut copied) = (&source.file.bytes, Vec::new(), 0);
         for (range, text) in &self.0 {
             spliced.extend(bytes[copied..range.start].iter().chain(text.as_bytes()));
@@ -65,9 +72,9 @@ impl Splice {
         }
         spliced.extend(&bytes[copied..]);
         if source.is_root {
-            let is_declared = source.file.scan.crates.iter().any(|declared| declared == CRATE);
+            let is_declared = source.file.scan.crates.iter().any(|declared| declared == library);
             if source.owner.is_2015 && !is_declared {
-                spliced.extend(format!("\n#[allow(unused_extern_crates)] extern crate {CRATE};").bytes());
+                spliced.extend(format!("\n#[allow(unused_extern_crates)] extern crate {library};").bytes());
             }
             spliced.extend(format!("\n{ending}").bytes());
         }
@@ -97,9 +104,11 @@ fn attributes(source: &Source<'_>, selection: &Selection) -> impl Iterator<Item 
     })
 }
 
-/// The user's static keeps its name and type, since the program may call it.
-fn counted(Allocator { name, attribute, conditions, .. }: &Allocator) -> String {
-    let (counting, borrowed) = (format!("::{CRATE}::Counting"), format!("::{CRATE}::__private::Borrowed"));
-    let item = format!("static __TIMEIT: {counting}<{borrowed}> = {counting}::new({borrowed}(&{name}));");
-    format!(" {conditions} const _: () = {{ {attribute} {item} }};")
+/// `wrapper` gives the type and value of the static that takes the allocator's place. The user's keeps its name
+/// and type, since the program may call it.
+fn wrapped(allocator: &Allocator, wrapper: impl Fn(&str) -> String) -> [(Range<usize>, String); 2] {
+    let Allocator { name, attribute, conditions, word, end, .. } = allocator;
+    let item = format!(" {conditions} const _: () = {{ {attribute} static __TIMEIT: {}; }};", wrapper(name));
+    // The first is as long as the word that it replaces, and valid wherever that was.
+    [(word.clone(), "allow(dead_code)".into()), (*end..*end, item)]
 }

@@ -1,6 +1,7 @@
 //! Tests of the binary, used as a person would use it.
 
 mod arguments;
+mod cargo;
 mod configuration;
 mod dependencies;
 mod diff;

@@ -86,7 +86,7 @@ fn a_warning_names_each_process_that_is_missing() {
         assert_eq!((reported, outcome.stderr.matches("warning").count()), (count, 1), "{}", outcome.stderr);
         outcome.says(&warning).stdout
     };
-    let ended = "(ended by a signal, an abort, `_exit` or `exec`)";
+    let ended = "(ended by a signal, an abort, `_exit` or `exec`, or could not save)";
     missing("kill", "1h", 1, format!("all rows of 1 process are missing {ended}: `family idle`"));
     missing("exec", "1h", 1, format!("all rows of 1 process are missing {ended}: `family exec`"));
     missing("fork", "20ms", 2, format!("the rows since the last save of 1 process are missing {ended}"));

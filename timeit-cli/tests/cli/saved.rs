@@ -66,7 +66,7 @@ fn a_bad_file_is_named_with_its_cause_and_nothing_is_overwritten() {
         (String::new(), "empty"),
         (good[..good.len() / 2].into(), "cut short"),
         ("{\"name\": \"package\"}".into(), "not a timeit profile"),
-        (good.replace("\"version\":1", "\"version\":3"), "format version 3"),
+        (good.replace("\"version\":1", "\"version\":9"), "format version 9"),
         (good.replace("\"parent\":2", "\"parent\":4"), "parent 4"),
         (good.replace("\"calls\":1", "\"calls\":100000000000000000000"), "calls"),
     ] {

@@ -94,6 +94,8 @@ impl Sandbox {
         command.env_remove("RUSTFLAGS").env_remove("RUSTC_WRAPPER").env("CARGO_TERM_COLOR", "never");
         // Building this test has downloaded all that the library needs.
         command.env("CARGO_TARGET_DIR", target()).env("CARGO_NET_OFFLINE", "true");
+        // Most tests read exact calls. A flag wins over this.
+        command.env("TIMEIT_METHOD", "probes");
         command.env("XDG_CACHE_HOME", target().with_extension("cache"));
         // A test run in the background, or under `nohup`, would pass on ignored signals.
         #[cfg(unix)]
@@ -137,7 +139,9 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         let entries = self.turn.iter().flat_map(|_| target().join("timeit").read_dir()).flatten().flatten();
-        for entry in entries.filter(|entry| entry.file_name() != "probes" && entry.file_name() != "sampled") {
+        for entry in entries
+            .filter(|entry| !["probes", "sampled", "counted"].iter().any(|name| entry.file_name() == *name))
+        {
             let _ = fs::remove_dir_all(entry.path());
         }
     }

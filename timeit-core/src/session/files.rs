@@ -19,7 +19,7 @@ pub(super) fn table<'a>(settings: &Settings, profile: &'a Profile) -> Table<'a> 
 }
 
 /// Writes each file for the process with this id, and returns what went wrong.
-pub(super) fn save(settings: &Settings, profile: &Profile, process: u32) -> Vec<String> {
+pub(super) fn save(settings: &Settings, profile: &Profile, process: u32, is_last: bool) -> Vec<String> {
     let problems = settings.outputs().filter_map(|(name, format)| {
         let (path, is_json) = (path(name, format, process), format.is_none_or(|it| it == Format::Json));
         let saved = match is_json {
@@ -29,7 +29,7 @@ pub(super) fn save(settings: &Settings, profile: &Profile, process: u32) -> Vec<
         };
         Some(saved.err()?.to_string())
     });
-    let of_run = run::current().and_then(|run| run.save(profile, process).err());
+    let of_run = run::current().and_then(|run| run.save(profile, process, is_last).err());
     of_run.map(|error| error.to_string()).into_iter().chain(problems).collect()
 }
 

@@ -40,7 +40,7 @@ fn save(settings: &Settings, complains: bool) -> bool {
         }
         return false;
     };
-    let failures = files::save(settings, &profile, std::process::id());
+    let failures = files::save(settings, &profile, std::process::id(), false);
     failures.iter().filter(|_| complains).for_each(say);
     failures.is_empty()
 }

@@ -22,11 +22,8 @@ pub(super) fn is_wanted(settings: &Settings) -> bool {
 
 pub(super) fn report(settings: &Settings, reading: Option<Reading>, process: u32) {
     let Some(profile) = to_report(reading) else { return say(NO_MEMORY) };
-    let failures = files::save(settings, &profile, process);
+    let failures = files::save(settings, &profile, process, true);
     failures.iter().for_each(say);
-    if let Some(run) = run::current() {
-        run.leave(process);
-    }
     let is_asked_for = SESSION.prints_at_exit()
         && run::current().is_none()
         && settings.outputs().all(|(_, format)| format.is_none());

@@ -98,13 +98,13 @@ impl Run {
     }
 
     /// A process that outlives the run has nowhere to save, and the run has said so.
-    pub fn save(&self, profile: &Profile, process: u32) -> Result<(), Error> {
+    /// If its last save fails, it stays marked as one whose rows are missing.
+    pub fn save(&self, profile: &Profile, process: u32, is_last: bool) -> Result<(), Error> {
         let saved =
             self.file(process, "json").map_or(Ok(()), |file| save_json(profile, file.as_str().as_ref()));
+        if let Some(marker) = self.file(process, "open").filter(|_| is_last && saved.is_ok()) {
+            let _ = fs::remove_file(marker.as_str());
+        }
         saved.or_else(|error| if fs::exists(self.folder()).unwrap_or(true) { Err(error) } else { Ok(()) })
-    }
-
-    pub fn leave(&self, process: u32) {
-        let _ = self.file(process, "open").map(|marker| fs::remove_file(marker.as_str()));
     }
 }

@@ -35,16 +35,19 @@ pub fn relocated(profile: &Profile, mut find: impl FnMut(&Place) -> Option<(Sour
     builder.finish()
 }
 
-/// `sampled`, with the calls and allocations of `probed` on the rows of the same call paths. A row that
-/// met no sample is added, and one that had no probe stays without counts.
+/// `sampled`, with the calls of `probed` and any memory figures that it lacks, on the rows of the same call
+/// paths. A row that met no sample is added, and one that had no probe stays without.
 pub fn with_counts(sampled: &Profile, probed: &Profile) -> Profile {
     // Samples know no labels.
     let probed = probed.hide(|row| row.kind() == Kind::Section && row.depth() > 0);
-    let counted: Vec<Metric> =
-        Metric::memory().filter(|&metric| probed.header.measured.has(metric)).collect();
+    let counted: Vec<Metric> = Metric::memory()
+        .filter(|&metric| probed.header.measured.has(metric) && !sampled.header.measured.has(metric))
+        .collect();
     let mut header = sampled.header.clone();
-    (header.method, header.measured) = (Method::SamplingWithCounts, header.measured.with(&counted));
-    (header.untimed, header.out_of_memory) = (probed.header.untimed, probed.header.out_of_memory);
+    (header.method, header.measured) =
+        (Method::SamplingWithCounts, header.measured.with_memory_of(probed.header.measured));
+    (header.untimed, header.out_of_memory) =
+        (probed.header.untimed, header.out_of_memory || probed.header.out_of_memory);
     header.add_files(&probed.header.files);
     let threads = pair_threads(&mut header, &probed.header.threads);
     let mut builder = Builder::new(header);

@@ -75,21 +75,21 @@ figures! {
     "How often the row began", "calls": Column Calls, SortBy Calls,
         => Shape::derived(Value::Calls).column(Main, TIMES | MEMORY);
     "When the row first ran", "first": Column First,
-        => Shape::derived(Value::First).column(Useful, 0).also(&["at"]);
+        => Shape::derived(Value::First).sampled().column(Useful, 0).also(&["at"]);
     "Time", "time": Cost Time, Column Time, SortBy Time,
-        => Shape::time("time_ns").column(Main, TIMES & !FLAT).weight("time");
+        => Shape::time("time_ns").sampled().column(Main, TIMES & !FLAT).weight("time");
     "The share of the time", "share": Column Share,
         => Shape::share(Total(Metric::Time)).column(Main, TIMES & !FLAT).heading("%tot").also(&["%tot", "%par"]);
     "A bar for the share", "bar": Column Bar,
-        => Shape::derived(Value::Bar).column(Useful, 0).heading("");
+        => Shape::derived(Value::Bar).sampled().column(Useful, 0).heading("");
     "Time for each call", "avg": Column Average, SortBy Average,
         => Shape::derived(Value::Each(Metric::Time)).column(Extra, TREE | FLAT);
     "Time in the row alone", "self": Column SelfTime, SortBy SelfTime,
-        => Shape::derived(Value::Amount(Own(Metric::Time))).column(Main, HOT | HOTTEST | FLAT);
+        => Shape::derived(Value::Amount(Own(Metric::Time))).sampled().column(Main, HOT | HOTTEST | FLAT);
     "The share of the time that is in the row alone", "self-share": Column SelfShare,
         => Shape::share(Own(Metric::Time)).column(Main, HOT | HOTTEST | FLAT).heading("%self").also(&["%self"]);
     "Time off the processor, in locks, sleep, I/O or preemption", "blocked": Cost Blocked, Column Blocked, SortBy Blocked,
-        => Shape::time("blocked_ns").since(2).column(Main, TIMES).weight("blocked time");
+        => Shape::time("blocked_ns").sampled().since(2).column(Main, TIMES).weight("blocked time");
     "Time suspended at an `.await`", "wait": Column Wait, SortBy Wait,
         => Shape::derived(Value::Wait).column(Main, TIMES);
     "Time in drops at closing braces", "drop": Cost DropTime, Column Drop, SortBy Drop,
@@ -107,13 +107,13 @@ figures! {
     "The standard deviation of a labelled section's calls", "std": Column StdDev, SortBy StdDev,
         => Shape::derived(Value::StdDev).column(Extra, TREE | FLAT);
     "Allocations", "alloc-count": Cost Allocs, Column AllocCount, SortBy AllocCount,
-        => Shape::memory("allocs", Count).column(Main, MEMORY).heading("allocs").weight("allocations");
+        => Shape::memory("allocs", Count).sampled().column(Main, MEMORY).heading("allocs").weight("allocations");
     "Allocations that resized a block", "reallocs": Cost Reallocs, Column Reallocs, SortBy Reallocs,
-        => Shape::memory("reallocs", Count).since(2).column(Useful, MEMORY).weight("reallocations");
+        => Shape::memory("reallocs", Count).sampled().since(2).column(Useful, MEMORY).weight("reallocations");
     "Blocks freed before their thread allocated again", "temporaries": Cost Temporaries, Column Temporaries, SortBy Temporaries,
         => Shape::memory("temporaries", Count).since(2).column(Useful, MEMORY).weight("temporaries");
     "Bytes allocated", "alloc": Cost AllocBytes, Column Alloc, SortBy Alloc,
-        => Shape::memory("alloc_bytes", Bytes).column(Main, MEMORY).weight("bytes");
+        => Shape::memory("alloc_bytes", Bytes).sampled().column(Main, MEMORY).weight("bytes");
     "The share of the bytes allocated", "alloc-share": Column AllocShare,
         => Shape::share(Total(Metric::AllocBytes)).column(Extra, TREE | FLAT | ALLOCS | MOST_MEMORY).heading("%tot");
     "Bytes allocated for each call", "alloc-avg": Column AllocAverage, SortBy AllocAverage,
@@ -129,7 +129,7 @@ figures! {
     "Bytes that were live at the program's peak", "peak": Cost PeakBytes, Column Peak, SortBy Peak,
         => Shape::memory("peak_bytes", Bytes).column(Main, MEMORY & !HOT).weight("peak bytes");
     "Samples", "samples": Cost Samples,
-        => Shape { unit: Count, ..Shape::time("samples") };
+        => Shape { unit: Count, ..Shape::time("samples").sampled() };
     "An estimate of the time that the probes themselves took", "probe": Cost ProbeTime,
         => Shape::time("probe_ns");
 }
@@ -152,6 +152,8 @@ pub(crate) struct Shape {
     pub unit: Unit,
     /// Whether the counting allocator gives it.
     pub is_memory: bool,
+    /// Whether sampling gives it too.
+    pub is_sampled: bool,
     /// Counts the releases that added figures. Scripts count CSV columns, so later ones come last there.
     pub release: u8,
     pub rank: Rank,
@@ -219,6 +221,7 @@ impl Shape {
             field,
             unit,
             is_memory: false,
+            is_sampled: false,
             release: 1,
             rank,
             lists: 0,
@@ -238,7 +241,11 @@ impl Shape {
     }
 
     const fn share(of: Weight) -> Self {
-        Self::derived(Value::Share(of))
+        Self::derived(Value::Share(of)).sampled()
+    }
+
+    const fn sampled(self) -> Self {
+        Self { is_sampled: true, ..self }
     }
 
     const fn since(self, release: u8) -> Self {
@@ -288,6 +295,16 @@ macro_rules! index {
 
 /// The metrics that only a recording with origins has.
 pub const ORIGINS: [Metric; 2] = [Metric::LiveBytes, Metric::PeakBytes];
+
+/// Whether a sampled profile cannot have the column.
+pub fn needs_probes(column: Column) -> bool {
+    !column.definition().shape.is_sampled
+}
+
+/// The column that an order goes by.
+pub fn column_of(sort: SortBy) -> Option<Column> {
+    sort.column()
+}
 
 impl Metric {
     pub(crate) fn definition(self) -> &'static Definition {

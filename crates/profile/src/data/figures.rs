@@ -42,31 +42,51 @@ impl IndexMut<Metric> for Costs {
 
 /// The set of metrics that a profile measured. The others read as `None`, never as zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Measured(u32);
+pub struct Measured {
+    /// A bit for each.
+    metrics: u32,
+    /// Those of them that only probes counted, in a profile whose other rows were sampled.
+    only_on_counted_rows: u32,
+}
+
+fn bits(metrics: impl IntoIterator<Item = Metric>) -> u32 {
+    metrics.into_iter().fold(0, |set, metric| set | 1 << metric as u32)
+}
 
 impl Measured {
     /// With these too.
     #[must_use]
     pub fn with(self, metrics: &[Metric]) -> Self {
-        Self(metrics.iter().fold(self.0, |set, &metric| set | 1 << metric as u32))
+        Self { metrics: self.metrics | bits(metrics.iter().copied()), ..self }
+    }
+
+    /// With the memory figures of `probed` too, on the rows that had probes.
+    pub(crate) fn with_memory_of(self, probed: Self) -> Self {
+        let added = probed.metrics & bits(Metric::memory()) & !self.metrics;
+        Self { metrics: self.metrics | added, only_on_counted_rows: self.only_on_counted_rows | added }
     }
 
     pub(crate) fn without(self, metrics: &[Metric]) -> Self {
-        Self(self.0 & !Self::default().with(metrics).0)
+        Self { metrics: self.metrics & !bits(metrics.iter().copied()), ..self }
     }
 
     pub(crate) fn has(self, metric: Metric) -> bool {
-        metric == Metric::Time || self.0 & 1 << metric as u32 != 0
+        metric == Metric::Time || self.metrics & bits([metric]) != 0
     }
 
     pub(crate) fn shared_with(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        let metrics = self.metrics & other.metrics;
+        Self {
+            metrics,
+            only_on_counted_rows: (self.only_on_counted_rows | other.only_on_counted_rows) & metrics,
+        }
     }
 
-    /// A row that had no probe has no memory figures, unless rows below it do.
+    /// A row that had no probe lacks what only probes counted, unless rows below it have that.
     pub(crate) fn of_row(self, flags: Flags, total: &Costs) -> Self {
-        match flags.uncounted && total.memory() == Costs::default() {
-            true => Metric::memory().fold(self, |set, metric| set.without(&[metric])),
+        let nonzero = || bits(Metric::SUMMED.iter().copied().filter(|&metric| total[metric] > 0));
+        match flags.uncounted && nonzero() & self.only_on_counted_rows == 0 {
+            true => Self { metrics: self.metrics & !self.only_on_counted_rows, only_on_counted_rows: 0 },
             false => self,
         }
     }

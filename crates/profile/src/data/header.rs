@@ -12,9 +12,9 @@ choice! {
         /// By probes in the program.
         #[default]
         Probes = "probes",
-        /// By sampling the unchanged program from outside. There are no calls or allocations.
+        /// By sampling the program from outside. There are no calls.
         Sampling = "sampling",
-        /// By sampling, with calls and allocations from a second run that had probes.
+        /// By sampling, with calls from a second run that had probes.
         SamplingWithCounts = "sampling+counts",
         /// Profiles of different methods were merged.
         Mixed = "mixed",
@@ -46,6 +46,8 @@ pub struct Header {
     pub method: Method,
     /// The metrics that its rows have.
     pub measured: Measured,
+    /// With sampling: the time that went on counting allocations, which is in no row.
+    pub counting_ns: u64,
     /// The recorder could not get memory, and recorded less.
     pub out_of_memory: bool,
     /// The sources of its rows.

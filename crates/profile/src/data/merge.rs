@@ -131,6 +131,7 @@ impl Sum {
 
 fn add_header(header: &mut Header, other: &Header, threads: &[u32], delay: u64) {
     header.start_unix_ns = header.start_unix_ns.into_iter().chain(other.start_unix_ns).min();
+    header.counting_ns = header.counting_ns.saturating_add(other.counting_ns);
     header.out_of_memory |= other.out_of_memory;
     header.untimed.add(&other.untimed);
     header.add_files(&other.files);

@@ -22,7 +22,7 @@ mod tree;
 pub use builder::Builder;
 #[cfg(feature = "command")]
 pub use counts::{relocated, with_counts};
-pub use definitions::{Column, Metric, ORIGINS, SortBy};
+pub use definitions::{Column, Metric, ORIGINS, SortBy, column_of, needs_probes};
 pub(crate) use definitions::{DEFINITIONS, Rank, Value, Weight, lists};
 pub use events::{Event, Freed, keep_largest};
 pub(crate) use figures::fraction;

@@ -46,9 +46,7 @@ pub fn calls_of(profile: &Profile, text: &str) -> Result<u64, Error> {
     let key = Key::of(rows[0]);
     rows.retain(|&row| Key::of(row) == key && row.is_counted());
     match rows.into_iter().map(Row::calls).reduce(u64::saturating_add) {
-        None => {
-            fail("--per needs calls, which sampling does not count; record with --sample --counts".into())
-        }
+        None => fail("--per needs calls, which sampling does not count; record with --counts".into()),
         Some(0) => fail(format!("the row of --per {text:?} has no calls")),
         Some(calls) => Ok(calls),
     }

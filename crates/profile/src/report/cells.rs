@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::data::{Costs, Figures, Flags, Metric, Profile, Ranked, Weight};
+use crate::data::{Costs, Figures, Flags, Measured, Metric, Profile, Ranked, Weight};
 
 /// Fewer than this leave a sampled time uncertain by a third or more.
 const FEW_SAMPLES: u64 = 10;
@@ -29,11 +29,16 @@ pub(super) struct Whole {
     pub costs: Rc<Costs>,
     /// All times come from samples, taken outside the program.
     is_sampling: bool,
+    pub measured: Measured,
 }
 
 impl Whole {
     pub fn new(profile: &Profile, costs: &Costs) -> Self {
-        Self { costs: Rc::new(*costs), is_sampling: profile.header.method.is_sampling() }
+        Self {
+            costs: Rc::new(*costs),
+            is_sampling: profile.header.method.is_sampling(),
+            measured: profile.header.measured,
+        }
     }
 }
 

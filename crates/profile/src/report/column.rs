@@ -77,7 +77,7 @@ impl Column {
 
     fn text(self, row: &Cells, bars: Weight) -> Option<String> {
         let is_known = |metric: Metric| match metric.is_memory() {
-            true => !row.flags.uncounted || row.total[metric] > 0,
+            true => !row.flags.uncounted || row.whole.measured.of_row(row.flags, &row.total).has(metric),
             false => row.has_time(),
         };
         let has_calls = !row.is_sum && !row.flags.uncounted;
@@ -91,7 +91,7 @@ impl Column {
             Value::Calls => has_calls.then(|| units::count(row.own.calls)),
             Value::First => row.own.first_ns.map(|first| units::time(first as f64)),
             Value::Wait => (!row.is_sum).then(|| value(units::time)),
-            Value::Net => is_known(Metric::AllocBytes).then(|| value(units::bytes)),
+            Value::Net => is_known(Metric::FreedBytes).then(|| value(units::bytes)),
             Value::Bar => part(bars).map(units::bar),
             Value::Amount(weight) if weight.metric() == Metric::Time => marked(row, weight),
             Value::Amount(weight) => is_known(weight.metric()).then(|| match weight.metric().unit() {

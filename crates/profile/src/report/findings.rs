@@ -162,9 +162,14 @@ fn holds_memory(run: &Run<'_>, line: &Ranked<'_>) -> Verdict {
 fn reallocates(run: &Run<'_>, line: &Ranked<'_>) -> Verdict {
     let (reallocs, calls) = (line.own.costs[Metric::Reallocs], line.own.calls);
     (reallocs > calls / 2 && run.allocations_matter(line, reallocs)).then(|| {
-        let (count, calls) = (units::count(reallocs), units::counted(calls, "call"));
+        let calls = if line.flags.uncounted {
+            String::new()
+        } else {
+            format!(" in {}", units::counted(calls, "call"))
+        };
+        let count = units::count(reallocs);
         let text =
-            format!("reallocates {count} times in {calls}: reserve the room once, as `with_capacity` does");
+            format!("reallocates {count} times{calls}: reserve the room once, as `with_capacity` does");
         (reallocs, text, &[Column::Reallocs][..])
     })
 }

@@ -131,10 +131,11 @@ pub(super) fn caveats(profile: &Profile) -> impl Iterator<Item = String> {
         (header.out_of_memory, OUT_OF_MEMORY),
         (header.method == Method::Mixed, MIXED),
         (lacks_memory && header.method == Method::Sampling, NO_COUNTS),
+        (!lacks_memory && header.method == Method::Sampling, NO_CALLS),
         (lacks_memory && matches!(header.method, Method::Probes | Method::SamplingWithCounts), NO_ALLOCATOR),
     ];
     let fixed = fixed.into_iter().filter(|note| note.0).map(|note| note.1.into());
-    fixed.chain(truncated(profile)).chain(untimed_memory(profile))
+    counting(profile).into_iter().chain(fixed).chain(truncated(profile)).chain(untimed_memory(profile))
 }
 
 const OVERFLOW: &str =
@@ -142,7 +143,9 @@ const OVERFLOW: &str =
 const OUT_OF_MEMORY: &str =
     "The profiler ran out of memory and recorded less: rows or figures may be missing.";
 const MIXED: &str = "This adds up times from probes and from sampling, which are not alike.";
-const NO_COUNTS: &str = "Sampling counts nothing. For exact counts too, record with `--sample --counts`.";
+const NO_COUNTS: &str = "Nothing was counted. `--counts` adds calls and allocations, from a second run.";
+const NO_CALLS: &str =
+    "Times are sampled, and allocations are exact. `--counts` adds calls, from a second run.";
 pub(super) const NO_ALLOCATOR: &str = "Memory was not counted. Turn on the `allocator` feature, or wrap your allocator in `timeit_core::Counting`.";
 
 fn truncated(profile: &Profile) -> Option<String> {
@@ -151,6 +154,15 @@ fn truncated(profile: &Profile) -> Option<String> {
     let share = units::percent(fraction(samples, profile.total[Metric::Samples]));
     Some(format!(
         "{share} of the stacks could not be unwound to their root. They are marked (callers unknown)."
+    ))
+}
+
+/// It explains why the rows do not add up to the wall time.
+fn counting(profile: &Profile) -> Option<String> {
+    let nanos = Some(profile.header.counting_ns).filter(|&nanos| nanos > profile.header.wall_ns / 20)?;
+    Some(format!(
+        "Counting allocations took another {}, which is in no row. `--no-allocs` leaves that out.",
+        units::time(nanos as f64)
     ))
 }
 

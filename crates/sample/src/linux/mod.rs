@@ -1,5 +1,6 @@
 //! The sampler proper, which is a process of its own.
 
+mod allocations;
 mod cpu;
 mod files;
 mod fold;
@@ -10,5 +11,7 @@ mod service;
 mod stack;
 mod trace;
 
+#[cfg(test)]
+pub use allocations::Allocations;
 pub use link::{Sampler, enlist};
 pub use service::help;

@@ -6,17 +6,34 @@ use std::time::Duration;
 
 use timeit_profile::{Figures, Metric};
 
-use super::stack::Stack;
+use super::stack::{Frame, Stack};
 
 /// A batch is sent at this many frames, which bounds the memory and keeps short runs free of reading symbols.
 pub const BATCH_FRAMES: usize = 1 << 15;
 /// This many may wait while the debug info of a large program is read.
 const QUEUED_BATCHES: usize = 32;
 
+pub const MAIN: &str = "main";
+pub const UNNAMED: &str = "(unnamed)";
+
 #[derive(Clone, Default)]
 pub struct ThreadEntry {
     pub number: usize,
     pub name: Arc<str>,
+    /// The kernel's ids for the thread that has the entry now, and for its process.
+    pub id: u32,
+    pub process: u32,
+}
+
+/// What one thread has allocated on one call path.
+pub struct Allocated {
+    pub thread_id: u32,
+    pub thread_name: Arc<str>,
+    /// The innermost first.
+    pub frames: Vec<Frame>,
+    pub allocs: u64,
+    pub bytes: u64,
+    pub reallocs: u64,
 }
 
 /// What some samples of one thread add up to.

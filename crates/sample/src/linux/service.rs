@@ -17,6 +17,7 @@ use nix::sys::socket::{getsockopt, sockopt};
 use nix::unistd::{Pid, geteuid};
 use timeit_profile::UNSAMPLED;
 
+use super::allocations::Allocations;
 use super::fold::Folder;
 use super::link::{self, Answer};
 use super::log::Log;
@@ -41,7 +42,8 @@ fn serve() -> Result<()> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
     let orders = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
-    let Orders { code, profile: file, save_period, log } = orders;
+    let Orders { code, counts_allocations, profile: file, save_period, log } = orders;
+    let mut allocations = counts_allocations.then(Allocations::new);
     let mut log = Log::create(&log);
     let inputs = Inputs::open().and_then(|inputs| try_tracing().map(|()| inputs));
     let problem = inputs.as_ref().err().map(|error| format!("{error:#}"));
@@ -62,21 +64,57 @@ fn serve() -> Result<()> {
             folder.add(samples);
             if let Some((wall, now)) = save_at.zip(Some(Instant::now()).filter(|now| *now >= next_save)) {
                 // If this fails, so does the last save, which says why.
-                let _ = folder.profile(start, wall).save(&file);
+                let has_allocations = add_allocations(&mut allocations, &mut folder)
+                    .is_some_and(|read| !read.processes.is_empty());
+                let _ = folder.profile(start, wall, has_allocations).save(&file);
                 next_save = now + now.elapsed() * SAVING_PARTS;
             }
         }
         let (traced, rest) = tracing.join().ok()?;
         folder.add(rest);
-        let save = || folder.profile(start, traced.wall).save(&file).map_err(|error| error.to_string());
-        let warnings =
-            warnings(&traced, folder.met_selected).inspect_err(|_| _ = std::fs::remove_file(&file));
-        Some(warnings.and_then(|warnings| save().map(|()| warnings)))
+        add_allocations(&mut allocations, &mut folder);
+        let gap = allocations.as_ref().and_then(|read| gap_in(read, &traced, &folder));
+        let profile = folder.profile(start, traced.wall, counts_allocations && gap.is_none());
+        let warnings = warnings(&traced, !folder.met_selected.is_empty())
+            .inspect_err(|_| _ = std::fs::remove_file(&file));
+        let gap = gap
+            .filter(|_| !traced.expected.is_empty())
+            .map(|cause| format!("allocations are left out: {cause}"));
+        Some(warnings.and_then(|mut warnings| {
+            warnings.extend(gap);
+            profile.save(&file).map(|()| warnings).map_err(|error| error.to_string())
+        }))
     })?;
     let outcome = folding.join().ok().flatten().context("the sampler failed")?;
     // If the command has died, there is nobody to tell.
     let _ = answer(&outcome);
     Ok(())
+}
+
+/// A failure to read them takes their place.
+fn add_allocations<'a>(
+    allocations: &'a mut Option<Result<Allocations>>,
+    folder: &mut Folder,
+) -> Option<&'a Allocations> {
+    let allocations = allocations.as_mut()?;
+    if let Err(error) = allocations.as_mut().ok()?.take_new(|allocated| folder.add_allocations(allocated)) {
+        *allocations = Err(error);
+    }
+    allocations.as_ref().ok()
+}
+
+/// Why the counts of allocations are not whole, if they are not.
+fn gap_in(allocations: &Result<Allocations>, traced: &trace::Summary, folder: &Folder) -> Option<String> {
+    let is_uncounted =
+        |read: &Allocations, process| traced.executed.contains(process) && !read.processes.contains(process);
+    match allocations {
+        Err(error) => Some(format!("there is no memory to share with the program ({error})")),
+        Ok(read) if read.processes.is_empty() || folder.met_selected.iter().any(|it| is_uncounted(read, it)) => Some(
+            "a process did not count them, as happens if a macro installs its allocator, or if it starts as another user or in a sandbox".into(),
+        ),
+        Ok(read) if read.lost() > 0 => Some(format!("{} of them could not be counted, for want of memory or in a signal handler", read.lost())),
+        Ok(_) => None,
+    }
 }
 
 fn warnings(traced: &trace::Summary, met_selected: bool) -> Answer<Vec<String>> {

@@ -1,4 +1,4 @@
-//! Where sampling is impossible, the error names the cause and the default mode.
+//! Where sampling is impossible, the error names the cause and `--probes`.
 
 use std::os::unix::process::CommandExt;
 
@@ -9,7 +9,7 @@ use crate::support::{Outcome, Sandbox};
 fn a_target_for_another_machine_is_refused_before_the_build() {
     let outcome =
         Sandbox::of("sampled").timeit("run --sample --bin rows --target riscv64gc-unknown-linux-gnu");
-    let outcome = outcome.ended_with(2).says("needs an emulator").says("Without --sample");
+    let outcome = outcome.ended_with(2).says("needs an emulator").says("--probes");
     assert!(!outcome.stderr.contains("Compiling"));
 }
 
@@ -21,7 +21,7 @@ fn a_runner_must_execute_the_program_itself() {
         project.timeit("run --sample --bin crowd -- odd")
     };
     with_runner("env NAME=value").ended_with(0).says("spin(61)");
-    with_runner("echo").ended_with(2).says("the runner did not execute the program").says("Without --sample");
+    with_runner("echo").ended_with(2).says("the runner did not execute the program").says("--probes");
 }
 
 #[test]
@@ -30,6 +30,6 @@ fn a_sandbox_that_denies_ptrace_is_named_before_the_build() {
     let mut command = project.command("run --sample --bin rows");
     // SAFETY: it makes two system calls, which is safe between `fork` and `exec`.
     unsafe { command.pre_exec(|| deny(libc::SYS_ptrace)) };
-    let outcome = Outcome::of(&mut command).ended_with(2).says("ptrace is denied").says("Without --sample");
+    let outcome = Outcome::of(&mut command).ended_with(2).says("ptrace is denied").says("--probes");
     assert!(!outcome.stderr.contains("Compiling"));
 }

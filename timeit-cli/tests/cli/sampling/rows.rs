@@ -62,7 +62,7 @@ fn samples_give_the_attributes_rows_and_native_ones_below() {
     let (outcome, profile) = project.profile("run --sample --bin rows");
     assert_has_every_kind_of_row(&profile);
     outcome.says("samples");
-    assert!(profile.rows().all(|row| !row.is_counted()) && profile.total(Metric::Allocs).is_none());
+    assert!(profile.rows().all(|row| !row.is_counted()) && profile.total(Metric::Frees).is_none());
 
     project.timeit("run --sample --bin rows -o first.json").ended_with(0);
     let saved: serde_json::Value = serde_json::from_str(&project.read("first.json")).unwrap();
@@ -136,8 +136,8 @@ fn the_selection_says_what_is_the_users() {
 #[test]
 fn counts_come_from_a_second_run() {
     let project = Sandbox::of("sampled");
-    let (outcome, profile) = project.profile("run --sample --counts --bin rows");
-    outcome.says("runs twice");
+    let (outcome, profile) = project.profile("run --counts --bin rows");
+    outcome.says("runs again");
     // Each would be two rows if the two methods gave it different places.
     assert_has_every_kind_of_row(&profile);
     for (text, calls) in
@@ -149,7 +149,7 @@ fn counts_come_from_a_second_run() {
     assert!(!only(&profile, "|_| busy!(26) > 0").is_counted());
     let collect = profile.rows().find(|row| row.text().starts_with("let mut values")).unwrap();
     assert_eq!(collect.alloc_bytes(), Some(16_000_000));
-    project.timeit("run --counts").ended_with(2).says("--sample");
+    assert!(collect.total(Metric::Frees).is_some());
 }
 
 #[test]

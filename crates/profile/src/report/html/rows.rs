@@ -2,7 +2,7 @@
 
 use super::json::{Object, list, or_none};
 use super::rules;
-use crate::data::{Figures, Flags, Header, Metric, Node, Profile};
+use crate::data::{Figures, Flags, Header, Node, Profile};
 use crate::report::fields::{Field, Subject};
 
 /// The flags and figures of these rows. One that is `None` did not run.
@@ -15,7 +15,7 @@ pub(crate) fn side<'a>(header: &Header, nodes: impl Iterator<Item = Option<&'a N
         // The script adds the costs up.
         Subject { total: &own.costs, ..Subject::new(header, flags, own, total) }
     });
-    let bits = |row: Subject<'_>| rules::bits(row.flags, row.measured.has(Metric::Allocs));
+    let bits = |row: Subject<'_>| rules::bits(row.flags, row.measured);
     Object::default().with("flags", list(subjects.clone().map(bits))).with("figures", columns(subjects))
 }
 

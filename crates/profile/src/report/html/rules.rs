@@ -2,14 +2,23 @@
 
 use super::json::{Object, Text, list, texts};
 use crate::base::units::Unit;
-use crate::data::{DEFINITIONS, Flags, Kind, Method, Metric, is_called};
+use crate::data::{DEFINITIONS, Flags, Kind, Measured, Method, Metric, is_called};
 use crate::report::cells::{Mark, Test};
 use crate::report::digest::{NEGLIGIBLE_NANOS, NEGLIGIBLE_NANOS_EACH};
 
 /// A sum of rows has each bit that one of them has. `script/figures.js` names them.
-pub(super) fn bits(flags: Flags, has_memory: bool) -> u8 {
+pub(super) fn bits(flags: Flags, measured: Measured) -> u8 {
     let Flags { sampled, recursive, overflow, fused, truncated, uncounted } = flags;
-    let bits = [sampled, recursive, overflow, fused, truncated, !uncounted, has_memory];
+    let bits = [
+        sampled,
+        recursive,
+        overflow,
+        fused,
+        truncated,
+        !uncounted,
+        measured.has(Metric::Allocs),
+        measured.has(Metric::Frees),
+    ];
     bits.into_iter().rfold(0, |higher, bit| higher << 1 | u8::from(bit))
 }
 
@@ -59,6 +68,7 @@ fn cost(metric: Metric) -> Object {
         .with("column", Text(definition.shape.heading.unwrap_or(definition.word)))
         .with("word", Text(definition.shape.weight.unwrap_or(definition.word)))
         .with("meaning", Text(definition.meaning))
+        .with("needs_probes", !definition.shape.is_sampled)
         .with("unit", Text(unit))
         .with("style", Text(if metric.is_memory() { "memory" } else { "time" }))
 }
@@ -66,8 +76,8 @@ fn cost(metric: Metric) -> Object {
 fn test(condition: &Test) -> Object {
     let (object, none) = (Object::default(), Flags { uncounted: true, ..Flags::default() });
     match *condition {
-        Test::Sampled => object.with("flag", bits(Flags { sampled: true, ..none }, false)),
-        Test::Fused => object.with("flag", bits(Flags { fused: true, ..none }, false)),
+        Test::Sampled => object.with("flag", bits(Flags { sampled: true, ..none }, Measured::default())),
+        Test::Fused => object.with("flag", bits(Flags { fused: true, ..none }, Measured::default())),
         Test::Under(metric, limit) => object.with("under", format_args!("[\"{metric}\",{limit}]")),
         Test::OverHalf(metric) => object.with("over_half", Text(metric.word())),
         Test::Has(mark) => object.with_some("has", Mark::ALL.iter().position(|&other| other == mark)),

@@ -12,4 +12,4 @@ pub(crate) use object::{Object, Quoted, list};
 pub(super) use write::write;
 
 const FORMAT: &str = "timeit-profile";
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;

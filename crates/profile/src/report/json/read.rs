@@ -83,6 +83,7 @@ fn parse(text: &str) -> Result<Profile> {
             "wall_ns" => header.wall_ns = parser.number(key)?,
             "start_unix_ns" => header.start_unix_ns = Some(parser.number(key)?),
             "method" => header.method = parser.string()?.parse().unwrap_or(Method::Mixed),
+            "counting_ns" => header.counting_ns = parser.number(key)?,
             "out_of_memory" => header.out_of_memory = parser.flag(key)?,
             "stall_limit" => header.stall_limit = parser.number(key)?,
             "stalls" => header.stalls = parser.list(|parser| reader.event(parser, "stall"))?,

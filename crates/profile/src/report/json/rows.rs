@@ -190,10 +190,11 @@ impl Reader {
 
 pub(super) fn build(mut header: Header, mut rows: Vec<SavedRow>) -> Result<Profile> {
     // A row without calls may lack the memory figures that the others have.
-    let has_calls = rows.iter().any(|row| row.fields.has_calls);
-    let telling = rows.iter().filter(|row| row.fields.has_calls == has_calls);
-    header.measured =
-        telling.map(|row| row.fields.measured).reduce(Measured::shared_with).unwrap_or_default();
+    let shared = |is_counted: bool| {
+        let alike = rows.iter().filter(|row| row.fields.has_calls || !is_counted);
+        alike.map(|row| row.fields.measured).reduce(Measured::shared_with).unwrap_or_default()
+    };
+    header.measured = shared(false).with_memory_of(shared(true));
     // In this order a row still holds its totals when they are taken from its parent.
     for index in 0..rows.len() {
         let (earlier, [row, ..]) = rows.split_at_mut(index) else { continue };

@@ -45,6 +45,7 @@ fn top_level(header: &Header) -> Object {
         .with("wall_ns", header.wall_ns)
         .with_some("start_unix_ns", header.start_unix_ns)
         .with_some("method", (header.method != Method::Probes).then(|| Quoted(header.method.word())))
+        .with_some("counting_ns", Some(header.counting_ns).filter(|&nanos| nanos > 0))
         .with_flag("out_of_memory", header.out_of_memory)
         .with("drop_limit", header.drop_limit)
         .with_some("stall_limit", Some(header.stall_limit).filter(|&limit| limit > 0));

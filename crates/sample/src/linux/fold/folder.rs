@@ -1,18 +1,18 @@
 //! Adds samples up by row and thread, so that memory follows the call paths and not the run's length.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use timeit_profile::{Builder, Event, Measured, Method, Metric, NodeId, Profile, UNSAMPLED};
+use timeit_profile::{Builder, Event, Figures, Measured, Method, Metric, NodeId, Profile, UNSAMPLED};
 
 use super::debug_info::{DebugInfo, Function};
 use super::places::{Places, Step};
 use super::source::Sources;
 use super::tree;
 use crate::code::Code;
-use crate::linux::samples::{Sample, Samples, ThreadEntry};
+use crate::linux::samples::{Allocated, Sample, Samples, ThreadEntry};
 use crate::linux::stack::{Frame, Image};
 
 /// The debug info of this many images is held at once. A workspace may have hundreds of test programs.
@@ -20,6 +20,8 @@ const OPEN_IMAGES: usize = 16;
 /// This many of the longest sleeps are kept, and this many of one row.
 const STALLS: usize = 100;
 const STALLS_OF_A_ROW: usize = 10;
+
+const ALLOCATIONS: [Metric; 3] = [Metric::Allocs, Metric::AllocBytes, Metric::Reallocs];
 
 /// The row of what the kernel and the runtime do around a thread's main function.
 const START_AND_EXIT: &str = "[start and exit]";
@@ -34,9 +36,12 @@ pub struct Folder {
     steps: HashMap<Option<(usize, u64)>, Vec<Step>>,
     /// Each thread's index in the profile, by its number.
     threads: HashMap<usize, u32>,
+    /// The same, by the kernel's id.
+    kernel_threads: HashMap<u32, u32>,
     /// Each with its row and its thread's index.
     stalls: Vec<(NodeId, u32, Samples)>,
-    pub met_selected: bool,
+    /// The processes in which a sample met selected code.
+    pub met_selected: HashSet<u32>,
 }
 
 impl Folder {
@@ -49,7 +54,8 @@ impl Folder {
             steps: HashMap::new(),
             threads: HashMap::new(),
             stalls: Vec::new(),
-            met_selected: false,
+            kernel_threads: HashMap::new(),
+            met_selected: HashSet::new(),
         }
     }
 
@@ -67,7 +73,11 @@ impl Folder {
                 steps.extend_from_slice(self.steps_at(frame));
             }
             let is_selected = steps.iter().any(|step| matches!(step, Step::Selected { .. }));
-            self.met_selected |= is_selected;
+            self.met_selected.extend(is_selected.then_some(thread.process));
+            if steps.iter().any(|step| matches!(step, Step::Counter { is_counting: true })) {
+                self.tree.header.counting_ns += weight.time_ns;
+                continue;
+            }
             // A pool's idle worker, a test harness or a shell waits for no line.
             if is_sleep && stack.has_root && !is_selected {
                 continue;
@@ -87,6 +97,29 @@ impl Folder {
         self.keep_longest_stalls();
     }
 
+    /// What the runtime allocates around a main function has no row, as with probes.
+    pub fn add_allocations(
+        &mut self,
+        Allocated { thread_id, thread_name, frames, allocs, bytes, reallocs }: Allocated,
+    ) {
+        let mut steps = Vec::new();
+        frames.iter().rev().for_each(|frame| steps.extend_from_slice(self.steps_at(frame)));
+        steps.retain(|step| !matches!(step, Step::Counter { .. }));
+        let has_root = steps.iter().any(|step| matches!(step, Step::Launcher(_) | Step::Runtime(_)));
+        let Some(row) = tree::row_of(&mut self.tree, &steps, has_root, &mut self.places) else { return };
+        let names = &mut self.tree.header.threads;
+        let thread = self.kernel_threads.get(&thread_id).copied().unwrap_or_else(|| {
+            let namesake = names.iter().position(|name| **name == *thread_name);
+            names.extend(namesake.is_none().then(|| thread_name.to_string()));
+            namesake.unwrap_or(names.len() - 1) as u32
+        });
+        let mut figures = Figures::default();
+        for (metric, count) in ALLOCATIONS.into_iter().zip([allocs, bytes, reallocs]) {
+            figures.costs[metric] = count;
+        }
+        self.tree.add(row, thread, &figures);
+    }
+
     /// Gives processor time that no line has to a top row of this name, so that the total is the kernel's.
     fn add_outside(&mut self, name: &str, thread: &ThreadEntry, weight: Samples) {
         let step = self.places.native(name.into());
@@ -98,9 +131,12 @@ impl Folder {
 
     /// A thread is shown under the last name that it had.
     fn index_of(&mut self, thread: &ThreadEntry) -> u32 {
-        let (names, next) = (&mut self.tree.header.threads, self.threads.len());
-        let index = *self.threads.entry(thread.number).or_insert(next as u32);
-        names.resize(self.threads.len(), String::new());
+        let names = &mut self.tree.header.threads;
+        let index = *self.threads.entry(thread.number).or_insert_with(|| {
+            names.push(String::new());
+            names.len() as u32 - 1
+        });
+        self.kernel_threads.insert(thread.id, index);
         (*thread.name).clone_into(&mut names[index as usize]);
         index
     }
@@ -130,7 +166,7 @@ impl Folder {
     }
 
     /// What has been added so far, of a run that has taken `wall`.
-    pub fn profile(&self, start: SystemTime, wall: Duration) -> Profile {
+    pub fn profile(&self, start: SystemTime, wall: Duration, has_allocations: bool) -> Profile {
         let stalls = self.stalls.iter().map(|&(row, thread, run)| Event {
             at_ns: run.first_ns.unwrap_or(0),
             thread: self.tree.header.threads[thread as usize].clone(),
@@ -146,7 +182,9 @@ impl Folder {
         header.start_unix_ns =
             start.duration_since(SystemTime::UNIX_EPOCH).ok().map(|it| it.as_nanos() as u64);
         header.method = Method::Sampling;
-        header.measured = Measured::default().with(&[Metric::Samples, Metric::Blocked]);
+        header.measured = Measured::default()
+            .with(&[Metric::Samples, Metric::Blocked])
+            .with(if has_allocations { &ALLOCATIONS } else { &[] });
         header.files = self.sources.files();
         (header.stalls, header.stall_limit) = (stalls.collect(), STALLS);
         tree.finish_sampled()

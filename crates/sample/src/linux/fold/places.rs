@@ -9,6 +9,8 @@ use timeit_profile::Kind;
 /// The name of an iterator or future can have megabytes.
 const LONGEST_NAME: usize = 500;
 
+const COUNTER: &str = "timeit_counter::";
+
 /// How their names begin.
 const LAUNCHERS: [&str; 4] = [
     "__libc_start",
@@ -58,6 +60,10 @@ pub enum Step {
     Native(PlaceId),
     /// Some function of a library that has no name for it.
     Unnamed(PlaceId),
+    /// A part of the counter of allocations, and whether it does more than pass a call on.
+    Counter {
+        is_counting: bool,
+    },
     /// It calls the main function of a program or thread.
     Launcher(PlaceId),
     /// It prepares a launcher, and cleans up after it.
@@ -95,6 +101,11 @@ impl Places {
     }
 
     pub fn native(&mut self, mut name: String) -> Step {
+        if let Some(function) = name.trim_start_matches('<').strip_prefix(COUNTER) {
+            return Step::Counter {
+                is_counting: !function.starts_with("counter::Counted") && function != "counter::counted",
+            };
+        }
         let is_in = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let step = match (is_in(&LAUNCHERS), is_in(&RUNTIME)) {
             (true, _) => Step::Launcher,

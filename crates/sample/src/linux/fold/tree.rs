@@ -29,6 +29,7 @@ pub fn row_of(tree: &mut Builder, steps: &[Step], has_root: bool, places: &mut P
         let (callee, row, is_call) = match *step {
             Step::Selected { body, row, is_call, .. } => (body, row, is_call),
             _ if last.is_some_and(|last| index <= last) => continue,
+            Step::Counter { .. } => continue,
             // Two of these need not be one function, so they are no recursion.
             Step::Unnamed(place) => {
                 if at.is_none_or(|node| tree.node(node).place != places[place].saved) {

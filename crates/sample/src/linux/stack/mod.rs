@@ -14,6 +14,7 @@ mod unwind;
 
 pub use bytes::Bytes;
 pub use image::Image;
+pub use images::Images;
 pub use memory::{Memory, OpenFiles};
 pub use space::{AddressSpace, Frame};
 pub use symbols::Symbols;

@@ -72,7 +72,7 @@ impl AddressSpace {
     }
 
     /// `None` if there is no code there.
-    pub(super) fn frame_at(&mut self, address: u64, memory: &Memory, images: &mut Images) -> Option<Frame> {
+    pub(super) fn frame_at(&mut self, address: u64, memory: &Memory) -> Option<Frame> {
         let is_in_doubt = match self.index_of(address) {
             Some(index) => !self.check(index, memory),
             None => !self.has_strays || self.is_affordable(),
@@ -83,8 +83,7 @@ impl AddressSpace {
         }
         let index = self.index_of(address)?;
         let Mapping { mapped, opened } = &mut self.mappings[index];
-        let Opened { image, .. } =
-            opened.get_or_insert_with(|| Opened::new(mapped, self.look, memory, images));
+        let Opened { image, .. } = opened.get_or_insert_with(|| Opened::new(mapped, self.look, memory));
         let offset = address - mapped.addresses.start + mapped.offset;
         Some(match image.as_ref().and_then(|image| image.address_of(offset)) {
             Some(address) => Frame { image: image.clone(), address },
@@ -166,13 +165,13 @@ fn code_in(map: &[u8]) -> Vec<Mapped> {
 }
 
 impl Opened {
-    fn new(mapped: &Mapped, look: u64, memory: &Memory, images: &mut Images) -> Self {
+    fn new(mapped: &Mapped, look: u64, memory: &Memory) -> Self {
         // Nothing takes the place of the program.
-        if let Some(program) = images.program(mapped, memory) {
+        if let Some(program) = Images::shared().program(mapped, memory) {
             return Self { image: Some(program), head: Vec::new(), checked_in_look: look };
         }
         let head = mapped.head(memory);
-        Self { image: images.library(mapped, &head, memory), head, checked_in_look: look }
+        Self { image: Images::shared().library(mapped, &head, memory), head, checked_in_look: look }
     }
 }
 

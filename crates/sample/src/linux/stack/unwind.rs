@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::guess::{self, Evidence};
 use super::image::Image;
-use super::images::Images;
 use super::memory::Memory;
 use super::rule::Rule;
 use super::space::{AddressSpace, Frame};
@@ -42,7 +41,6 @@ enum Exit {
 
 #[derive(Default)]
 pub struct Unwinder {
-    images: Images,
     exits: Exits,
     /// By image. They are read only where the tables do not suffice.
     symbols: HashMap<usize, Symbols>,
@@ -62,7 +60,7 @@ impl Unwinder {
             }
             // A return address is after its call, and may be on another line or in another function.
             let pc = at.pc.wrapping_sub(is_return.into());
-            let Some(frame) = space.frame_at(pc, &memory, &mut self.images) else {
+            let Some(frame) = space.frame_at(pc, &memory) else {
                 break self.has_main(&frames);
             };
             let exit = frame.image.as_ref().map(|image| self.exits.of(image, frame.address, is_return));

@@ -6,10 +6,7 @@ use std::sync::Arc;
 use nix::unistd::Pid;
 
 use super::status;
-use crate::linux::samples::ThreadEntry;
-
-pub const MAIN: &str = "main";
-pub const UNNAMED: &str = "(unnamed)";
+use crate::linux::samples::{MAIN, ThreadEntry, UNNAMED};
 
 /// Threads that live at the same time have entries of their own. A later one takes over the entry of
 /// an ended one of its name, so that their number does not grow with the run.
@@ -20,11 +17,12 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn claim(&mut self, name: &str) -> ThreadEntry {
-        self.free.get_mut(name).and_then(Vec::pop).unwrap_or_else(|| {
+    pub fn claim(&mut self, name: &str, thread: Pid, process: Pid) -> ThreadEntry {
+        let entry = self.free.get_mut(name).and_then(Vec::pop).unwrap_or_else(|| {
             self.count += 1;
-            ThreadEntry { number: self.count - 1, name: name.into() }
-        })
+            ThreadEntry { number: self.count - 1, name: name.into(), ..Default::default() }
+        });
+        ThreadEntry { id: thread.as_raw() as u32, process: process.as_raw() as u32, ..entry }
     }
 
     pub fn release(&mut self, entry: ThreadEntry) {

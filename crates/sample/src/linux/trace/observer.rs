@@ -12,6 +12,7 @@ use super::shared::Shared;
 use super::status::{self, Clocks, Position, State, Status};
 use super::verdict::{Judge, Verdict, WAKING_NS};
 use crate::linux::cpu::{self, Call, Context, Registers};
+use crate::linux::samples::{MAIN, UNNAMED};
 use crate::linux::stack::{Memory, Stack};
 
 /// A stack pointer further from its thread's root than this may be in another stack.
@@ -67,7 +68,7 @@ impl Observer {
     pub fn new(thread: Pid, process: Pid, is_new: bool, shared: &mut Shared) -> Self {
         let mut status = Status::of(thread);
         let clocks = if is_new { Some(Clocks::default()) } else { status.clocks().ok() };
-        let entry = shared.names.claim(if thread == process { names::MAIN } else { names::UNNAMED });
+        let entry = shared.names.claim(if thread == process { MAIN } else { UNNAMED }, thread, process);
         let account = Account::new(entry, Moment { ns: shared.now_ns(), clocks });
         let (judge, awaited, last_stop, last_call) = Default::default();
         Self { thread, process, status, account, judge, looks: 0, awaited, last_stop, last_call, top: 0 }
@@ -234,7 +235,7 @@ impl Observer {
         }
         let name = names::name_of(self.thread, self.process, &shared.process(self.process).name);
         if let Some(name) = name.filter(|name| **name != *self.account.entry.name) {
-            let entry = shared.names.claim(&name);
+            let entry = shared.names.claim(&name, self.thread, self.process);
             shared.names.release(std::mem::replace(&mut self.account.entry, entry));
         }
     }

@@ -33,6 +33,8 @@ pub struct Summary {
     /// The programs that were to be run, and whether any of them was.
     pub expected: BTreeSet<PathBuf>,
     pub ran_expected: bool,
+    /// The processes that began a program, as a mere copy of another does not.
+    pub executed: BTreeSet<u32>,
     /// The set-user-ID programs that were run, which a tracer keeps from changing their user.
     pub unprivileged: BTreeSet<PathBuf>,
     /// The programs whose stacks could not be read, each with the error.

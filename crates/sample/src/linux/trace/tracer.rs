@@ -299,6 +299,7 @@ impl Tracer {
             Err(error) => return log.failure("find its program", id, &error),
         };
         log.note(format_args!("process {id} runs {}", program.display()));
+        summary.executed.insert(id.as_raw() as u32);
         summary.ran_expected |= summary.expected.contains(&program);
         if file.mode() & libc::S_ISUID != 0 && !geteuid().is_root() && file.uid() != geteuid().as_raw() {
             summary.unprivileged.insert(program);

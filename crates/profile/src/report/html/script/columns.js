@@ -3,7 +3,7 @@
 import { changeBar, costBar } from "./bars.js";
 import { changeOf, divided, formatGrowth, growthOf, prominence, signed } from "./changes.js";
 import { data } from "./data.js";
-import { HAS_CALLS, HAS_MEMORY } from "./figures.js";
+import { HAS_CALLS, HAS_FREES, HAS_MEMORY } from "./figures.js";
 import { TIMELESS_SIGN, markAt } from "./marks.js";
 import { formatBytes, formatCount, formatShare, formatTime, fraction } from "./units.js";
 import { COSTS } from "./weights.js";
@@ -53,11 +53,12 @@ const hasSome = (metric) => (profile) =>
  * @param {Part} part
  * @returns {Reader}
  */
-function costReader({ metric, style }, part) {
+function costReader({ metric, style, needs_probes }, part) {
+  const isMeasured = needs_probes ? HAS_FREES : HAS_MEMORY;
   return (figures, entry) => {
     const value = figures[part][metric][entry];
     if (value !== 0) return value;
-    return (style === "memory" ? figures.flags[entry] & HAS_MEMORY : !markAt("instead", figures, entry))
+    return (style === "memory" ? figures.flags[entry] & isMeasured : !markAt("instead", figures, entry))
       ? 0
       : NaN;
   };

@@ -44,6 +44,7 @@
  * @property {string} column The key of the column that shows it, and its name in the address.
  * @property {string} word What a sentence calls it.
  * @property {string} meaning
+ * @property {boolean} needs_probes
  * @property {"time" | "bytes" | "count"} unit
  * @property {"time" | "memory"} style The colour of its bars.
  *

@@ -14,7 +14,7 @@ export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "runnin
  */
 
 /** The bits of `flags`, as `rules.rs` sets them. The script has no use of its own for the others. */
-export const [RECURSIVE, OVERFLOW, FUSED, TRUNCATED, HAS_CALLS, HAS_MEMORY] = [2, 4, 8, 16, 32, 64];
+export const [RECURSIVE, OVERFLOW, FUSED, TRUNCATED, HAS_CALLS, HAS_MEMORY, HAS_FREES] = [2, 4, 8, 16, 32, 64, 128];
 
 /**
  * The numbers from 0 up to `count`.

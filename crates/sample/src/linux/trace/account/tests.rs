@@ -53,7 +53,8 @@ impl Script {
     fn next_thread(&mut self, name: &str) {
         self.account.close(self.now, &mut self.outbox);
         self.groups.adopt(&mut self.account.bursts, &"app".into(), &self.account.entry, &mut self.outbox);
-        self.account = Account::new(ThreadEntry { number: 0, name: name.into() }, self.now);
+        self.account =
+            Account::new(ThreadEntry { number: 0, name: name.into(), ..Default::default() }, self.now);
     }
 
     fn samples(mut self) -> Vec<Sample> {
