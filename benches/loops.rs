@@ -71,6 +71,30 @@ plain_and_timed! {
         high
     }
 
+    pub fn rectify(out: &mut [f32], input: &[f32]) {
+        for (result, &x) in out.iter_mut().zip(input) {
+            if x < 0.0 {
+                *result = x * 0.01;
+            } else {
+                *result = x;
+            }
+        }
+    }
+
+    pub fn blend(out: &mut [f32], input: &[f32]) {
+        for (row, other) in out.chunks_exact_mut(input.len() / 64).zip(input.chunks_exact(input.len() / 64)) {
+            for (sum, value) in row.iter_mut().zip(other) {
+                *sum = *sum * 0.5 + value;
+            }
+        }
+    }
+
+    pub fn weigh(out: &mut [u32], input: &[u32]) {
+        for (index, (sum, value)) in out.iter_mut().zip(input.iter().rev().map(|x| x >> 1)).enumerate() {
+            *sum ^= value + index as u32;
+        }
+    }
+
     pub fn dot(a: &mut [u32], b: &[u32]) -> u32 {
         let (mut i, mut sum) = (0, 0u32);
         while i < a.len() {
@@ -121,6 +145,17 @@ plain_and_timed! {
             lines += 1;
         }
         lines
+    }
+
+    #[expect(clippy::needless_range_loop, reason = "a range is a shape of its own")]
+    pub fn count_digits(_: &mut [u8], text: &[u8]) -> u32 {
+        let mut digits = 0;
+        for i in 0..text.len() {
+            if text[i].is_ascii_digit() {
+                digits += 1;
+            }
+        }
+        digits
     }
 
     pub fn classify(_: &mut [u8], text: &[u8]) -> [usize; 3] {
@@ -188,9 +223,9 @@ fn main() {
     macro_rules! compare {
         ($input:ident: $($name:ident)*) => { $(compare(stringify!($name), &$input, [plain::$name, timed::$name]);)* };
     }
-    compare!(floats: scale multiply polynomial stencil generic);
-    compare!(integers: clamp dot search collatz);
-    compare!(text: brighten count_lines classify shout hash);
+    compare!(floats: scale multiply polynomial stencil generic rectify blend);
+    compare!(integers: clamp weigh dot search collatz);
+    compare!(text: brighten count_lines count_digits classify shout hash);
     // `measure` makes each of these the loop's first entry.
     let first_entry =
         |work: fn(u32) -> u32| seconds(|| timeit_core::measure(|| work(black_box(100_000_000))));

@@ -40,7 +40,8 @@ fn what_only_looks_like_arithmetic_keeps_its_time_allocations_and_callees() {
 #[test]
 fn a_fused_loop_that_starts_to_allocate_gets_its_probes_back() {
     check("late", "*costly += doubled;", |row| {
-        assert_eq!((row.is_fused(), row.calls()), (false, 2_000_000));
+        // It keeps the time that probes measured, and its mark says that there is more.
+        assert_eq!((row.is_fused(), row.calls(), row.time() > Duration::ZERO), (true, 2_000_000, true));
         assert!(row.allocs() >= Some(999_000) && row.parent().unwrap().allocs() == Some(1_000_000));
     });
 }
@@ -82,9 +83,50 @@ fn work_that_touches_no_memory_comes_before_the_probe_that_ends_its_function() {
 }
 
 #[test]
-fn a_loop_that_is_still_fused_at_exit_has_its_time_so_far() {
-    check("endless", "for _ in 0..rounds", |repeat| {
+fn a_loop_that_is_still_fused_at_exit_has_its_time_and_calls_so_far() {
+    check("endless", "for round in 0..rounds", |repeat| {
         assert!(repeat.self_time() == repeat.time() && repeat.time() > Duration::ZERO);
-        assert!(repeat.children().all(|row| row.is_fused() && row.calls() > 0));
+        assert!(repeat.children().all(|row| row.is_fused() && row.calls() > 5_000_000));
     });
+}
+
+#[test]
+fn a_loop_that_probes_hardly_slow_keeps_its_lines() {
+    check("costly", "sum += scaled.powf(1.7).exp().ln().sin();", |row| {
+        assert_eq!((row.is_fused(), row.calls(), row.time() > Duration::ZERO), (false, 200_000, true));
+    });
+}
+
+#[test]
+fn a_line_that_ran_only_without_probes_is_marked() {
+    check("turns slow", "*costly += round;", |row| {
+        assert_eq!(row.calls(), 1000);
+        assert!(row.is_fused() || row.time() >= Duration::from_millis(4));
+    });
+}
+
+#[test]
+fn counters_of_one_byte_lose_nothing() {
+    for (text, calls) in [("continue;", 100_001), ("*byte - 32", 200_002), ("*byte", 100_001)] {
+        check("bytes", text, |row| assert_eq!((row.is_fused(), row.calls()), (true, calls), "{text}"));
+    }
+}
+
+#[test]
+fn an_iterator_that_disables_the_timer_or_waits_for_good_finds_exact_counts() {
+    for (case, items) in [("paused", 80_000), ("worker", 100_000)] {
+        check(case, "sum ^= round;", |row| assert_eq!((row.is_fused(), row.calls()), (true, 1_000_001)));
+        check(case, "sum += item;", |row| assert_eq!((row.is_fused(), row.calls()), (false, items)));
+    }
+    check("paused accessor", "side", |row| assert_eq!((row.is_fused(), row.calls()), (true, 80_000)));
+}
+
+#[test]
+fn only_fully_optimised_code_pays_for_fusing() {
+    let source = "#[timeit_core::timeit_all]\nfn main() { for turn in 0..9 { _ = turn * 2; } }";
+    let has_nest = |level| {
+        let program = OPTIMISED.compile_with("rustc", source, &[level, "--emit=mir"]);
+        std::fs::read_to_string(program.path("main.mir")).unwrap().contains("NestExit")
+    };
+    assert_eq!(["-Copt-level=0", "-Copt-level=3"].map(has_nest), [false, true]);
 }

@@ -1,26 +1,29 @@
 //! Random arithmetic loop nests, optimised: each row's calls equal counters that the plain program keeps.
+//!
+//! Some of their iterators call the loop's own function, reset or disable the timer, or end the program.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use timeit_core::{Kind, Profile};
 
-use crate::toolchain::{OPTIMISED, plain};
+use crate::toolchain::{OPTIMISED, fixture, plain};
 
 const FUNCTIONS: usize = 24;
-const LINES: usize = 2000;
 
 /// Each line is a counter and then the statement that it counts. `x` is the state of a random number.
 struct Generator {
     random: fastrand::Rng,
     source: String,
+    /// Whether the current function may have iterators that re-enter it, reset or exit.
+    has_foreign_iterators: bool,
 }
 
 impl Generator {
     fn line(&mut self, text: &str) {
         let number = self.source.lines().count() + 1;
         let text = text.replace('@', &format!("(x >> {})", self.random.u32(30..55)));
-        writeln!(self.source, "hits[{number}] += 1; {text}").unwrap();
+        writeln!(self.source, "hits += {number}; {text}").unwrap();
     }
 
     fn block(&mut self, header: &str, depth: u32, end: &str) {
@@ -33,7 +36,7 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32) {
-        match self.random.usize(0..if depth < 3 { 17 } else { 10 }) {
+        match self.random.usize(0..if depth < 3 { 19 } else { 10 }) {
             0 => self.line("let value = data[@ as usize % 256].min(9); sum ^= value;"),
             1 => self.line("sum += data[@ as usize % 257];"),
             2 => self.line("sum ^= *data.get(@ as usize % 258)?;"),
@@ -54,50 +57,46 @@ impl Generator {
             13 => self.block("for &value in &data[..@ as usize % 5] { sum ^= value;", depth, "}\n"),
             14 => self.block("let mut left = @ % 4; while left > 0 { left -= 1;", depth, "}\n"),
             15 => self.block("match data.get(@ as usize % 400) { None => {} Some(_) => {", depth, "} }\n"),
+            16 => {
+                // It crosses the ends of runs and of chunks.
+                self.line("for turn in 0..if @ % 5000 == 0 { 70_000 } else { 2 } {");
+                self.line("if turn % 3 == 0 { continue }");
+                self.line("match turn % 5 { 0 => sum += 1, 1 => sum ^= turn, _ => {} }");
+                self.source += "}\n";
+            }
+            // By then the nest is fused.
+            17 if self.has_foreign_iterators => {
+                self.block("if is_late { for _ in Foreign(@ % 3, this) {", depth, "} }\n")
+            }
             _ => self.block("if let Some(rest) = (@ % 8).checked_sub(3) { sum ^= rest;", depth, "}\n"),
         }
     }
 }
 
 fn program(seed: u64) -> String {
-    let mut generator =
-        Generator { random: fastrand::Rng::with_seed(seed), source: "use timeit_core::timeit_all;\n".into() };
+    let (random, source) = (fastrand::Rng::with_seed(seed), "use timeit_core::timeit_all;\n".into());
+    let mut generator = Generator { random, source, has_foreign_iterators: false };
     for index in 0..FUNCTIONS {
         let header = [
             "for _ in 0..40 {",
             "while turns < 40 { turns += 1;",
             "loop { turns += 1; if turns > 40 { break }",
+            "for _ in data[..40].iter().map(|value| value + 1) {",
+            "for _ in Foreign(40, this) {",
         ];
-        let (before, after) = [("", ""), ("(|| {", "})()"), ("ready(async {", "})")][index / 3 % 3];
+        let (before, after) = [("", ""), ("(|| {", "})()"), ("ready(async {", "})")][index % 3];
+        generator.has_foreign_iterators = index % 2 == 1;
         generator.source += &format!(
-            "#[timeit_all]\nfn f{index}(hits: &mut [u64; {LINES}], data: &[u64], mut x: u64) -> Option<u64> {{ {before}\n\
-             let (mut sum, mut turns) = (0, 0);\n'nest: {}\n",
-            header[index % 3]
+            "#[timeit_all]\nfn f{index}(data: &[u64], mut x: u64, is_late: bool) -> Option<u64> {{ {before}\n\
+             let (mut sum, mut turns, mut hits, this) = (0, 0, Hits, f{index} as Function);\n'nest: {}\n",
+            header[index % header.len()]
         );
         generator.block("{", 0, "}\n");
         generator.statement(1);
         generator.source += &format!("}}\nSome(sum + turns) {after} }}\n");
     }
     let all: String = (0..FUNCTIONS).map(|index| format!("f{index},")).collect();
-    generator.source
-        + &format!(
-            r#"fn ready<T>(future: impl std::future::Future<Output = T>) -> T {{
-                let context = &mut std::task::Context::from_waker(std::task::Waker::noop());
-                let std::task::Poll::Ready(value) = std::pin::pin!(future).poll(context) else {{ unreachable!() }};
-                value
-            }}
-            fn main() {{
-                std::panic::set_hook(Box::new(|_| ()));
-                let (mut hits, data) = ([0; {LINES}], Vec::from_iter(0..256));
-                for f in [{all}] {{
-                    for seed in 0..6000u64 {{
-                        let call = || f(&mut hits, &data, seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-                        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
-                    }}
-                }}
-                hits.iter().for_each(|count| println!("{{count}}"));
-            }}"#
-        )
+    generator.source + &format!("const ALL: &[Function] = &[{all}];\n") + &fixture("hosts/generated_loops.rs")
 }
 
 fn calls_by_place(profile: &Profile) -> BTreeMap<(u32, u32, &str), u64> {
@@ -117,16 +116,17 @@ fn calls_equal_the_plain_programs_counters() {
         assert_eq!(timed.findings(), plain.findings(), "seed {seed}");
         let (expected, (run, profile)) = (plain.run(&[]).stdout, timed.profile(&[]));
         assert_eq!(run.stdout, expected, "seed {seed}");
+        assert_eq!(run.code, Some(7), "an iterator ends the program, seed {seed}");
         assert!(profile.rows().filter(|row| row.is_fused()).count() > 100, "seed {seed}");
 
         let (hits, calls): (Vec<u64>, _) =
             (expected.lines().flat_map(str::parse).collect(), calls_by_place(&profile));
-        for row in profile.rows().filter(|row| row.column() == 1 && row.text().starts_with("hits[")) {
+        for row in profile.rows().filter(|row| row.column() == 1 && row.text().starts_with("hits += ")) {
             let (line, column) = (row.line(), row.text().len() as u32 + 2);
             let counted = calls.iter().find(|(place, _)| (place.0, place.1) == (line, column));
             assert_eq!(
-                [Some(&row.calls()), counted.map(|it| it.1)],
-                [Some(&hits[line as usize]); 2],
+                [calls[&(line, 1, row.text())], counted.map_or(0, |it| *it.1)],
+                [hits[line as usize]; 2],
                 "seed {seed}, line {line}"
             );
         }

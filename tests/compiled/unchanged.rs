@@ -39,8 +39,10 @@ fn programs_warn_and_behave_the_same() {
 
         let optimised =
             if source.contains("#[global_allocator]") { &OPTIMISED_WITHOUT_ALLOCATOR } else { &OPTIMISED };
-        let (run, profile) =
-            optimised.compile_with("rustc", source, &["-O", "-Cdebug-assertions"]).profile(&[]);
+        // Only optimised code has loops that may be fused.
+        let optimised = optimised.compile_with("rustc", source, &["-O", "-Cdebug-assertions"]);
+        assert_eq!(lints(&optimised), lints(&plain), "{name}, optimised\n{}", optimised.rendered());
+        let (run, profile) = optimised.profile(&[]);
         assert_eq!((run.code, &run.stdout), (expected.code, &expected.stdout), "{name}, optimised");
         assert!(
             profile.rows().any(|row| row.kind() != Kind::Function && row.calls() > 0),

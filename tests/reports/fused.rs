@@ -18,7 +18,7 @@ fn each_view_shows_the_calls_and_the_mark() {
         let lines = words(&table);
         let row = lines.iter().find(|line| line.contains("sum += x")).unwrap();
         assert!(row.contains("7,777 fused") && !row.contains("fused 0.0%"), "{table}");
-        assert!(lines.last().unwrap().contains("TIMEIT_CLOCK=exact times each line"), "{table}");
+        assert!(lines.last().unwrap().contains("cargo timeit run --sample times each line"), "{table}");
     }
     let times = [Column::Time, Column::Share, Column::Average, Column::SelfTime, Column::SelfShare];
     assert_eq!(words(profile.table().columns(times).min_share(0.1))[5], "└─ 3: sum += x; fused fused");

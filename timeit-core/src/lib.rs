@@ -55,13 +55,14 @@ pub const SOURCE_FOLDERS: [&str; 4] = {
 pub mod __private {
     pub use std::any::type_name;
     pub use std::option::Option::{None, Some};
+    pub use std::primitive::{u8, u64};
     pub use std::{column, concat, file, line, module_path, stringify};
 
     pub use timeit_macros::forbid_await;
 
     pub use crate::record::{
-        Body, Borrowed, CodeSite, Ending, Exit, Nest, NestExit, Output, Rows, Scope, Site, TaskRows,
-        TinyExit, enter, enter_tiny, task,
+        Body, Borrowed, CodeSite, Ending, Exit, Items, Nest, NestDrop, NestExit, NestLayout, Output, Rows,
+        Run, RunCounter, Scope, Site, TaskRows, TinyExit, enter, enter_tiny, task,
     };
     pub use crate::timing::{code_site, label_site, open_expression};
 }

@@ -10,7 +10,7 @@ use syn::{BinOp, Expr, Stmt, UnOp};
 
 use crate::attributes::{mentions, ungrouped};
 use crate::bindings::{Bindings, Class, is_primitive};
-use crate::flow;
+use crate::{flow, label};
 
 /// The most rows that a fused loop may have. A larger loop would not be vectorised anyway.
 const ROW_LIMIT: usize = 60;
@@ -26,9 +26,11 @@ const NUMERIC_PREFIXES: [&str; 6] =
     ["checked_", "overflowing_", "saturating_", "strict_", "unchecked_", "wrapping_"];
 const OTHER_METHODS: &str = "add array_windows as_bytes as_mut as_mut_ptr as_mut_slice as_ptr as_ref as_slice by_ref \
     bytes cast chain char_indices chars chunks chunks_exact chunks_exact_mut chunks_mut cloned cmp contains copied \
-    cycle enumerate expect filter first get get_mut get_unchecked get_unchecked_mut into into_iter iter iter_mut \
-    last len len_utf8 map next offset ok partial_cmp rev skip split_at split_at_mut step_by sub swap take then_some \
+    cycle enumerate expect filter get_unchecked get_unchecked_mut into into_iter iter iter_mut \
+    len len_utf8 map offset ok partial_cmp rev skip split_at split_at_mut step_by sub swap take then_some \
     to_ascii_lowercase to_ascii_uppercase to_digit total_cmp try_into unwrap unwrap_or windows zip";
+/// Caches, queues and iterators have methods of these names that may do anything, so they count only on a slice.
+const SLICE_METHODS: &str = "first get get_mut last";
 const ACCESSORS: &str = "as_bytes as_deref as_mut as_ptr as_ref as_slice as_str borrow borrow_mut copied get \
     is_empty is_none is_some iter len";
 const FUNCTIONS: &str = "from max min one replace swap try_from zero";
@@ -39,17 +41,39 @@ fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|known| known == name)
 }
 
-/// What a `for` iterates over is computed once, so it may be anything that does not suspend or jump.
-pub fn is_candidate(repeat: &Expr) -> bool {
-    let mut checker = Checker { is_arithmetic: true, rows: 0 };
+/// What the outermost `for` iterates over is computed once, so it need not be arithmetic.
+pub fn is_candidate(repeat: &Expr, bindings: &Bindings) -> bool {
+    let mut checker = Checker { bindings, is_arithmetic: true, rows: 0 };
     match repeat {
-        Expr::ForLoop(repeat) if repeat.attrs.is_empty() && !may_jump(repeat.expr.to_token_stream()) => {
+        Expr::ForLoop(repeat) if repeat.attrs.is_empty() && is_movable(&repeat.expr) => {
             checker.visit_block(&repeat.body)
         }
+        Expr::While(repeat) if flow::contains(&repeat.cond, flow::is_loop) => return false,
         Expr::While(_) | Expr::Loop(_) => checker.visit_expr(repeat),
         _ => return false,
     }
     checker.is_arithmetic && checker.rows <= ROW_LIMIT
+}
+
+/// Whether what a `for` iterates over can go in a `match` with no change in the compiler's warnings.
+fn is_movable(header: &Expr) -> bool {
+    !matches!(header, Expr::Paren(_) | Expr::Block(_)) && !may_jump(header.to_token_stream())
+}
+
+/// How many closures in the header of a `for` are arithmetic.
+pub fn closures_in(header: &Expr) -> u8 {
+    struct Counter(u8);
+    impl Visit<'_> for Counter {
+        fn visit_expr(&mut self, expression: &Expr) {
+            let Expr::Closure(_) = expression else { return visit::visit_expr(self, expression) };
+            let mut checker = Checker { bindings: &Bindings::default(), is_arithmetic: true, rows: 0 };
+            checker.visit_expr(expression);
+            self.0 = self.0.saturating_add(checker.is_arithmetic.into());
+        }
+    }
+    let mut counter = Counter(0);
+    counter.visit_expr(header);
+    counter.0
 }
 
 /// Whether a body may get its value by work that touches no memory, which the optimiser is free to move.
@@ -136,13 +160,15 @@ fn calls(arguments: TokenStream) -> bool {
     first.any(|token| matches!(token, TokenTree::Group(_)))
 }
 
-struct Checker {
+struct Checker<'a> {
+    /// The variables from before the loop.
+    bindings: &'a Bindings,
     is_arithmetic: bool,
     /// An upper bound on the rows that the walk will add.
     rows: usize,
 }
 
-impl Visit<'_> for Checker {
+impl Visit<'_> for Checker<'_> {
     fn visit_block(&mut self, block: &syn::Block) {
         // One for its drops, and one if it is a branch that does not share its first statement's.
         self.rows += 1 + block.stmts.len().max(1);
@@ -151,11 +177,19 @@ impl Visit<'_> for Checker {
 
     fn visit_arm(&mut self, arm: &syn::Arm) {
         self.rows += 1;
+        // A guard may run once for each alternative of its pattern, which a narrow counter has no room for.
+        if let syn::Pat::Guard(guarded) = &arm.pat {
+            let has_rows =
+                |part: &Expr| matches!(part, Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Unsafe(_));
+            self.is_arithmetic &= !flow::contains(&guarded.guard, has_rows);
+        }
         visit::visit_arm(self, arm);
     }
 
     fn visit_stmt(&mut self, statement: &Stmt) {
-        self.is_arithmetic &= !matches!(statement, Stmt::Item(_));
+        // A statement that another macro made has no row, and a loop's turns are counted by its first row.
+        self.is_arithmetic &=
+            !matches!(statement, Stmt::Item(_)) && !label::is_generated(statement.to_token_stream());
         if self.is_arithmetic {
             visit::visit_stmt(self, statement);
         }
@@ -163,8 +197,13 @@ impl Visit<'_> for Checker {
 
     fn visit_expr(&mut self, expression: &Expr) {
         self.is_arithmetic &= match expression {
-            Expr::MethodCall(call) => is_method(&call.method.to_string()),
+            Expr::MethodCall(call) => {
+                let name = call.method.to_string();
+                is_method(&name)
+                    || is_listed(SLICE_METHODS, &name) && self.bindings.class(&call.receiver) == Class::Slice
+            }
             Expr::Call(call) => matches!(ungrouped(&call.func), Expr::Path(path) if is_function(path)),
+            Expr::ForLoop(inner) => is_movable(&inner.expr),
             Expr::Closure(closure) => closure.asyncness.is_none() && !flow::has_blocks(closure),
             Expr::Async(_) | Expr::Await(_) | Expr::TryBlock(_) | Expr::Verbatim(_) | Expr::Yield(_) => false,
             _ => true,

@@ -24,6 +24,8 @@ pub enum Class {
     Plain,
     /// As `Plain`, and nothing can be moved out of what it points to.
     Reference,
+    /// As `Reference`, to a slice, an array or a `Vec`.
+    Slice,
     /// As `Plain`, and so is the result of arithmetic on it.
     Number,
 }
@@ -161,9 +163,17 @@ fn is_constant(name: &syn::Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
 }
 
+fn is_slice(ty: &Type) -> bool {
+    match ty {
+        Type::Path(path) => path.path.segments.last().is_some_and(|last| last.ident == "Vec"),
+        _ => matches!(ty, Type::Slice(_) | Type::Array(_)),
+    }
+}
+
 fn class_of_type(ty: &Type) -> Class {
     let plain_if = |condition: bool| if condition { Class::Plain } else { Class::Unknown };
     match ty {
+        Type::Reference(reference) if is_slice(&reference.elem) => Class::Slice,
         Type::Reference(_) => Class::Reference,
         Type::Ptr(_) => Class::Plain,
         Type::Group(inner) => class_of_type(&inner.elem),

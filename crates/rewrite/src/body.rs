@@ -13,8 +13,8 @@
 //! ```
 
 mod expression;
+mod loops;
 mod nest;
-mod turns;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -29,7 +29,7 @@ use crate::probes::Probes;
 use crate::site::{Kind, RowId, Site};
 use crate::source::Position;
 use crate::{flow, item};
-use nest::{LastProbe, Nest};
+use nest::Nest;
 
 pub struct Body<'a> {
     pub site: Site,
@@ -108,7 +108,7 @@ impl<'a> Body<'a> {
         let mut drops =
             Drops { row: None, names: Vec::new(), unguarded: std::mem::take(&mut scope.variables), brace };
         let (mut is_reachable, mut follows_generated) = (true, false);
-        let mut last_probe: LastProbe = scope.shares_probe.then(|| (self.site.slot(self.row), 0));
+        let mut last_probe = scope.shares_probe.then_some(self.row);
         let value = flow::first_possible_value(&block.stmts);
         let last = value.or(block.stmts.iter().rposition(|statement| !matches!(statement, Stmt::Item(_))));
         for (index, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
@@ -129,7 +129,7 @@ impl<'a> Body<'a> {
             let is_generated = follows_generated && is_bare_block || label::is_generated(tokens.clone());
             let is_skipped = self.is_skipped(&attributes);
             if !expects_warning && (drops.is_guard_due() && Some(index) < last || Some(index) == last) {
-                self.guard(block, &mut last_probe, &mut drops, allows.clone());
+                self.guard(block, last_probe, &mut drops, allows.clone());
             }
             let (mut row, mut levels) = (self.row, self.levels);
             if self.has_rows() && !is_generated && !expects_warning {
@@ -139,7 +139,7 @@ impl<'a> Body<'a> {
                 } else {
                     let span = label.span;
                     row = self.site.add(row, kind, label);
-                    self.count_next(block, &mut last_probe, row, span);
+                    self.follows(row, last_probe.replace(row));
                     block.stmts.push(self.probes.begin(
                         self.site.slot(row),
                         quote!(#conditions #allows),
@@ -153,13 +153,8 @@ impl<'a> Body<'a> {
             if !is_generated {
                 levels = levels.saturating_sub(1);
             }
-            let own_slot = (row.0 != self.row.0).then(|| self.site.slot(row));
-            let outer = self.nest.as_mut().and_then(|nest| nest.begin_statement(own_slot));
             if !is_skipped {
                 self.within(row, levels, |body| body.statement(&mut statement));
-            }
-            if let Some(nest) = &mut self.nest {
-                block.stmts.extend(nest.end_statement(&self.probes, outer, brace));
             }
             if let Stmt::Local(local) = &statement {
                 let names = self.bindings.bind_to(&local.pat, local.init.as_ref().map(|init| &*init.expr));
@@ -174,7 +169,7 @@ impl<'a> Body<'a> {
             None | Some(Stmt::Local(_))
         );
         if is_reachable && can_append && value.is_none() {
-            self.guard(block, &mut last_probe, &mut drops, TokenStream::new());
+            self.guard(block, last_probe, &mut drops, TokenStream::new());
         }
         if let Some(row) = drops.row {
             self.site.label(row).text = drops.text();
@@ -188,7 +183,7 @@ impl<'a> Body<'a> {
                 let Some(init) = &mut local.init else { return };
                 self.expression(&mut init.expr, init.diverge.is_none());
                 if let Some((keyword, otherwise)) = &mut init.diverge {
-                    self.branch_of(otherwise, Label::new("else", keyword.span), Default::default());
+                    self.branch_of(otherwise, Label::new("else", keyword.span), false);
                 }
             }
             Stmt::Expr(expression, _) => self.expression(expression, true),
@@ -196,16 +191,10 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// In a nest, counts the row whose probe comes next.
-    fn count_next(
-        &mut self,
-        block: &mut Block,
-        last_probe: &mut LastProbe,
-        row: RowId,
-        beside: proc_macro2::Span,
-    ) {
-        if let Some(nest) = &mut self.nest {
-            nest.count_next(&self.probes, block, last_probe, self.site.slot(row), beside);
+    /// Tells the nest, if the walk is in one, that a row comes after the one with the block's last probe.
+    fn follows(&mut self, row: RowId, last_probe: Option<RowId>) {
+        if let (Some(nest), Some(earlier)) = (&mut self.nest, last_probe) {
+            nest.follows(self.site.slot(row), self.site.slot(earlier));
         }
     }
 
@@ -213,7 +202,7 @@ impl<'a> Body<'a> {
     fn guard(
         &mut self,
         block: &mut Block,
-        last_probe: &mut LastProbe,
+        last_probe: Option<RowId>,
         drops: &mut Drops,
         attributes: TokenStream,
     ) {
@@ -227,8 +216,7 @@ impl<'a> Body<'a> {
         let label = Label { at: Position::last(drops.brace), ..Label::new("", drops.brace) };
         let row = *drops.row.insert(self.site.add(self.row, Kind::Drop, label));
         self.site.mark_as_drop(row);
-        // A guard that is made is always dropped, so a nest can count the drop here.
-        self.count_next(block, last_probe, row, drops.brace);
+        self.follows(row, last_probe);
         block.stmts.push(self.probes.drop_guard(self.site.slot(row), attributes, drops.brace));
     }
 

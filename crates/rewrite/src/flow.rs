@@ -2,7 +2,6 @@
 
 use quote::ToTokens;
 use syn::visit::Visit;
-use syn::visit_mut::VisitMut;
 use syn::{Block, Expr, Macro, Stmt};
 
 use crate::attributes::{conditions, split_off, ungrouped};
@@ -45,72 +44,62 @@ fn never_ends(expression: &Expr) -> bool {
     }
 }
 
-/// Whether the compiler takes the end of an arithmetic block for reachable. In doubt, it is not.
-pub fn may_end(block: &Block) -> bool {
-    struct Ends(bool);
-    impl Visit<'_> for Ends {
-        fn visit_expr(&mut self, expression: &Expr) {
-            let ends = |expression: &Expr| {
-                let mut ends = Ends(true);
-                ends.visit_expr(expression);
-                ends.0
-            };
-            self.0 &= match expression {
-                Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => false,
-                Expr::If(test) => {
-                    ends(&test.cond)
-                        && (may_end(&test.then_branch) || test.else_branch.iter().all(|it| ends(&it.1)))
-                }
-                Expr::Match(test) => ends(&test.expr) && test.arms.iter().any(|arm| ends(&arm.body)),
-                Expr::ForLoop(syn::ExprForLoop { expr, .. })
-                | Expr::While(syn::ExprWhile { cond: expr, .. }) => ends(expr),
-                Expr::Loop(repeat) => breaks(&repeat.body),
-                _ => return syn::visit::visit_expr(self, expression),
-            };
-        }
-
-        fn visit_local(&mut self, local: &syn::Local) {
-            local.init.iter().for_each(|init| self.visit_expr(&init.expr));
-        }
-
-        fn visit_macro(&mut self, call: &Macro) {
-            self.0 &= !panics(call);
-        }
-    }
-    let mut ends = Ends(true);
-    ends.visit_block(block);
-    ends.0
+/// Whether the expression, or any part of it, is wanted.
+pub fn contains(expression: &Expr, is_wanted: fn(&Expr) -> bool) -> bool {
+    let mut finder = Finder { is_wanted, has_found: false };
+    finder.visit_expr(expression);
+    finder.has_found
 }
 
-/// Whether a `break` without a label leaves the loop that has this body.
-fn breaks(body: &Block) -> bool {
-    let mut breaks = false;
-    own_jumps(&mut body.clone(), |jump| breaks |= matches!(jump, Expr::Break(jump) if jump.label.is_none()));
-    breaks
+pub fn block_contains(block: &Block, is_wanted: fn(&Expr) -> bool) -> bool {
+    let mut finder = Finder { is_wanted, has_found: false };
+    finder.visit_block(block);
+    finder.has_found
 }
 
-/// Visits each `break` and `continue` of a loop's body that is not in a further loop.
-pub fn own_jumps(body: &mut Block, visit: impl FnMut(&mut Expr)) {
-    struct Jumps<F>(F);
-    impl<F: FnMut(&mut Expr)> VisitMut for Jumps<F> {
-        fn visit_expr_mut(&mut self, expression: &mut Expr) {
-            match expression {
-                Expr::ForLoop(inner) => return self.visit_expr_mut(&mut inner.expr),
-                Expr::While(_) | Expr::Loop(_) => return,
-                _ => syn::visit_mut::visit_expr_mut(self, expression),
-            }
-            if matches!(expression, Expr::Break(_) | Expr::Continue(_)) {
-                self.0(expression);
-            }
+/// Whether a loop's body seems to write to memory in some turns and not in others.
+pub fn stores_in_some_turns(body: &Block) -> bool {
+    let is_uneven = |choice: &Expr| match choice {
+        Expr::If(test) => {
+            block_contains(&test.then_branch, is_store)
+                != test.else_branch.as_ref().is_some_and(|(_, otherwise)| contains(otherwise, is_store))
         }
-    }
-    Jumps(visit).visit_block_mut(body);
+        Expr::Match(test) => (1..test.arms.len())
+            .contains(&test.arms.iter().filter(|arm| contains(&arm.body, is_store)).count()),
+        _ => false,
+    };
+    block_contains(body, is_uneven)
+        || block_contains(body, is_store) && block_contains(body, |part| matches!(part, Expr::Continue(_)))
 }
 
-pub fn has_final_else(test: &syn::ExprIf) -> bool {
-    match test.else_branch.as_ref().map(|(_, otherwise)| &**otherwise) {
-        Some(Expr::If(next)) => has_final_else(next),
-        other => other.is_some_and(|last| matches!(ungrouped(last), Expr::Block(_))),
+fn is_store(expression: &Expr) -> bool {
+    let target = match expression {
+        Expr::Assign(assignment) => &assignment.left,
+        Expr::Binary(syn::ExprBinary { left, op, .. }) => match op.to_token_stream().to_string().as_str() {
+            "==" | "!=" | "<=" | ">=" => return false,
+            operator if operator.ends_with('=') => left,
+            _ => return false,
+        },
+        _ => return false,
+    };
+    matches!(ungrouped(target), Expr::Field(_) | Expr::Index(_) | Expr::Unary(_))
+}
+
+pub fn is_loop(expression: &Expr) -> bool {
+    matches!(expression, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_))
+}
+
+struct Finder {
+    is_wanted: fn(&Expr) -> bool,
+    has_found: bool,
+}
+
+impl Visit<'_> for Finder {
+    fn visit_expr(&mut self, expression: &Expr) {
+        self.has_found |= (self.is_wanted)(expression);
+        if !self.has_found {
+            syn::visit::visit_expr(self, expression);
+        }
     }
 }
 
@@ -142,20 +131,12 @@ pub fn is_explicit_drop(expression: &Expr) -> bool {
 
 /// Whether the expression may make a value that is dropped after the arms or branches that test it.
 pub fn makes_temporaries(expression: &Expr) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
-        fn visit_expr(&mut self, expression: &Expr) {
-            match expression {
-                Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Await(_) | Expr::Struct(_) => {
-                    self.0 = true
-                }
-                _ => syn::visit::visit_expr(self, expression),
-            }
-        }
-    }
-    let mut finder = Finder(false);
-    finder.visit_expr(expression);
-    finder.0
+    contains(expression, |part| {
+        matches!(
+            part,
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_) | Expr::Await(_) | Expr::Struct(_)
+        )
+    })
 }
 
 /// The `let`s of a condition, which may be a chain.

@@ -13,6 +13,7 @@ mod attributes;
 mod bindings;
 mod body;
 mod collected;
+mod compiler;
 mod editions;
 mod flow;
 mod fragments;
@@ -27,7 +28,6 @@ mod site;
 mod source;
 mod spans;
 
-use once_cell::sync::Lazy;
 use proc_macro2::TokenStream;
 
 use arguments::Arguments;
@@ -42,7 +42,7 @@ pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<To
     let arguments: Arguments = syn::parse2(arguments)?;
     let time = |item| {
         item::check(&item, &arguments)?;
-        if *IS_CLIPPY { Ok(None) } else { item::time(item, arguments.clone()).map(Some) }
+        if *compiler::IS_CLIPPY { Ok(None) } else { item::time(item, arguments.clone()).map(Some) }
     };
     match fragments::parse_item(item.clone()) {
         Some(item) => time(item),
@@ -50,8 +50,3 @@ pub fn timed(arguments: TokenStream, item: TokenStream) -> syn::Result<Option<To
         None => editions::parse_old(&item).map_or(Ok(None), time).map(|timed| timed.map(editions::restored)),
     }
 }
-
-/// Clippy runs nothing, and many of its lints count or compare statements, so it gets the plain code.
-static IS_CLIPPY: Lazy<bool> = Lazy::new(|| {
-    std::env::current_exe().is_ok_and(|path| path.file_stem().is_some_and(|name| name == "clippy-driver"))
-});

@@ -1,10 +1,8 @@
 //! The statements that are inserted. They name no prelude item, no method and none of the user's variables.
 
-use std::ops::Range;
-
-use proc_macro2::{Literal, Span, TokenStream};
-use quote::quote_spanned;
-use syn::{Expr, Lifetime, Stmt};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::{Expr, Stmt};
 
 use crate::arguments::Arguments;
 
@@ -25,16 +23,21 @@ pub fn hygienic(beside: Span) -> Span {
     Span::mixed_site().located_at(start)
 }
 
+/// The row that a statement marks, and the place of that row's code, if it is [such a mark](Probes::begin).
+pub fn marked_row(statement: &Stmt) -> Option<(usize, Span)> {
+    let Stmt::Item(syn::Item::Verbatim(tokens)) = statement else { return None };
+    let mark: syn::LitInt = syn::parse2(tokens.clone()).ok()?;
+    Some((mark.base10_parse().ok()?, mark.span()))
+}
+
 pub fn statement(tokens: TokenStream) -> Stmt {
     Stmt::Item(syn::Item::Verbatim(tokens))
 }
 
 /// A block with generated braces.
-pub fn block(label: Option<Lifetime>, stmts: Vec<Stmt>, beside: Span) -> Expr {
-    let span = hygienic(beside);
-    let label = label.map(|name| syn::Label { name, colon_token: syn::Token![:](span) });
-    let block = syn::Block { brace_token: syn::token::Brace(span), stmts };
-    Expr::Block(syn::ExprBlock { attrs: Vec::new(), label, block })
+pub fn block(stmts: Vec<Stmt>, beside: Span) -> Expr {
+    let block = syn::Block { brace_token: syn::token::Brace(hygienic(beside)), stmts };
+    Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
 }
 
 impl<'a> Probes<'a> {
@@ -48,7 +51,7 @@ impl<'a> Probes<'a> {
     }
 
     /// What a probe is made of: its span, the path of the hidden module, and the handle of the body's rows.
-    fn parts(&self, beside: Span) -> (Span, TokenStream, TokenStream) {
+    pub fn parts(&self, beside: Span) -> (Span, TokenStream, TokenStream) {
         let span = hygienic(beside);
         let private = self.arguments.private(span);
         let rows = match (self.nest_start, self.is_async) {
@@ -73,8 +76,12 @@ impl<'a> Probes<'a> {
         statement(quote_spanned!(span=> let __timeit_exit = #private::enter_tiny(#site, #hint);))
     }
 
+    /// Begins a row. In a nest this is only a mark, the row's number, until the nest is finished.
     pub fn begin(&self, slot: usize, attributes: TokenStream, beside: Span) -> Stmt {
         let ((span, private, rows), slot) = (self.parts(beside), self.slot(slot));
+        if self.nest_start.is_some() {
+            return statement(syn::LitInt::new(&slot.to_string(), beside).into_token_stream());
+        }
         statement(quote_spanned!(span=> #attributes #private::Body::at(#rows, #slot);))
     }
 
@@ -87,38 +94,15 @@ impl<'a> Probes<'a> {
     /// Begins a drop row at the end of the scope, before the variables so far are dropped.
     pub fn drop_guard(&self, slot: usize, attributes: TokenStream, beside: Span) -> Stmt {
         let ((span, private, rows), slot) = (self.parts(beside), self.slot(slot));
-        let guard = quote_spanned!(span=> #private::Ending::<_, true>(#rows, #slot));
+        let guard = match self.nest_start {
+            Some(_) => quote_spanned!(span=> #private::NestDrop::<_, #slot>(#rows)),
+            None => quote_spanned!(span=> #private::Ending::<_, true>(#rows, #slot)),
+        };
         statement(quote_spanned!(span=> #attributes let __timeit_drop = #guard;))
     }
 
     /// Moves the drop guard behind the variables declared since.
     pub fn move_drop_guard(&self, attributes: TokenStream, beside: Span) -> Stmt {
         statement(quote_spanned!(hygienic(beside)=> #attributes let __timeit_drop = __timeit_drop;))
-    }
-
-    /// Makes the guards of a nest. `own` is the slot of the loop's own row, and `inner` are those inside it.
-    pub fn nest(&self, own: usize, inner: Range<usize>, counters: usize, table: &[u8], beside: Span) -> Stmt {
-        let (span, private, rows) = self.parts(beside);
-        let (first, slots, table) = (inner.start, inner.len(), Literal::byte_string(table));
-        statement(quote_spanned!(span=>
-            let __timeit_nest_exit = #private::NestExit::<#counters>::new(#rows, #own, #table);
-            let __timeit_nest = #private::Nest::<#slots, #counters>::new(#rows, #first, &__timeit_nest_exit);
-        ))
-    }
-
-    /// Changes one of a nest's counters, by the method of this name.
-    pub fn count(&self, change: &str, counter: usize, beside: Span) -> Stmt {
-        let (span, private, _) = self.parts(beside);
-        let function = syn::Ident::new(change, span);
-        statement(quote_spanned!(span=> #private::Nest::#function(&__timeit_nest, #counter);))
-    }
-
-    /// Ends a turn of a nest's outermost loop.
-    pub fn end_turn(&self, beside: Span) -> Stmt {
-        let (span, private, _) = self.parts(beside);
-        statement(quote_spanned!(span=> if #private::Nest::is_probed(&__timeit_nest) {
-            #private::Nest::lap(&__timeit_nest);
-            continue;
-        }))
     }
 }

@@ -143,7 +143,7 @@ pageTest(
     assert.equal((await detailsOf(page)).time, "fused");
     await openTab(page, "Flame graph");
     for (const part of ["footer", "#flame-status"])
-      assert.match(await page.textContent(part), /fused.*TIMEIT_CLOCK=exact/);
+      assert.match(await page.textContent(part), /fused.*--sample/);
   },
   { width: 1800 },
 );

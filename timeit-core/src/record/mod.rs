@@ -20,8 +20,8 @@ pub use alloc::{Borrowed, Counting};
 pub(crate) use alloc::{allocates_from_system, divert_allocations, has_room_for, is_counting};
 
 pub use probe::{
-    Body, Ending, Exit, Nest, NestExit, Output, Rows, Scope, TaskRows, Timed, TinyExit, enter, enter_tiny,
-    task,
+    Body, Ending, Exit, Items, Nest, NestDrop, NestExit, Output, Rows, Run, RunCounter, Scope, TaskRows,
+    Timed, TinyExit, enter, enter_tiny, task,
 };
 pub(crate) use probe::{ProbeCosts, add_measurement, label, probe_costs};
 pub(crate) use runtime::{
@@ -30,6 +30,7 @@ pub(crate) use runtime::{
 };
 pub(crate) use sys::memory::{has_run_out, release_reserve};
 pub(crate) use sys::{OnceCell, Scale, is_holding_a_lock, os};
+pub use thread::NestLayout;
 pub(crate) use thread::{Event, EventKind, internal, is_internal, unrecorded};
 pub(crate) use tree::{Calls, Count, Need, Path, RowId, Source, Usage, locate};
 pub use tree::{CodeSite, Site};

@@ -6,7 +6,7 @@ use timeit_profile::{Builder, Figures, Kind, Metric, NodeId, ORIGINS, Profile};
 
 use super::events::Histories;
 use super::figures::{Conversion, measured};
-use super::fused::move_time_to_loops;
+use super::fused::FusedRows;
 use super::shape::{Layouts, Shape, Wanted};
 use crate::record::{self, Part, Reading, Usage};
 
@@ -27,6 +27,7 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     }
     let timer_index = usize::from(timer.is_some());
     let conversion = Conversion::new(reading, timer_index);
+    let mut fused = FusedRows::default();
     for (part, thread) in reading.parts.iter().zip(0..) {
         for (id, entry) in part.tally.iter() {
             let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else {
@@ -46,14 +47,10 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
             let sharing = layout.upward(slot).take_while(is_sharing).count();
             let outermost = add_shared(&mut builder, node, sharing, thread, figures);
             builder.node(outermost).flags.recursive |= entry.is_recursive;
-            let mut shared = Some(node).filter(|_| entry.is_fused);
-            for _ in 0..sharing {
-                let Some(node) = shared.map(|id| builder.node(id)) else { break };
-                (node.flags.fused, shared) = (true, node.parent);
-            }
+            fused.note(&mut builder, node, sharing, entry);
         }
     }
-    move_time_to_loops(&mut builder);
+    fused.finish(&mut builder);
     for &(id, live, peak) in held.into_iter().flatten() {
         let costs = match nodes.get(&id) {
             Some(&node) => &mut builder.node(node).own.costs,

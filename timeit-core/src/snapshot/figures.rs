@@ -92,7 +92,8 @@ impl Conversion {
             (false, false) => 1.0,
         };
         let blocks = entry.get(Count::Allocs) + entry.get(Count::Frees);
-        let statements = entry.calls() as f64 * each_call + blocks as f64 * BLOCK;
+        let statements = entry.calls().saturating_sub(entry.get(Count::FusedCalls)) as f64 * each_call
+            + blocks as f64 * BLOCK;
         let readings = if usage.is_some() { 2 * entry.calls() } else { entry.get(Count::Readings) };
         statements * self.probes.call + readings as f64 * self.probes.reading
     }

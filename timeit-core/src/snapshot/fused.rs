@@ -1,8 +1,38 @@
-//! Puts all the time of a fused nest on its outermost loop, also that from before it was fused.
+//! Marks the rows that ran without probes, and puts all the time of a fused nest on its outermost loop.
 
 use timeit_profile::{Builder, Figures, Metric, NodeId};
 
-pub(super) fn move_time_to_loops(builder: &mut Builder) {
+use crate::record::{Count, Entry};
+
+/// A trial runs fewer of a loop's calls without probes than one in this many.
+const NOTABLE_PART: u64 = 4;
+
+/// The rows that miss the time of many of their calls, whether or not they are still fused.
+#[derive(Default)]
+pub(super) struct FusedRows(Vec<NodeId>);
+
+impl FusedRows {
+    /// Notes one thread's entry for `node`, which it shares with those above it, `sharing` in all.
+    pub fn note(&mut self, builder: &mut Builder, node: NodeId, sharing: usize, entry: &Entry) {
+        let misses_time = entry.get(Count::FusedCalls) > entry.calls() / NOTABLE_PART;
+        let mut next = Some(node);
+        for _ in 0..sharing {
+            let Some(id) = next else { break };
+            self.0.extend(misses_time.then_some(id));
+            builder.node(id).flags.fused |= entry.is_fused;
+            next = builder.node(id).parent;
+        }
+    }
+
+    /// A row that has its probes back keeps the time that they measured, and the mark says that there is more.
+    pub fn finish(self, builder: &mut Builder) {
+        move_time_to_loops(builder);
+        self.0.into_iter().for_each(|id| builder.node(id).flags.fused = true);
+    }
+}
+
+/// Moves the time of the rows that are fused now, which is from before they were, and is mostly that of probes.
+fn move_time_to_loops(builder: &mut Builder) {
     // Children come after their parents, so time climbs as far as it must.
     for id in (0..builder.len() as NodeId).rev() {
         let node = builder.node(id);

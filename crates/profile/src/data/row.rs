@@ -251,7 +251,7 @@ impl<'a> Row<'a> {
     }
 
     /// Whether the row ran without probes, as in an arithmetic loop. Its calls are exact, and its time
-    /// is on the nearest row above that is not fused.
+    /// is on the nearest row above that is not fused, except for any calls that had probes.
     pub fn is_fused(self) -> bool {
         self.node().flags.fused
     }

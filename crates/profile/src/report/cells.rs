@@ -85,10 +85,13 @@ impl Mark {
             Self::Sampled => ("~", "sampled time (counts are exact)"),
             Self::FewSamples => ("?", "few samples"),
             Self::MostlyProbe => ("*", "mostly the cost of probes"),
-            Self::PartlyFused => {
-                ("+", "fused in part: more time is on a row above (TIMEIT_CLOCK=exact times each line)")
+            Self::PartlyFused => (
+                "+",
+                "fused in part: more time is on a row above (cargo timeit run --sample times each line)",
+            ),
+            Self::Fused => {
+                ("fused", "= its time is on the row above (cargo timeit run --sample times each line)")
             }
-            Self::Fused => ("fused", "= its time is on the row above (TIMEIT_CLOCK=exact times each line)"),
         }
     }
 

@@ -8,21 +8,14 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, ExprBlock, ExprClosure, ExprIf, ExprMatch, Stmt};
 
-use super::nest::{Choice, Nest};
+use super::nest::Nest;
 use super::{Body, Scope};
 use crate::attributes::ungrouped;
 use crate::bindings::Class;
 use crate::label::{self, Label};
 use crate::probes::{self, Probes};
 use crate::site::{Kind, RowId, Site};
-use crate::{arithmetic, flow, future};
-
-/// What a branch or an arm does besides beginning its row.
-#[derive(Clone, Copy, Default)]
-pub(super) struct BranchStart {
-    hands_back: bool,
-    choice: Choice,
-}
+use crate::{arithmetic, compiler, flow, future};
 
 impl Body<'_> {
     pub(super) fn expression(&mut self, expression: &mut Expr, is_last: bool) {
@@ -54,7 +47,7 @@ impl Body<'_> {
         let own_slot = self.site.slot(self.row);
         let may_fuse =
             self.nest.is_none() && self.last_nest < Some(own_slot) && self.has_rows() && !self.is_outline();
-        let may_fuse = may_fuse && arithmetic::is_candidate(repeat);
+        let may_fuse = may_fuse && *compiler::CAN_FUSE && arithmetic::is_candidate(repeat, &self.bindings);
         let (body, hands_back, variables) = match repeat {
             Expr::While(syn::ExprWhile { cond, body, .. }) => {
                 self.expression(cond, false);
@@ -77,33 +70,27 @@ impl Body<'_> {
         if !may_fuse {
             return self.block(body, hands_back, variables);
         }
-        let (may_end, beside) = (flow::may_end(body), body.brace_token.span.join());
-        self.nest = Some(Nest::new(own_slot, self.site.next_slot()));
-        self.probes.nest_start = Some(self.site.next_slot());
+        let (first_slot, beside) = (self.site.next_slot(), body.brace_token.span.join());
+        (self.nest, self.probes.nest_start) = (Some(Nest::new(own_slot, first_slot)), Some(first_slot));
         self.block(body, hands_back, variables);
         self.probes.nest_start = None;
-        if let Some(nest) = self.nest.take().filter(|nest| !nest.is_empty()) {
+        if let Some(nest) = self.nest.take().filter(|_| self.site.next_slot() > first_slot) {
             self.last_nest = Some(own_slot);
-            nest.finish(&self.probes, repeat, may_end, beside);
+            nest.finish(self.site.next_slot(), &self.probes, repeat, beside);
         }
     }
 
-    /// Begins the branches of an `if` or a `match`. It `is_exhaustive` if one of them is always taken.
-    fn choice(&mut self, is_exhaustive: bool) -> Choice {
-        self.nest.as_mut().filter(|_| is_exhaustive).map(Nest::choice).unwrap_or_default()
+    /// Tells the nest, if the walk is in one, that the current row always takes one of these branches.
+    fn chooses(&mut self, slots: &[usize]) {
+        if let Some(nest) = &mut self.nest {
+            nest.chooses(self.site.slot(self.row), slots);
+        }
     }
 
     /// What a branch or an arm starts with.
-    fn opening(&mut self, row: RowId, start: BranchStart, beside: proc_macro2::Span) -> Vec<Stmt> {
-        let hand_back = start.hands_back.then(|| self.probes.hand_back(self.site.slot(self.row), beside));
-        let slot = self.site.slot(row);
-        let counts =
-            self.nest.as_mut().map(|nest| nest.count_branch(&self.probes, start.choice, slot, beside));
-        hand_back
-            .into_iter()
-            .chain(counts.into_iter().flatten())
-            .chain([self.probes.begin(slot, quote!(), beside)])
-            .collect()
+    fn opening(&self, row: RowId, hands_back: bool, beside: proc_macro2::Span) -> Vec<Stmt> {
+        let hand_back = hands_back.then(|| self.probes.hand_back(self.site.slot(self.row), beside));
+        hand_back.into_iter().chain([self.probes.begin(self.site.slot(row), quote!(), beside)]).collect()
     }
 
     fn block(&mut self, block: &mut Block, hands_back: bool, variables: Vec<String>) {
@@ -122,23 +109,23 @@ impl Body<'_> {
         block: &mut Block,
         kind: Kind,
         label: Label,
-        start: BranchStart,
+        hands_back: bool,
         variables: Vec<String>,
     ) {
         let span = label.span;
         let row = self.site.add(self.row, kind, label.through(block.brace_token.span.close()));
         self.within(row, self.levels, |body| body.statements(block, Scope { shares_probe: true, variables }));
-        block.stmts.splice(0..0, self.opening(row, start, span));
+        block.stmts.splice(0..0, self.opening(row, hands_back, span));
     }
 
     /// An `else`, which the grammar makes a block.
-    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, start: BranchStart) {
+    pub(super) fn branch_of(&mut self, otherwise: &mut Expr, label: Label, hands_back: bool) {
         match otherwise {
-            Expr::Group(group) => self.branch_of(&mut group.expr, label, start),
+            Expr::Group(group) => self.branch_of(&mut group.expr, label, hands_back),
             Expr::Block(inner) if self.has_rows() => {
-                self.branch(&mut inner.block, Kind::Branch, label, start, Vec::new())
+                self.branch(&mut inner.block, Kind::Branch, label, hands_back, Vec::new())
             }
-            _ => self.expression(otherwise, !start.hands_back),
+            _ => self.expression(otherwise, !hands_back),
         }
     }
 
@@ -154,19 +141,14 @@ impl Body<'_> {
         let is_generated = label::is_generated(test.if_token.to_token_stream());
         let mut label = Label::new("then", test.then_branch.brace_token.span.join());
         let (known, mut hands_back) = (self.bindings.len(), !is_last);
-        let choice = self.choice(self.has_rows() && !is_generated && flow::has_final_else(test));
+        let mut slots = Vec::new();
         loop {
             self.expression(&mut test.cond, false);
             hands_back |= flow::lets(&test.cond).iter().any(|test| flow::makes_temporaries(&test.expr));
             let variables = self.bind_condition(&test.cond);
             if self.has_rows() && !is_generated {
-                self.branch(
-                    &mut test.then_branch,
-                    Kind::Branch,
-                    label,
-                    BranchStart { hands_back, choice },
-                    variables,
-                );
+                slots.push(self.site.next_slot());
+                self.branch(&mut test.then_branch, Kind::Branch, label, hands_back, variables);
             } else {
                 self.block(&mut test.then_branch, hands_back, Vec::new());
             }
@@ -179,8 +161,11 @@ impl Body<'_> {
                 }
                 last if is_generated => return self.expression(last, !hands_back),
                 last => {
-                    let start = BranchStart { hands_back, choice: choice.at_last(true) };
-                    return self.branch_of(last, Label::new("else", keyword.span), start);
+                    if matches!(ungrouped(last), Expr::Block(_)) && self.has_rows() {
+                        slots.push(self.site.next_slot());
+                        self.chooses(&slots);
+                    }
+                    return self.branch_of(last, Label::new("else", keyword.span), hands_back);
                 }
             }
         }
@@ -190,32 +175,35 @@ impl Body<'_> {
         self.expression(&mut test.expr, false);
         let is_generated = label::is_generated(test.match_token.to_token_stream());
         let hands_back = !is_last || flow::makes_temporaries(&test.expr);
-        let (count, choice) =
-            (test.arms.len(), self.choice(self.has_rows() && !is_generated && !test.arms.is_empty()));
-        for (index, arm) in test.arms.iter_mut().enumerate() {
+        let mut slots = Vec::new();
+        for arm in &mut test.arms {
             let known = self.bindings.len();
             let variables = self.bindings.bind_to(&arm.pat, Some(&test.expr));
             if let syn::Pat::Guard(guarded) = &mut arm.pat {
                 self.expression(&mut guarded.guard, false);
             }
             if self.has_rows() && !is_generated {
-                self.arm(
-                    arm,
-                    BranchStart { hands_back, choice: choice.at_last(index + 1 == count) },
-                    variables,
-                );
+                slots.push(self.site.next_slot());
+                self.arm(arm, hands_back, variables);
             } else if !self.is_skipped(&arm.attrs) {
                 self.expression(&mut arm.body, !hands_back);
             }
             self.bindings.truncate(known);
         }
+        self.chooses(&slots);
     }
 
-    fn arm(&mut self, arm: &mut Arm, start: BranchStart, variables: Vec<String>) {
+    fn arm(&mut self, arm: &mut Arm, hands_back: bool, variables: Vec<String>) {
         let is_skipped = self.is_skipped(&arm.attrs);
         let Arm { pat, fat_arrow_token, body, .. } = arm;
         if let Some(block) = plain_block(body).filter(|_| !is_skipped) {
-            return self.branch(block, Kind::Arm, Label::of(quote!(#pat #fat_arrow_token)), start, variables);
+            return self.branch(
+                block,
+                Kind::Arm,
+                Label::of(quote!(#pat #fat_arrow_token)),
+                hands_back,
+                variables,
+            );
         }
         let label = Label::of(quote!(#pat #fat_arrow_token #body));
         let span = label.span;
@@ -226,7 +214,7 @@ impl Body<'_> {
         if !is_skipped {
             self.within(row, self.levels - 1, |walker| walker.expression(body, true));
         }
-        enclose(body, span).stmts.splice(0..0, self.opening(row, start, span));
+        enclose(body, span).stmts.splice(0..0, self.opening(row, hands_back, span));
     }
 
     /// A walker for a closure or async block that is defined in the current row.
@@ -308,7 +296,7 @@ fn plain_block(expression: &mut Expr) -> Option<&mut Block> {
 /// temporaries are dropped as they were: at its end.
 fn enclose(body: &mut Expr, beside: proc_macro2::Span) -> &mut Block {
     let tail = Stmt::Expr(std::mem::replace(body, Expr::PLACEHOLDER), None);
-    *body = probes::block(None, vec![tail], beside);
+    *body = probes::block(vec![tail], beside);
     plain_block(body).expect("it was just made")
 }
 

@@ -1,163 +1,176 @@
 //! Lets a nest, which is a loop with the loops inside it, run without probes and still count every row.
 //!
 //! ```text
-//! for x in v {             { let nest = Nest::new(rows, …);   // reads the flag; adds the counts when dropped
-//!     let y = f(x);          for x in v {
-//!     if y > 0 {                 {
-//!         a();                       add(0, +1); at(&nest, LET);  add(1, +1);
-//!     } else {                       let y = f(x);
-//!         b();                       add(1, -1); at(&nest, IF);   add(2, +1);
-//!     }                              if y > 0 { add(2, -1); add(3, +1); at(&nest, A); a(); }
-//! }                                  else     { add(2, -1);             at(&nest, B); b(); }
-//!                                }
-//!                                if is_probed(&nest) { lap(&nest); continue; }
-//!                          } }
+//! for x in v {             { let nest = Nest::new(rows, …);   // adds its counts to the rows when dropped
+//!     let y = f(x);          for x in v {                     // in chunks: see `loops`
+//!     if y > 0 {                 count(LET, 1); count(IF, -1); at(&nest, LET);
+//!         a();                   let y = f(x);
+//!     } else {                   count(IF, 1); count(A, -1); at(&nest, IF);
+//!         b();                   if y > 0 { count(A, 1); at(&nest, A); a(); }
+//!     }                          else     { count(A, 1); count(B, 1); at(&nest, B); b(); }
+//! }                        } }
 //! ```
 //!
-//! `at` tests the flag, so the optimiser makes a version of the loop without it. The `continue` gives
-//! the flag's change a way round of its own, so that a loop can move to that version while it runs.
+//! The counters are local variables, and `at` is a probe only if the nest's flag says so. The optimiser makes
+//! a version of the loop for each state of that flag.
 //!
-//! A counter that goes up before a statement and down after it costs nothing, and is left with how
-//! often the statement did not end. So only the first row of a block needs a real counter, and the
-//! last branch of a choice none.
+//! A counter that goes down and then up again in each turn costs nothing, and is left with how often its row
+//! was not reached. So only the first row of a block needs a real counter, and one branch of a choice none.
 
-use proc_macro2::Span;
-use syn::{Block, Expr, Stmt};
+use proc_macro2::{Literal, Span};
+use quote::{format_ident, quote_spanned};
+use syn::visit::Visit;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Ident, Stmt};
 
-use super::turns;
+use super::loops::{self, Plan};
+use crate::flow;
 use crate::probes::{self, Probes};
 
-/// How one slot's calls follow from the counters. `record::thread::nest` in `timeit-core` reads these.
-#[derive(Clone, Copy, Default)]
+/// How a row's calls follow from the counters. `record::thread::nest` in `timeit-core` reads these.
+#[derive(Clone, Default)]
 struct Formula {
-    counter: usize,
-    /// If there is one, the calls are that slot's less the counter. Otherwise they are the counter.
+    /// A row whose probe lowers this row's counter, so that its calls must be added back.
     base: Option<usize>,
-    /// The counter that its calls are added to, before a later slot reads that.
-    feeds: Option<usize>,
+    /// A row whose counter this row's probe raises too, so that this row's calls must be taken off it.
+    sibling: Option<usize>,
+    /// The variable that counts for it during a run of its loop, if the nest's own counter does not.
+    run_counter: Option<Ident>,
 }
 
 pub struct Nest {
-    /// The slot of the loop's own row. Those inside it follow one another from `first`.
+    /// The slot of the outermost loop's own row. Those inside it follow one another from `first_slot`.
     own_slot: usize,
-    first: usize,
+    first_slot: usize,
+    /// By a row's number in the nest, which is its slot less the first. Rows past the end have the default.
     formulas: Vec<Formula>,
-    counters: usize,
-    /// The slot of the statement that is being walked, and the counters to raise before it.
-    statement: Option<(usize, Vec<usize>)>,
-}
-
-/// The slot that began last in a block, and the index of the statement after its probe.
-pub type LastProbe = Option<(usize, usize)>;
-
-/// The branches of an `if` that has an `else`, or the arms of a `match`.
-#[derive(Clone, Copy, Default)]
-pub struct Choice {
-    /// The counter of how often none of them began, and the slot of their statement.
-    shared: Option<(usize, usize)>,
-    is_at_last: bool,
-}
-
-impl Choice {
-    pub fn at_last(self, is_at_last: bool) -> Self {
-        Self { is_at_last, ..self }
-    }
 }
 
 impl Nest {
-    pub fn new(own_slot: usize, first: usize) -> Self {
-        Self { own_slot, first, formulas: Vec::new(), counters: 0, statement: None }
+    pub fn new(own_slot: usize, first_slot: usize) -> Self {
+        Self { own_slot, first_slot, formulas: Vec::new() }
     }
 
-    fn counter(&mut self) -> usize {
-        self.counters += 1;
-        self.counters - 1
+    fn formula(&mut self, slot: usize) -> &mut Formula {
+        let row = slot - self.first_slot;
+        self.formulas.resize(self.formulas.len().max(row + 1), Formula::default());
+        &mut self.formulas[row]
     }
 
-    fn define(&mut self, slot: usize, formula: Formula) {
-        self.formulas.resize(self.formulas.len().max(slot - self.first + 1), Formula::default());
-        self.formulas[slot - self.first] = formula;
+    /// Notes that the row in `slot` usually runs once after each run of the one in `earlier`. The counts
+    /// are right even if it does not.
+    pub fn follows(&mut self, slot: usize, earlier: usize) {
+        self.formula(slot).base = earlier.checked_sub(self.first_slot);
     }
 
-    /// Counts a slot that begins after the statements so far.
-    pub fn count_next(
-        &mut self,
-        probes: &Probes,
-        block: &mut Block,
-        last_probe: &mut LastProbe,
-        slot: usize,
-        beside: Span,
-    ) {
-        let counter = self.counter();
-        self.define(slot, Formula { counter, base: last_probe.map(|(earlier, _)| earlier), feeds: None });
-        if let Some((_, index)) = *last_probe {
-            block.stmts.insert(index, probes.count("raise", counter, beside));
+    /// Notes that one of the `branches` usually runs for each run of the statement in `slot`.
+    pub fn chooses(&mut self, slot: usize, branches: &[usize]) {
+        let [first, others @ ..] = branches else { return };
+        self.follows(*first, slot);
+        for &other in others {
+            self.formula(other).sibling = Some(first - self.first_slot);
         }
-        block.stmts.push(probes.count(
-            if last_probe.is_some() { "lower" } else { "raise_at_start" },
-            counter,
-            beside,
-        ));
-        *last_probe = Some((slot, block.stmts.len() + 1));
     }
 
-    /// Returns what to hand to [`end_statement`](Self::end_statement). One without a row has no slot.
-    pub fn begin_statement(&mut self, slot: Option<usize>) -> Option<(usize, Vec<usize>)> {
-        std::mem::replace(&mut self.statement, slot.map(|slot| (slot, Vec::new())))
+    /// Finishes a loop that has been walked, and whose rows end before `end_slot`.
+    pub fn finish(mut self, end_slot: usize, probes: &Probes, repeat: &mut Expr, beside: Span) {
+        self.formulas.resize(end_slot - self.first_slot, Formula::default());
+        let mut finisher = Finisher { formulas: &mut self.formulas, probes };
+        let plan = finisher.plan(repeat);
+        if let Some(body) = loops::body_of(repeat) {
+            finisher.visit_block_mut(body);
+        }
+        let byte = |row: Option<usize>| row.map_or(u8::MAX, |row| row as u8);
+        let formulas: Vec<u8> =
+            self.formulas.iter().flat_map(|it| [byte(it.base), byte(it.sibling)]).collect();
+        let (Self { own_slot, first_slot, .. }, count) = (&self, self.formulas.len());
+        let ((span, private, rows), formulas) = (probes.parts(beside), Literal::byte_string(&formulas));
+        let guards = quote_spanned!(span=>
+            let __timeit_nest_exit = #private::NestExit::<#count>::new(
+                #rows,
+                &#private::NestLayout { own_slot: #own_slot, first_slot: #first_slot, formulas: #formulas },
+            );
+            let __timeit_nest = #private::Nest::new(#rows, &__timeit_nest_exit);
+        );
+        loops::rewrite(repeat, plan, guards, probes);
+    }
+}
+
+/// Writes out the probes that the walk has only marked, now that the formulas are known, and the inner loops.
+struct Finisher<'a> {
+    formulas: &'a mut [Formula],
+    probes: &'a Probes<'a>,
+}
+
+impl Finisher<'_> {
+    /// Decides how a loop will run, while its body still has marks and loops.
+    fn plan(&mut self, repeat: &mut Expr) -> Plan {
+        let (is_enclosed, is_for) = (loops::can_enclose(repeat), matches!(repeat, Expr::ForLoop(_)));
+        let Some(body) = loops::body_of(repeat) else { return Plan::default() };
+        let mut marks = MarkedRows(Vec::new());
+        marks.visit_block(body);
+        let Some((&first, later)) = marks.0.split_first() else { return Plan::default() };
+        let mut plan = Plan { is_enclosed, first_row: Some(first), ..Plan::default() };
+        // The first row's count follows from the length of the run. Any other row without a base is a branch.
+        if is_enclosed && is_for && later.iter().any(|&row| self.formulas[row].base.is_none()) {
+            // Bytes keep the full width of a loop's vectors. But they would also tempt the optimiser to
+            // vectorise a loop that must then store lane by lane, which is slower than the plain one.
+            plan.counts_in_bytes = !flow::stores_in_some_turns(body);
+            let (span, private, _) = self.probes.parts(body.brace_token.span.join());
+            let number = Ident::new(if plan.counts_in_bytes { "u8" } else { "u64" }, span);
+            for &row in later {
+                let sign: i16 = if self.formulas[row].base.is_some() { -1 } else { 1 };
+                let name = self.formulas[row]
+                    .run_counter
+                    .insert(format_ident!("__timeit_counter_{row}", span = span));
+                plan.run_counters.extend(quote_spanned!(span=>
+                    let #name = #private::RunCounter::<#private::#number, _, #row, #sign>::new(&__timeit_nest);
+                ));
+            }
+        }
+        plan
+    }
+}
+
+struct MarkedRows(Vec<usize>);
+
+impl Visit<'_> for MarkedRows {
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        self.0.extend(probes::marked_row(statement).map(|(row, _)| row));
+        syn::visit::visit_stmt(self, statement);
+    }
+}
+
+impl VisitMut for Finisher<'_> {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        visit_mut::visit_block_mut(self, block);
+        for statement in &mut block.stmts {
+            let Some((row, beside)) = probes::marked_row(statement) else { continue };
+            let (span, private, _) = self.probes.parts(beside);
+            let lowered = (0..self.formulas.len()).filter(|&later| self.formulas[later].base == Some(row));
+            let raised = self.formulas[row].sibling.into_iter().chain([row]);
+            let changes = raised.map(|row| (row, 1i16)).chain(lowered.map(|row| (row, -1)));
+            let counts = changes.map(|(row, change)| match &self.formulas[row].run_counter {
+                Some(name) => quote_spanned!(span=> #private::RunCounter::count(&#name, #change);),
+                None => quote_spanned!(span=> #private::Nest::count(&__timeit_nest, #row, #change);),
+            });
+            *statement = probes::statement(
+                quote_spanned!(span=> #(#counts)* #private::Body::at(&__timeit_nest, #row);),
+            );
+        }
     }
 
-    /// Returns what goes before the statement.
-    pub fn end_statement(
-        &mut self,
-        probes: &Probes,
-        outer: Option<(usize, Vec<usize>)>,
-        beside: Span,
-    ) -> Vec<Stmt> {
-        let counters =
-            std::mem::replace(&mut self.statement, outer).into_iter().flat_map(|(_, counters)| counters);
-        counters.map(|counter| probes.count("raise", counter, beside)).collect()
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        let plan = self.plan(expression);
+        match expression {
+            // Closures and constants cannot use the nest's variable, and have no rows in it.
+            Expr::Closure(_) | Expr::Const(_) => return,
+            Expr::Repeat(array) => self.visit_expr_mut(&mut array.expr),
+            _ => visit_mut::visit_expr_mut(self, expression),
+        }
+        loops::rewrite(expression, plan, proc_macro2::TokenStream::new(), self.probes);
     }
 
-    pub fn choice(&mut self) -> Choice {
-        let Some((slot, counters)) = &mut self.statement else { return Choice::default() };
-        counters.push(self.counters);
-        let slot = *slot;
-        Choice { shared: Some((self.counter(), slot)), is_at_last: false }
-    }
-
-    /// Returns what goes at the start of the branch.
-    pub fn count_branch(&mut self, probes: &Probes, choice: Choice, slot: usize, beside: Span) -> Vec<Stmt> {
-        let shared = choice.shared.map(|(counter, _)| counter);
-        let own = (!choice.is_at_last || shared.is_none()).then(|| self.counter());
-        let formula = match own {
-            Some(counter) => Formula { counter, base: None, feeds: shared },
-            None => Formula { counter: shared.unwrap_or(0), base: choice.shared.map(|it| it.1), feeds: None },
-        };
-        self.define(slot, formula);
-        let changes = [shared.map(|counter| ("lower", counter)), own.map(|counter| ("raise", counter))];
-        changes.into_iter().flatten().map(|(change, counter)| probes.count(change, counter, beside)).collect()
-    }
-
-    /// Puts the loop, which has its probes, in a block with its guards. Its body `may_end` unless it always jumps.
-    pub fn finish(self, probes: &Probes, repeat: &mut Expr, may_end: bool, beside: Span) {
-        let (Expr::ForLoop(syn::ExprForLoop { body, .. })
-        | Expr::While(syn::ExprWhile { body, .. })
-        | Expr::Loop(syn::ExprLoop { body, .. })) = repeat
-        else {
-            return;
-        };
-        let label = turns::end_with(body, may_end, probes.end_turn(beside), beside);
-        let table = |Formula { counter, base, feeds }| {
-            [counter, base.map_or(0, |base| base - self.first + 1), feeds.map_or(0, |counter| counter + 1)]
-        };
-        let table: Vec<u8> = self.formulas.iter().copied().flat_map(table).map(|index| index as u8).collect();
-        let inner = self.first..self.first + self.formulas.len();
-        let guard = probes.nest(self.own_slot, inner, self.counters, &table, beside);
-        let tail = Stmt::Expr(std::mem::replace(repeat, Expr::PLACEHOLDER), None);
-        *repeat = probes::block(Some(label), vec![guard, tail], beside);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.formulas.is_empty()
-    }
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
 }

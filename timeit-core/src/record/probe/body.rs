@@ -107,7 +107,7 @@ pub(super) fn resume(record: Handle<Record>, row: Handle<Row>) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn begin_slowly(row: Handle<Row>) {
+pub(super) extern "C" fn begin_slowly(row: Handle<Row>) {
     let record = active();
     if record.records_in(row) {
         let row = record.routed(row);
@@ -121,7 +121,7 @@ extern "C" fn begin_slowly(row: Handle<Row>) {
 
 #[cold]
 #[inline(never)]
-extern "C" fn resume_slowly(row: Handle<Row>) {
+pub(super) extern "C" fn resume_slowly(row: Handle<Row>) {
     let record = active();
     if record.records_in(row) {
         record.switch(record.routed(row));

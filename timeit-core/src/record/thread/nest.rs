@@ -1,166 +1,163 @@
-//! Decides whether a loop nest runs without probes, and adds its counts to its rows when it has.
-//!
-//! A nest is on trial until its rows have proved cheap and clean. Its loop's row is watched after
-//! that, and if the nest allocates, calls timed code or turns slow, it gets its probes back.
+//! Begins and ends the chunks in which a loop nest runs: adds their counts to the rows, and tells the nest's trial.
 
 use super::record::{Mode, Record};
 use crate::record::sys::Handle;
-use crate::record::tree::{Count, Row, Trial};
+use crate::record::tree::{Count, LoopFigures, Row, Stage, Trial};
 
-/// A statement that takes longer gains little from fusing, and is worth its own time.
-const CHEAP_NANOS: u64 = 40;
-/// Less time than this says too little about a fused nest.
-const TELLING_NANOS: u64 = 2_000_000;
+/// A nest as the attribute describes it.
+pub struct NestLayout {
+    /// The slot of the outermost loop's own row.
+    pub own_slot: usize,
+    /// The slots of the rows inside it follow one another from this one.
+    pub first_slot: usize,
+    /// Two bytes for each of those rows, each of which is the number of another, or else past the last.
+    /// The first is an earlier row whose calls are added to this row's counter, to give this row's calls.
+    /// The second is a row from whose counter this row's is first taken away.
+    pub formulas: &'static [u8],
+}
 
-/// How a nest runs, from its entry to its exit.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+/// How the next turns of a nest's loops run.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Chunk {
+    pub most_turns: u16,
+    pub is_probed: bool,
+}
+
+impl Chunk {
+    /// A snapshot misses no more than about this many turns of a fused loop that is still running.
+    pub const MOST_TURNS: u16 = 32_768;
+    /// A nest on trial changes between probed and fused after this many.
+    const TRIAL_TURNS: u16 = 1024;
+    pub const FUSED: Self = Self { most_turns: Self::MOST_TURNS, is_probed: false };
+    const PROBED: Self = Self { most_turns: Self::MOST_TURNS, is_probed: true };
+}
+
+#[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
-pub enum Run {
-    Probed,
-    Fused = 2,
-    /// Probes have counted some of its calls.
-    FusedLater,
+pub enum ChunkEnd {
+    UsedUp,
+    /// A loop is about to use an iterator that may run any code.
+    ForeignIterator,
+    /// The outermost loop has ended.
+    Exit,
 }
 
 impl Record {
-    /// Begins the nest of the loop in `own`, whose rows are `inner`.
-    pub fn enter_nest(&self, own: Handle<Row>, inner: Handle<[Row]>) -> Run {
-        if !self.records_in(own) {
-            return Run::Fused;
-        }
-        let (own, first) = (self.routed(own), inner[0].slot());
-        if own.detail.fuses().get() {
+    /// Begins a chunk of the nest whose outermost loop is in `own`.
+    pub fn begin_chunk(&self, own: Handle<Row>) -> Chunk {
+        let Some(trial) = own.detail.trial().or_else(|| self.begin_trial(own)) else { return Chunk::PROBED };
+        let stage = trial.stage();
+        let is_probed = !matches!(stage, Stage::TimingFused | Stage::Fused);
+        if !is_probed && self.current() != own {
             self.switch(own);
-            return Run::Fused;
         }
-        if own.detail.trial().is_none()
-            && self.services.heartbeat().is_allowed()
-            && let Ok(mut tree) = self.tree.try_borrow_mut()
-            && let Some(trial) = tree.new_trial(first..first + inner.len())
-        {
-            rows_of(own, trial).each().chain([own]).for_each(|row| row.detail.set_trial(trial));
+        if matches!(stage, Stage::TimingProbed | Stage::TimingFused) {
+            // While streaks are held back, probes cost many times what they will.
+            trial.start_clock(Some(self.clock().now()).filter(|&now| self.streak.may_begin(now)));
         }
-        Run::Probed
+        let is_decided = matches!(stage, Stage::Fused | Stage::NeverFused);
+        Chunk { most_turns: if is_decided { Chunk::MOST_TURNS } else { Chunk::TRIAL_TURNS }, is_probed }
     }
 
-    /// The probe of a row in a nest that is not fused. It begins the row if it `counts`, and else goes back to it.
-    #[inline(always)]
-    pub fn probe_in_nest(&self, row: Handle<Row>, counts: bool) {
-        let row = self.routed(row);
-        let trial = row.detail.trial().filter(|trial| !trial.is_over());
-        trial.inspect(|trial| trial.end_run(|| self.clock().now()));
-        self.go_to(row);
-        if counts {
-            row.add_calls(1);
-            trial.inspect(|trial| trial.begin_run(row.slot(), || self.clock().now()));
-        }
-    }
-
-    /// Ends a turn of the outermost loop, and tells how the nest goes on.
-    #[inline(always)]
-    pub fn lap(&self, own: Handle<Row>) -> Run {
-        let own = self.routed(own);
-        let Some(trial) = own.detail.trial() else { return Run::Probed };
-        trial.end_run(|| self.clock().now());
-        if !trial.is_due() || !self.judge(own, trial) {
-            return Run::Probed;
-        }
-        self.switch_precisely(own);
-        Run::FusedLater
-    }
-
-    /// Tells whether the nest is fused from now on.
     #[cold]
-    fn judge(&self, own: Handle<Row>, trial: Handle<Trial>) -> bool {
-        let reading = (0..8).map(|_| self.clock().now().abs_diff(self.clock().now())).min().unwrap_or(0);
-        let is_clean = rows_of(own, trial).iter().all(Row::is_clean);
-        let is_fused = is_clean && trial.is_cheap(self.clock().rough_ticks(CHEAP_NANOS) + reading);
-        if is_fused {
-            // Its runs are about to get long, which is when a reading is cheap and a sample is coarse.
-            own.turn_exact();
-            trial.pass(self.computed_ticks(own), own.is_clean());
-            set_fused(own, trial, true);
-        } else {
-            trial.fail(!is_clean);
-        }
-        is_fused
+    fn begin_trial(&self, own: Handle<Row>) -> Option<Handle<Trial>> {
+        let mut tree = self.tree.try_borrow_mut().ok().filter(|_| self.services.heartbeat().is_allowed())?;
+        let clock = self.clock();
+        let trial = tree.keep_trial(Trial::new(clock.rough_ticks(1_000_000), clock.reading_ticks()))?;
+        own.detail.set_trial(trial);
+        Some(trial)
     }
 
-    fn computed_ticks(&self, row: Handle<Row>) -> u64 {
-        let blocked = row.detail.get(Count::BlockedNanos);
-        row.detail.get(Count::Ticks).saturating_sub(if blocked == 0 {
-            0
-        } else {
-            self.clock().rough_ticks(blocked)
-        })
-    }
-
-    /// Ends a nest. `table` has three bytes for each of its rows, as the attribute writes them: the
-    /// row's counter; the row, plus one, from whose calls that is taken away; and the counter, plus
-    /// one, that its calls are added to.
+    /// Ends a chunk, and begins the next unless the loop has ended.
+    ///
+    /// A recursive call may run the same nest, and move its trial on. So whether the chunk's calls are
+    /// counted already depends only on whether it `was_probed`.
     #[inline(always)]
-    pub fn leave_nest(&self, own: Handle<Row>, run: Run, table: &[u8], counters: &mut [u64]) {
-        let own = self.routed(own);
-        let Some(trial) = own.detail.trial() else { return };
-        let (rows, mut statements) = (rows_of(own, trial), 1);
-        if run == Run::Probed && trial.is_over() {
-            return;
-        } else if run == Run::Probed {
-            trial.end_run(|| self.clock().now());
-            (0..rows.len()).for_each(|index| _ = trial.take_probed(index));
-            if trial.is_due() {
-                self.judge(own, trial);
-            }
-            return;
+    pub fn end_chunk(
+        &self,
+        own: Handle<Row>,
+        layout: &NestLayout,
+        was_probed: bool,
+        counters: &mut [u16],
+        end: ChunkEnd,
+    ) -> Chunk {
+        let trial = own.detail.trial().filter(|trial| trial.stage() != Stage::NeverFused);
+        if was_probed && trial.is_none() {
+            return Chunk::PROBED;
         }
-        let (formulas, _) = table.as_chunks();
-        for (index, (row, &[counter, base, feeds])) in rows.iter().zip(formulas).enumerate() {
-            // Each row has a counter of its own, which takes its calls once they are known.
-            let base = formulas
-                .get(usize::from(base).wrapping_sub(1))
-                .and_then(|base| counters.get(usize::from(base[0])));
-            let base = base.copied();
-            let Some(counter) = counters.get_mut(usize::from(counter)) else { continue };
-            *counter = base.map_or(*counter, |base| base.wrapping_sub(*counter));
-            let calls = *counter;
-            if let Some(fed) = counters.get_mut(usize::from(feeds).wrapping_sub(1)) {
-                *fed = fed.wrapping_add(calls);
+        let frame = own.frame();
+        let rows = frame.rows.get(layout.first_slot..layout.first_slot + counters.len()).unwrap_or_default();
+        let statements = turn_into_calls(counters, layout.formulas);
+        if !was_probed {
+            self.add_fused_calls(rows, counters);
+            if end != ChunkEnd::Exit {
+                // This charges the time so far, by which the nest is watched.
+                self.switch(own);
             }
-            let unprobed = calls.saturating_sub(if run == Run::Fused { 0 } else { trial.take_probed(index) });
-            if unprobed > 0 && row.detail.is_fresh() {
+        }
+        if let Some(trial) = trial {
+            match trial.stage() {
+                _ if end == ChunkEnd::ForeignIterator => trial.give_up(),
+                Stage::Fused => trial.watch(statements, figures_of(&own)),
+                Stage::Waiting => trial.wait(statements, || rows.iter().all(|row| row.calls() > 0)),
+                // A recursive call has moved the trial on since this chunk began.
+                stage if (stage == Stage::TimingProbed) != was_probed => {}
+                _ => {
+                    trial.time(statements, self.clock().now(), figures_of(&own));
+                    if !rows.iter().all(Row::is_clean) {
+                        trial.give_up();
+                    }
+                }
+            }
+            if (trial.stage() == Stage::Fused) != own.detail.fuses().get() {
+                set_fused(&own, rows, trial.stage() == Stage::Fused);
+            }
+        }
+        if end == ChunkEnd::Exit { Chunk::PROBED } else { self.begin_chunk(own) }
+    }
+
+    #[inline(always)]
+    fn add_fused_calls(&self, rows: &[Row], calls: &[u16]) {
+        for (row, &calls) in rows.iter().zip(calls) {
+            if row.detail.is_fresh() && calls > 0 {
                 row.note_first_run(self.clock().now(), self.mode == Mode::Recording);
             }
-            row.add_calls(unprobed);
-            statements += unprobed;
+            row.add_calls(calls.into());
+            row.detail.add(Count::FusedCalls, calls.into());
         }
-        self.watch(own, trial, statements);
-    }
-
-    #[inline(always)]
-    fn watch(&self, own: Handle<Row>, trial: Handle<Trial>, statements: u64) {
-        // A loop whose header allocates or calls cannot be watched for more of that.
-        let is_clean = !trial.was_clean() || own.is_clean();
-        let (statements, ticks) = trial.add_fused(statements, own.detail.get(Count::Ticks));
-        // The first test of the time is only a quick one.
-        if !is_clean || ticks > statements && self.has_turned_slow(own, trial) {
-            set_fused(own, trial, false);
-            trial.fail(!is_clean);
-        }
-    }
-
-    #[cold]
-    fn has_turned_slow(&self, own: Handle<Row>, trial: Handle<Trial>) -> bool {
-        let (statements, ticks) = trial.add_fused(0, self.computed_ticks(own));
-        self.clock().rough_nanos(ticks) > TELLING_NANOS + statements.saturating_mul(CHEAP_NANOS)
     }
 }
 
-#[inline]
-fn rows_of(own: Handle<Row>, trial: Handle<Trial>) -> Handle<[Row]> {
-    own.frame().rows.part(trial.slots()).unwrap_or(Handle::of_static(&[]))
+/// Replaces each counter by its row's calls. Returns their sum, and one for the loop's own row.
+#[inline(always)]
+fn turn_into_calls(counters: &mut [u16], formulas: &[u8]) -> u64 {
+    let (formulas, _) = formulas.as_chunks();
+    for (row, &[_, sibling]) in formulas.iter().enumerate() {
+        if let Ok([own, sibling]) = counters.get_disjoint_mut([row, sibling.into()]) {
+            *sibling = sibling.wrapping_sub(*own);
+        }
+    }
+    for (row, &[base, _]) in formulas.iter().enumerate() {
+        if let Ok([own, base]) = counters.get_disjoint_mut([row, base.into()]) {
+            *own = own.wrapping_add(*base);
+        }
+    }
+    counters.iter().fold(1, |sum, &calls| sum + u64::from(calls))
 }
 
-fn set_fused(own: Handle<Row>, trial: Handle<Trial>, is_fused: bool) {
+#[inline(always)]
+fn figures_of(own: &Row) -> LoopFigures {
+    let [ticks, blocked_nanos] = [Count::Ticks, Count::BlockedNanos].map(|count| own.detail.get(count));
+    LoopFigures { ticks, blocked_nanos, is_clean: own.is_clean() }
+}
+
+#[cold]
+fn set_fused(own: &Row, rows: &[Row], is_fused: bool) {
+    if is_fused {
+        // Its runs are about to get long, which is when a reading is cheap and an estimate is coarse.
+        own.turn_exact();
+    }
     own.detail.fuses().set(is_fused);
-    rows_of(own, trial).iter().for_each(|row| row.detail.is_fused().set(is_fused));
+    rows.iter().for_each(|row| row.detail.is_fused().set(is_fused));
 }

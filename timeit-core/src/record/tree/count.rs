@@ -48,6 +48,8 @@ counts! {
     Beats needs Nothing as Samples,
     /// Runs that were timed exactly.
     Readings needs Nothing,
+    /// Calls that a loop counted while it ran without probes.
+    FusedCalls needs Nothing,
     /// Time suspended at an `.await`.
     Wait needs Clock,
 }

@@ -42,7 +42,7 @@ pub struct Detail {
     /// The outermost drop that this row is part of.
     drop_root: OptionalLink<Row>,
     frame: Link<Frame>,
-    /// Of the nest that this row's loop is, or that the row is in.
+    /// Of the nest whose outermost loop is in this row.
     trial: OptionalLink<Trial>,
     /// The readings and ticks that it had when the current window of readings began.
     readings_before: Counter,

@@ -1,7 +1,5 @@
 //! Grows a record's tree: finds or makes the frame that a call leads to.
 
-use std::ops::Range;
-
 use super::callees::Leaf;
 use super::catalog;
 use super::durations::{Durations, Page};
@@ -162,10 +160,8 @@ impl Tree {
         Some(())
     }
 
-    /// For a nest with these slots.
-    pub fn new_trial(&mut self, slots: Range<usize>) -> Option<Handle<Trial>> {
-        let rows = self.cold.slice(slots.len(), |_| Default::default())?;
-        self.cold.value(Trial::new(slots.start, rows))
+    pub fn keep_trial(&mut self, trial: Trial) -> Option<Handle<Trial>> {
+        self.cold.value(trial)
     }
 
     pub fn keep_page(&mut self, page: Page) -> Option<Handle<Page>> {

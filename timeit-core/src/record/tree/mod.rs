@@ -26,4 +26,4 @@ pub use site::{CodeSite, Site};
 pub(crate) use site::{Source, Usage};
 pub(crate) use timer::TimerSet;
 pub(super) use timer::TimerState;
-pub(super) use trial::Trial;
+pub(super) use trial::{LoopFigures, Stage, Trial};

@@ -1,135 +1,254 @@
-//! The evidence on which a loop nest is fused, on one call path.
+//! Decides whether a loop nest is fused on one call path, by timing it with its probes and without them.
+//!
+//! Costs are in ticks for each statement. The trial is short, so it misses a line that is slow but rare, or that
+//! turns slow later. So a fused nest is watched, and goes back on trial when fusing no longer saves enough.
 
-use std::ops::Range;
+use std::cell::Cell;
 
-use crate::record::sys::{Counter, Flag, Handle, SmallCounter};
-
-/// A nest is fused only after this many statements, so a small loop keeps its times for each line.
-const FIRST_VERDICT: u64 = 10_000;
+/// A nest is first timed after this many statements, so a small loop keeps the time of each line. Each failure
+/// makes the wait four times as long.
+const FIRST_WAIT: u64 = 10_000;
 /// A row that has not run yet is waited for until this many.
 const PATIENCE: u64 = 200_000;
-/// How many runs of each row are timed.
-const TIMED_RUNS: u64 = 64;
-/// After this many verdicts of too slow, the nest is not tried again.
-const ATTEMPTS: u32 = 4;
+/// The statements of one timing.
+const WINDOW: u64 = 2048;
+/// Of these timings the quickest counts, since any may meet a cold cache or an interrupt.
+const PROBED_WINDOWS: u32 = 3;
+const FUSED_WINDOWS: u32 = 2;
+/// A nest is fused if it takes this many times as long with its probes, when its lines would show mostly those.
+const SLOWDOWN: f64 = 2.0;
+/// Not even the slower probes under a section's guard do that to statements that take this long.
+const COSTLY_NANOS: f64 = 60.0;
+/// A fused nest may take this many times what fusing saves, which is twice what the trial allows.
+const ALLOWANCE: f64 = 2.0 / (SLOWDOWN - 1.0);
+/// It may run over that allowance by its credit, which starts small and grows while it keeps under.
+const FIRST_CREDIT_NANOS: f64 = 2e6;
+const MOST_CREDIT_NANOS: f64 = 100e6;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    Waiting,
+    TimingProbed,
+    TimingFused,
+    Fused,
+    /// It has allocated, called timed code, or used an iterator that may.
+    NeverFused,
+}
+
+/// What the row of a nest's outermost loop has recorded so far. All that a fused nest does lands there.
+#[derive(Clone, Copy)]
+pub struct LoopFigures {
+    pub ticks: u64,
+    pub blocked_nanos: u64,
+    /// Whether it has never allocated, freed or called timed code.
+    pub is_clean: bool,
+}
+
+/// Only the thread that owns the record uses it.
 pub struct Trial {
-    first_slot: usize,
-    rows: Handle<[Evidence]>,
-    /// That have begun since the last verdict.
-    statements: Counter,
-    failures: SmallCounter,
-    /// The row whose run is being timed, plus one, and since which tick.
-    timed: SmallCounter,
-    timed_since: Counter,
-    /// When the nest was fused: the ticks that its loop's row had computed, and whether that was clean.
-    ticks_before: Counter,
-    was_clean: Flag,
+    ticks_per_nano: f64,
+    /// The ticks of one reading of the clock.
+    reading: u64,
+    stage: Cell<Stage>,
+    failures: Cell<u32>,
+    /// Since the wait or the window began.
+    statements: Cell<u64>,
+    ticks: Cell<u64>,
+    /// When the chunk that is being timed began.
+    started: Cell<Option<u64>>,
+    /// How many have been timed in this stage.
+    windows: Cell<u32>,
+    probed_cost: Cell<f64>,
+    watch: Watch,
 }
 
 #[derive(Default)]
-pub struct Evidence {
-    /// The calls that probes have counted since the nest was entered.
-    probed: Counter,
-    runs: Counter,
-    ticks: Counter,
-    longest: Counter,
+struct Watch {
+    allowed_cost: Cell<f64>,
+    credit: Cell<f64>,
+    /// The ticks that the loop's own row had computed at the last look.
+    computed: Cell<f64>,
+    /// A loop whose header allocates or calls timed code cannot be watched for more of that.
+    was_clean: Cell<bool>,
 }
 
 impl Trial {
-    pub(super) const fn new(first_slot: usize, rows: Handle<[Evidence]>) -> Self {
+    pub fn new(ticks_per_milli: u64, reading: u64) -> Self {
         Self {
-            first_slot,
-            rows,
-            statements: Counter::new(0),
-            failures: SmallCounter::new(0),
-            timed: SmallCounter::new(0),
-            timed_since: Counter::new(0),
-            ticks_before: Counter::new(0),
-            was_clean: Flag::new(false),
+            ticks_per_nano: ticks_per_milli as f64 / 1e6,
+            reading,
+            stage: Cell::new(Stage::Waiting),
+            failures: Cell::new(0),
+            statements: Cell::new(0),
+            ticks: Cell::new(0),
+            started: Cell::new(None),
+            windows: Cell::new(0),
+            probed_cost: Cell::new(0.0),
+            watch: Watch::default(),
         }
     }
 
-    pub fn slots(&self) -> Range<usize> {
-        self.first_slot..self.first_slot + self.rows.len()
-    }
-
-    /// Ends the run that is being timed, if one is.
     #[inline]
-    pub fn end_run(&self, now: impl FnOnce() -> u64) {
-        if let Some(row) = self.rows.get((self.timed.get() as usize).wrapping_sub(1)) {
-            let ticks = now().saturating_sub(self.timed_since.get());
-            self.timed.set(0);
-            row.runs.add(1);
-            row.ticks.add(ticks);
-            row.longest.set(row.longest.get().max(ticks));
-        }
+    pub fn stage(&self) -> Stage {
+        self.stage.get()
     }
 
-    /// Notes that a probe has counted the row in this slot, and times the run if more are needed.
-    #[inline]
-    pub fn begin_run(&self, slot: usize, now: impl FnOnce() -> u64) {
-        let index = slot.wrapping_sub(self.first_slot);
-        let Some(row) = self.rows.get(index) else { return };
-        row.probed.add(1);
-        self.statements.add(1);
-        if row.runs.get() < TIMED_RUNS {
-            self.timed.set(index as u32 + 1);
-            self.timed_since.set(now());
-        }
-    }
-
-    /// The calls of the nest's row with this index that probes have counted, since this was last asked.
-    pub fn take_probed(&self, index: usize) -> u64 {
-        self.rows.get(index).map_or(0, |row| row.probed.take())
-    }
-
-    #[inline]
-    pub fn is_due(&self) -> bool {
-        let statements = self.statements.get();
-        statements >= FIRST_VERDICT << (2 * self.failures.get())
-            && (statements >= PATIENCE || self.rows.iter().all(|row| row.runs.get() > 0))
-    }
-
-    /// Whether no row averages more than `bar` ticks. A row's longest run is left out, as it may have met
-    /// a cold cache, a page fault or an interrupt, unless there are too few others to go by.
-    pub fn is_cheap(&self, bar: u64) -> bool {
-        self.rows.iter().all(|row| match row.runs.get() {
-            ..3 => row.longest.get() <= 50 * bar,
-            runs => row.ticks.get() - row.longest.get() <= (runs + 5) * bar,
-        })
-    }
-
-    /// Starts again with no evidence. A nest that is only too slow gets a few more attempts.
-    pub fn fail(&self, is_final: bool) {
-        self.rows
-            .iter()
-            .flat_map(|row| [&row.runs, &row.ticks, &row.longest])
-            .for_each(|figure| figure.set(0));
+    fn begin(&self, stage: Stage) {
+        self.stage.set(stage);
         self.statements.set(0);
-        self.failures.set(if is_final { ATTEMPTS } else { self.failures.get() + 1 });
+        self.ticks.set(0);
+        self.started.set(None);
+        self.windows.set(0);
     }
 
-    /// Whether the nest will never be fused.
+    #[cold]
+    fn fail(&self) {
+        self.failures.set((self.failures.get() + 1).min(20));
+        self.begin(Stage::Waiting);
+    }
+
+    #[cold]
+    pub fn give_up(&self) {
+        self.begin(Stage::NeverFused);
+    }
+
+    /// Adds a chunk that ran while it was waiting.
+    pub fn wait(&self, statements: u64, have_all_rows_run: impl FnOnce() -> bool) {
+        let waited = self.statements.get() + statements;
+        self.statements.set(waited);
+        if waited >= FIRST_WAIT << (2 * self.failures.get()) && (waited >= PATIENCE || have_all_rows_run()) {
+            self.probed_cost.set(f64::INFINITY);
+            self.begin(Stage::TimingProbed);
+        }
+    }
+
+    /// Begins a chunk at this tick, or one that is not to be timed.
+    pub fn start_clock(&self, now: Option<u64>) {
+        self.started.set(now);
+    }
+
+    /// Adds a chunk that ran while it was being timed.
+    pub fn time(&self, statements: u64, now: u64, own: LoopFigures) {
+        let Some(started) = self.started.take() else { return };
+        self.ticks.set(self.ticks.get() + now.saturating_sub(started + self.reading));
+        self.statements.set(self.statements.get() + statements);
+        if self.statements.get() < WINDOW {
+            return;
+        }
+        let cost = self.ticks.take() as f64 / self.statements.take() as f64;
+        self.windows.set(self.windows.get() + 1);
+        if self.stage() == Stage::TimingProbed {
+            self.end_probed_window(cost);
+        } else if self.probed_cost.get() > SLOWDOWN * cost {
+            self.fuse(self.probed_cost.get() - cost, own);
+        } else if self.windows.get() == FUSED_WINDOWS {
+            self.fail();
+        }
+    }
+
+    fn end_probed_window(&self, cost: f64) {
+        self.probed_cost.set(self.probed_cost.get().min(cost));
+        match self.windows.get() {
+            ..PROBED_WINDOWS => {}
+            _ if self.probed_cost.get() > COSTLY_NANOS * self.ticks_per_nano => self.fail(),
+            _ => self.begin(Stage::TimingFused),
+        }
+    }
+
+    fn fuse(&self, saving: f64, own: LoopFigures) {
+        self.watch.allowed_cost.set(ALLOWANCE * saving);
+        self.watch.credit.set(FIRST_CREDIT_NANOS * self.ticks_per_nano);
+        self.watch.computed.set(self.computed_ticks(own));
+        self.watch.was_clean.set(own.is_clean);
+        self.begin(Stage::Fused);
+    }
+
+    /// Time off the processor is left out, or a busy machine would give every loop its probes back.
     #[inline]
-    pub fn is_over(&self) -> bool {
-        self.failures.get() >= ATTEMPTS
+    fn computed_ticks(&self, own: LoopFigures) -> f64 {
+        own.ticks as f64 - own.blocked_nanos as f64 * self.ticks_per_nano
     }
 
-    pub fn pass(&self, ticks: u64, is_clean: bool) {
-        self.statements.set(0);
-        self.ticks_before.set(ticks);
-        self.was_clean.set(is_clean);
-    }
-
-    pub fn was_clean(&self) -> bool {
-        self.was_clean.get()
-    }
-
-    /// Adds statements that ran fused. Returns those so far, and the ticks that they took of the loop's `ticks`.
+    /// Adds a chunk that ran fused.
     #[inline]
-    pub fn add_fused(&self, statements: u64, ticks: u64) -> (u64, u64) {
-        self.statements.add(statements);
-        (self.statements.get(), ticks.saturating_sub(self.ticks_before.get()))
+    pub fn watch(&self, statements: u64, own: LoopFigures) {
+        let (watch, computed) = (&self.watch, self.computed_ticks(own));
+        let spent = computed - watch.computed.replace(computed);
+        let credit = watch.credit.get() + statements as f64 * watch.allowed_cost.get() - spent;
+        watch.credit.set(credit);
+        if watch.was_clean.get() && !own.is_clean {
+            self.give_up();
+        } else if credit < 0.0 {
+            self.fail();
+        } else if credit > MOST_CREDIT_NANOS * self.ticks_per_nano {
+            watch.credit.set(MOST_CREDIT_NANOS * self.ticks_per_nano);
+            self.failures.set(0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: LoopFigures = LoopFigures { ticks: 0, blocked_nanos: 0, is_clean: true };
+
+    /// Waits for a trial, in which windows have these costs. A tick is a nanosecond.
+    fn judge(trial: &Trial, costs: &[u64]) -> Stage {
+        while trial.stage() == Stage::Waiting {
+            trial.wait(FIRST_WAIT, || true);
+        }
+        for cost in costs {
+            trial.start_clock(Some(100));
+            trial.time(WINDOW, 110 + cost * WINDOW, CLEAN);
+        }
+        trial.stage()
+    }
+
+    fn new_trial() -> Trial {
+        Trial::new(1_000_000, 10)
+    }
+
+    #[test]
+    fn a_nest_is_fused_only_if_its_probes_take_most_of_its_time() {
+        assert_eq!(judge(&new_trial(), &[3, 3, 3, 1]), Stage::Fused);
+        assert_eq!(judge(&new_trial(), &[10, 10, 10, 8, 8]), Stage::Waiting);
+        // Such a loop does not even lose a window to the trial.
+        assert_eq!(judge(&new_trial(), &[90, 90, 90]), Stage::Waiting);
+    }
+
+    #[test]
+    fn an_interrupted_window_decides_nothing() {
+        assert_eq!(judge(&new_trial(), &[900, 10, 900, 8, 8]), Stage::Waiting);
+        assert_eq!(judge(&new_trial(), &[3, 900, 3, 900, 1]), Stage::Fused);
+    }
+
+    #[test]
+    fn a_failure_and_a_row_that_has_not_run_make_the_wait_longer() {
+        let waits = |trial: &Trial, have_all_rows_run: bool| {
+            (1..).find(|_| {
+                trial.wait(FIRST_WAIT, || have_all_rows_run);
+                trial.stage() != Stage::Waiting
+            })
+        };
+        let trial = new_trial();
+        assert_eq!(waits(&trial, false), Some(PATIENCE / FIRST_WAIT));
+        judge(&trial, &[90; 3]);
+        assert_eq!(waits(&trial, true), Some(4));
+    }
+
+    #[test]
+    fn a_fused_nest_gets_its_probes_back_when_it_computes_longer_or_allocates() {
+        let after_a_million = |own| {
+            let trial = new_trial();
+            judge(&trial, &[3, 3, 3, 1]);
+            trial.watch(1_000_000, own);
+            trial.stage()
+        };
+        assert_eq!(after_a_million(LoopFigures { ticks: 3_000_000, ..CLEAN }), Stage::Fused);
+        assert_eq!(after_a_million(LoopFigures { ticks: 9_000_000, ..CLEAN }), Stage::Waiting);
+        let preempted = LoopFigures { ticks: 9_000_000, blocked_nanos: 8_000_000, ..CLEAN };
+        assert_eq!(after_a_million(preempted), Stage::Fused);
+        assert_eq!(after_a_million(LoopFigures { is_clean: false, ..CLEAN }), Stage::NeverFused);
     }
 }
