@@ -33,7 +33,9 @@ fn callers_and_lines_are_found() {
     project.write(".cargo/config.toml", format!("build.rustflags = [{}]", remaps.join(", ")));
     let profile = project.profile("run --sample --package stacks --package engine").1;
 
-    assert_is_below(&profile, "fn scratch()", "(0..1000).for_each");
+    assert_is_below(&profile, "fn scratch()", "(0..999).for_each");
+    let returns = only(&profile, "fn only_returns()");
+    assert!(returns.children().any(|row| (row.text(), row.line()) == ("[return]", returns.line() + 3)));
     let moved = only(&profile, "repeat(&mut || _ = black_box(1));");
     assert_eq!(path(moved)[..3], ["fn main()", "moved();", "fn moved()"]);
     assert!(!only(&profile, "fn moved()").is_recursive());

@@ -56,6 +56,8 @@ pub enum Step {
         is_call: bool,
         /// The line that it is on, if the row starts on an earlier one.
         later_line: Option<u32>,
+        /// The line on which the body ends, if it is there.
+        closing_line: Option<u32>,
     },
     Native(PlaceId),
     /// Some function of a library that has no name for it.
@@ -116,12 +118,21 @@ impl Places {
         if let Some((end, _)) = name.char_indices().nth(LONGEST_NAME) {
             name.replace_range(end.., "…");
         }
-        let place = self.natives.get(&name).copied().unwrap_or_else(|| {
+        step(self.named(name))
+    }
+
+    fn named(&mut self, name: String) -> PlaceId {
+        self.natives.get(&name).copied().unwrap_or_else(|| {
             let place = self.add(Place::native(name.as_str().into(), "".into(), 0));
             self.natives.insert(name, place);
             place
-        });
-        step(place)
+        })
+    }
+
+    /// The code that leaves a body, which is no statement's: an early exit runs it too.
+    pub fn return_of(&mut self, body: PlaceId, line: u32) -> PlaceId {
+        let native = self.named("[return]".into());
+        self.called_from(native, body, line)
     }
 
     /// A native function as it is called from a later line of a row, which tells a chain's stages apart.

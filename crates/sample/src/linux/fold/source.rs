@@ -35,6 +35,13 @@ struct Outline {
 struct Row {
     extent: Range<Point>,
     place: PlaceId,
+    kind: Kind,
+}
+
+impl Row {
+    fn is_statement(&self) -> bool {
+        matches!(self.kind, Kind::Statement | Kind::Loop)
+    }
 }
 
 /// A position in one of the code's files.
@@ -90,7 +97,8 @@ impl Sources {
     ) -> Option<(&'a Spot, usize)> {
         let around = |spot: &'a Spot| {
             let functions = self.code.files[spot.file.index].functions.iter().enumerate().rev();
-            functions.filter(|(_, it)| it.bytes.start < spot.bytes.end && spot.bytes.start < it.bytes.end)
+            // The compiler puts a function's return just after its closing brace.
+            functions.filter(|(_, it)| it.bytes.start < spot.bytes.end && spot.bytes.start <= it.bytes.end)
         };
         let own_name = |function: &Function| function.name.rsplit("::").next().unwrap_or_default().to_owned();
         // In a file that is only likely to be the right one, a position alone proves nothing.
@@ -176,7 +184,7 @@ impl Outline {
                     timeit_profile::Place::new(kind, name.clone(), shown.clone(), position, row.text.into());
                 let place = places
                     .add(Place { saved: saved.into(), parent: row.parent.map(|parent| rows[parent].place) });
-                rows.push(Row { extent: start..in_file(row.end), place });
+                rows.push(Row { extent: start..in_file(row.end), place, kind });
             }
             bodies.push(rows);
         }
@@ -188,10 +196,9 @@ impl Outline {
                 .set_parent(closure[0].place, Some(row_at(around.unwrap_or(&bodies[0]), Some(start)).place));
         }
         let function = &bodies[0];
-        let statements = function.iter().filter(|row| {
-            let place = &places[row.place];
-            place.parent == Some(function[0].place) && place.saved.kind != Kind::Drop
-        });
+        let statements = function
+            .iter()
+            .filter(|row| row.is_statement() && places[row.place].parent == Some(function[0].place));
         let async_tail = item.sig.asyncness.and(statements.map(|row| row.extent.start).max());
         Some(Self { bodies, async_tail })
     }
@@ -202,22 +209,28 @@ impl Outline {
             let row = row_at(body, point);
             let later_line =
                 point.map(|(line, _)| line as u32).filter(|&line| line > row.extent.start.0 as u32);
-            Step::Selected { body: body[0].place, row: row.place, is_call, later_line }
+            let end = body[0].extent.end;
+            let is_at_end = point == Some(end) || point == Some(before(end)) && row.kind == Kind::Drop;
+            let closing_line = is_at_end.then_some(end.0 as u32);
+            Step::Selected { body: body[0].place, row: row.place, is_call, later_line, closing_line }
         };
         let (function, closures) = (&self.bodies[0], &self.bodies[1..]);
         if !frame.own_name.starts_with('{') {
-            // The statements of an `async fn` are in its future. `#[tokio::main]` waits for that at the last one.
-            // The others are here only if a macro has made the function an ordinary one.
-            return step(
-                function,
-                point.filter(|&point| self.async_tail.is_none_or(|tail| point < tail)),
-                !is_wrapper,
-            );
+            // The statements of an `async fn` are in its future, unless a macro has made it an ordinary function.
+            // `#[tokio::main]` waits for the future at the first or last token of the last statement.
+            let may_be_waiting = |point| {
+                let row = row_at(function, Some(point));
+                self.async_tail
+                    .is_some_and(|tail| point >= tail && !(row.is_statement() && row.extent.start > tail))
+            };
+            return step(function, point.filter(|&point| !may_be_waiting(point)), !is_wrapper);
         }
         if frame.own_name.starts_with("{async_fn") {
             return step(function, point, !is_wrapper);
         }
-        let has_point = |body: &&Vec<Row>| point.is_none_or(|point| body[0].extent.contains(&point));
+        let has_point = |body: &&Vec<Row>| {
+            point.is_none_or(|point| (body[0].extent.start..=body[0].extent.end).contains(&point))
+        };
         let mut declared = closures
             .iter()
             .filter(has_point)

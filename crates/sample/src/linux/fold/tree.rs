@@ -62,5 +62,9 @@ pub fn row_of(tree: &mut Builder, steps: &[Step], has_root: bool, places: &mut P
             at = Some(child(tree, at, &places[line].saved));
         }
     }
+    if let Some(&Step::Selected { body, closing_line: Some(line), .. }) = steps.last() {
+        let place = places.return_of(body, line);
+        at = Some(child(tree, at, &places[place].saved));
+    }
     at
 }
