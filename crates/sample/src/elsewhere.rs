@@ -23,7 +23,7 @@ impl Sampler {
         match *self {}
     }
 
-    pub fn finish(self, _: &mut Vec<String>) -> Result<Profile> {
+    pub fn finish(self, _: &mut Vec<String>) -> Result<(Profile, bool)> {
         match self {}
     }
 }

@@ -11,9 +11,9 @@ use super::job::{Job, Outcome};
 use super::method::Flags;
 use super::settings;
 use crate::build::{Build, Counter};
-use crate::messages;
 use crate::saved::Recording;
 use crate::source::{self, Choice, Selection, Source};
+use crate::{launch, messages};
 
 /// Where sampling is impossible, it fails before anything is built.
 pub fn run(job: &Job, flags: &Flags) -> Result<Outcome> {
@@ -55,7 +55,12 @@ fn run_sampled(job: &Job, flags: &Flags) -> Result<Outcome> {
     build.prepare_for_sampling(&mut cargo, project, config, &job.selection, counter.unwrap_or_default())?;
     let status = job.launch(cargo, build, &recording, Some(sampler.id()))?;
     let mut warnings = Vec::new();
-    let profile = sampler.finish(&mut warnings);
+    let profile = sampler.finish(&mut warnings).map(|(profile, was_told_to_stop)| {
+        if was_told_to_stop {
+            launch::note_request_to_stop();
+        }
+        profile
+    });
     let if_empty = "nothing was sampled: the program ended within about a millisecond, or only waited outside the selection";
     Ok(Outcome { recording, profile, status, warnings, if_empty })
 }

@@ -16,6 +16,11 @@ pub fn was_told_to_stop() -> bool {
     TOLD_TO_STOP.load(Ordering::Relaxed)
 }
 
+/// For one that went to the program alone.
+pub fn note_request_to_stop() {
+    TOLD_TO_STOP.store(true, Ordering::Relaxed);
+}
+
 #[cfg(unix)]
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
     let signals = super::signals::Relay::start(command, &TOLD_TO_STOP).context("cannot catch signals")?;

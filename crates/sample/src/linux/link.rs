@@ -22,7 +22,7 @@ use crate::refusal::impossible;
 /// The first argument of the sampler's process.
 pub const FLAG: &str = "--timeit-sampler";
 
-/// A line of the sampler's output, as JSON: first whether it can trace, and at the end its warnings.
+/// A line of the sampler's output, as JSON: first whether it can trace, and at the end what it noticed.
 pub type Answer<T> = Result<T, String>;
 
 pub fn address(sampler: u32) -> std::io::Result<SocketAddr> {
@@ -63,13 +63,14 @@ impl Sampler {
         self.process.id()
     }
 
-    /// Lets go of any program that still runs.
-    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<Profile> {
+    /// Lets go of any program that still runs. With the profile comes whether one was told to stop by a signal.
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<(Profile, bool)> {
         drop(self.process.stdin.take());
-        warnings.extend(self.answer::<Vec<String>>()?);
+        let (problems, was_told_to_stop) = self.answer::<(Vec<String>, bool)>()?;
+        warnings.extend(problems);
         let profile = Profile::load(&self.profile).context("cannot read the sampler's profile");
         self.process.wait()?;
-        profile
+        Ok((profile?, was_told_to_stop))
     }
 
     fn answer<T: DeserializeOwned>(&mut self) -> Result<T> {

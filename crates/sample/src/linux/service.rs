@@ -82,7 +82,10 @@ fn serve() -> Result<()> {
             .map(|cause| format!("allocations are left out: {cause}"));
         Some(warnings.and_then(|mut warnings| {
             warnings.extend(gap);
-            profile.save(&file).map(|()| warnings).map_err(|error| error.to_string())
+            profile
+                .save(&file)
+                .map(|()| (warnings, traced.was_told_to_stop))
+                .map_err(|error| error.to_string())
         }))
     })?;
     let outcome = folding.join().ok().flatten().context("the sampler failed")?;

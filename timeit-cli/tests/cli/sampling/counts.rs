@@ -1,7 +1,10 @@
 //! The second run of `--counts`, and how its rows meet the sampled ones.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use super::only;
-use crate::support::Sandbox;
+use crate::support::{Outcome, Sandbox};
 
 /// Its functions begin where a spliced attribute moves their columns.
 const MAIN: &str = r#"fn busy(millis: u128) -> u128 { let start = std::time::Instant::now(); while start.elapsed().as_millis() < millis {} millis }
@@ -10,11 +13,16 @@ const MAIN: &str = r#"fn busy(millis: u128) -> u128 { let start = std::time::Ins
 extern "C" {
     fn signal(signal: i32, handler: extern "C" fn(i32)) -> usize;
     fn raise(signal: i32) -> i32;
-    fn kill(process: u32, signal: i32) -> i32;
 }
 
 extern "C" fn handler(_: i32) {
     keep(busy(31));
+}
+
+static IS_OVER: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+
+extern "C" fn stop(_: i32) {
+    IS_OVER.store(true, std::sync::atomic::Ordering::SeqCst);
 }
 
 fn main() {
@@ -22,10 +30,10 @@ fn main() {
     twins();
     let worker = std::thread::Builder::new().name("a-worker-with-a-long-name".into());
     worker.spawn(|| (0..9).find(|step| busy(10) > 0 && *step == 3)).unwrap().join().unwrap();
-    unsafe { (signal(10, handler), signal(15, handler), raise(10)) };
+    unsafe { (signal(2, handler), signal(15, stop), raise(2)) };
     if std::env::args().len() > 1 {
-        unsafe { kill(std::os::unix::process::parent_id(), 15) };
-        keep(busy(300));
+        println!("{}", std::process::id());
+        while !IS_OVER.load(std::sync::atomic::Ordering::SeqCst) { keep(busy(1)); }
     }
 }
 "#;
@@ -51,7 +59,20 @@ fn counts_join_the_sampled_rows_and_a_request_to_stop_is_final() {
     assert_eq!(workers.collect::<Vec<_>>(), ["a-worker-with-a-long-name"]);
     assert!(!only(&profile, "fn handler(_: i32)").is_counted());
 
-    let stopped =
-        project.timeit("run --sample --counts --profile dev -- stop").ended_with(0).says("told to stop");
-    assert_eq!(stopped.stdout, "started\n");
+    for is_to_program in [false, true] {
+        let mut command = project.command("run --sample --counts --profile dev -- serve");
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let program = lines.nth(1).unwrap().parse().unwrap();
+        // SAFETY: it takes no pointer, and both processes run until they get the signal.
+        unsafe { libc::kill(if is_to_program { program } else { child.id() as i32 }, libc::SIGTERM) };
+        let restart = lines.next();
+        if restart.is_some() {
+            // SAFETY: as above.
+            unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+        }
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        assert_eq!(restart, None);
+        outcome.ended_with(0).says("told to stop");
+    }
 }

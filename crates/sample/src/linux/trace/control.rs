@@ -61,6 +61,12 @@ fn wait(kind: libc::idtype_t, thread: Pid, options: c_int) -> Option<(Pid, c_int
     }
 }
 
+/// The process that sent the signal which a stopped thread is about to take.
+pub fn sender(thread: Pid) -> Option<Pid> {
+    // SAFETY: the kernel fills in the whole `siginfo_t`, and any bytes are a valid id.
+    ptrace::getsiginfo(thread).ok().map(|info| Pid::from_raw(unsafe { info.si_pid() }))
+}
+
 pub fn is_thread_of(thread: Pid, process: Pid) -> bool {
     // SAFETY: it takes no pointer, and signal 0 is not sent.
     unsafe { libc::syscall(libc::SYS_tgkill, process.as_raw(), thread.as_raw(), 0) == 0 }

@@ -41,6 +41,8 @@ pub struct Summary {
     pub unreadable: BTreeMap<Arc<str>, String>,
     /// Whether the kernel did not tell how long a thread ran.
     pub lacks_clocks: bool,
+    /// Whether a program got a signal that asks it to end, from a process outside the run.
+    pub was_told_to_stop: bool,
 }
 
 /// A process, from its start or its last `exec`.

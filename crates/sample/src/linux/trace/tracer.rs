@@ -36,6 +36,8 @@ pub struct Tracer {
     deadlines: BTreeSet<(Instant, Pid)>,
     /// The process that most likely has the next new thread.
     last_spawner: Pid,
+    /// The processes that Cargo started.
+    adopted: BTreeSet<Pid>,
     save_period: Duration,
     /// On the tracer's clock.
     last_save: Duration,
@@ -79,6 +81,7 @@ impl Tracer {
             turns: Turns::new(),
             deadlines: BTreeSet::new(),
             last_spawner: Pid::this(),
+            adopted: BTreeSet::new(),
             save_period,
             last_save: Duration::ZERO,
             last_sharing: Duration::ZERO,
@@ -94,6 +97,7 @@ impl Tracer {
             self.pace = Pace::new(self.shared.summary.wall, processor_time());
         }
         self.threads.insert(runner, Thread::of(runner));
+        self.adopted.insert(runner);
         self.shared.summary.expected.insert(program);
         Ok(())
     }
@@ -170,6 +174,7 @@ impl Tracer {
     fn handle(&mut self, id: Pid, event: Event) {
         match event {
             Event::Ended => return self.reap(id),
+            Event::Signal(libc::SIGINT | libc::SIGTERM | libc::SIGQUIT) => self.note_request_to_stop(id),
             Event::Executed => self.executed(id),
             _ => {}
         }
@@ -239,6 +244,13 @@ impl Tracer {
         if let Some(observer) = thread.observer.take_if(|_| event == Event::Suspended) {
             observer.end(&mut self.shared);
         }
+    }
+
+    /// Programs and tests also stop their own children, and signal themselves, which is not the user's wish.
+    fn note_request_to_stop(&mut self, id: Pid) {
+        let is_program = self.threads.get(&id).is_some_and(|thread| self.adopted.contains(&thread.process));
+        let is_from_outside = control::sender(id).is_some_and(|sender| !self.threads.contains_key(&sender));
+        self.shared.summary.was_told_to_stop |= is_program && is_from_outside;
     }
 
     fn process_of(&mut self, thread: Pid) -> Pid {
