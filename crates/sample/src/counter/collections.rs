@@ -45,7 +45,7 @@ pub fn mix(hash: u64, word: usize) -> u64 {
 /// Its keys are hashes, and it keeps nothing else of what they stand for. Among a million of them, two are
 /// equal in fewer than one run in ten million.
 pub struct Table<T: 'static> {
-    /// A power of two of them, of which at most half are in use.
+    /// A power of two of them, of which at most an eighth are in use, since a collision costs a mispredicted branch.
     slots: &'static mut [(u64, Option<T>)],
     length: usize,
 }
@@ -75,7 +75,7 @@ impl<T: Copy> Table<T> {
 
     /// The key must be new.
     pub fn insert(&mut self, key: u64, value: T, arena: &Arena) -> Option<()> {
-        if 2 * self.length == self.slots.len() {
+        if 8 * self.length == self.slots.len() {
             let (larger, _) = arena.slice((2 * self.slots.len()).max(LEAST_CAPACITY))?;
             for slot in std::mem::replace(&mut self.slots, larger).iter().filter(|slot| slot.1.is_some()) {
                 self.slots[self.slot_of(slot.0)] = *slot;

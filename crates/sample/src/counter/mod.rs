@@ -75,14 +75,11 @@ fn counted(block: *mut u8, size: usize, is_realloc: bool) -> *mut u8 {
 /// The sampler drops the samples that have this function on their stack.
 #[inline(never)]
 fn count(size: usize, is_realloc: bool) {
-    let thread = THREAD.take();
-    let thread_here = thread.as_deref().filter(|thread| thread.is_in_this_process());
-    let hash = thread_here.and_then(|thread| thread.stack.hash(stack::frame_pointer()));
-    let known = thread_here.zip(hash).and_then(|(thread, hash)| thread.by_hash.get(hash));
-    if let Some(node) = known {
-        node.call.add(size, is_realloc);
-    }
-    THREAD.set(thread);
+    let Some(thread) = THREAD.take() else { return count_new_stack(None, size, is_realloc) };
+    let hash = thread.is_in_this_process().then(|| thread.stack.hash(stack::frame_pointer())).flatten();
+    let known =
+        hash.and_then(|hash| thread.by_hash.get(hash)).inspect(|node| node.call.add(size, is_realloc));
+    THREAD.set(Some(thread));
     if known.is_none() {
         count_new_stack(hash, size, is_realloc);
     }

@@ -12,7 +12,7 @@ use super::stack::Stack;
 use super::{modules, system};
 
 /// Recursion makes ever new stacks, so the table of their hashes starts again at this size.
-const MOST_HASHES: usize = 1 << 14;
+const MOST_HASHES: usize = 1 << 12;
 const BUCKETS: usize = 256;
 
 static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
