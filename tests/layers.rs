@@ -185,7 +185,8 @@ fn the_library_is_layered() {
 #[test]
 fn the_profile_is_layered() {
     Crate::read("crates/profile").assert_layered(&[
-        &["", "diff", "settings"],
+        &["", "margin"],
+        &["diff", "settings"],
         &["report"],
         &["data"],
         &["base", "source_text"],
@@ -196,6 +197,7 @@ fn the_profile_is_layered() {
 fn the_command_line_tool_is_layered() {
     Crate::read("timeit-cli").assert_layered(&[
         &["", "commands"],
+        &["lsp"],
         &["build", "launch", "saved", "export"],
         &["source"],
         &["project"],

@@ -13,6 +13,8 @@ mod base;
 mod data;
 #[cfg(feature = "command")]
 pub mod diff;
+#[cfg(feature = "command")]
+pub mod margin;
 #[cfg(feature = "profiles")]
 mod report;
 #[cfg(feature = "profiles")]

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::project::Action;
-use crate::saved;
+use crate::{lsp, saved};
 
 /// Shows which lines of a Rust project take the time and allocate the memory.
 #[derive(Parser)]
@@ -37,6 +37,8 @@ enum Command {
     Merge(saved::Merge),
     /// Compare two saved profiles
     Diff(saved::Diff),
+    /// Show each line's cost in an editor, as a language server on stdin and stdout
+    Lsp(lsp::Lsp),
 }
 
 pub fn execute(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
@@ -60,5 +62,6 @@ pub fn execute(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Command::Show(show) => show.execute(),
         Command::Merge(merge) => merge.execute(),
         Command::Diff(diff) => diff.execute(),
+        Command::Lsp(lsp) => lsp.execute(),
     }
 }

@@ -18,7 +18,7 @@ use crate::messages;
 /// The package that timed code calls.
 pub const LIBRARY: &str = "timeit-core";
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Project")]
 pub struct Location {
     /// The project's Cargo.toml [default: the nearest one]
@@ -41,7 +41,11 @@ pub struct Project {
 
 impl Location {
     pub fn load(&self, arguments: &CargoArguments) -> Result<Project> {
-        let current = std::env::current_dir().context("cannot find the current folder")?;
+        self.load_from(&std::env::current_dir().context("cannot find the current folder")?, arguments)
+    }
+
+    /// As if `current` were the current folder.
+    pub fn load_from(&self, current: &Path, arguments: &CargoArguments) -> Result<Project> {
         let manifest = match &self.manifest_path {
             Some(path) => normalized(&current.join(path)),
             None => {
@@ -51,8 +55,11 @@ impl Location {
             }
         };
         // Without dependencies, Cargo needs no network and leaves the lock file alone.
-        let metadata =
-            metadata(&manifest, cargo().args(arguments.only(&["--config", "-Z"])), &["--no-deps"])?;
+        let metadata = metadata(
+            &manifest,
+            cargo().current_dir(current).args(arguments.only(&["--config", "-Z"])),
+            &["--no-deps"],
+        )?;
         let target = self.target_dir.as_ref().map(|folder| normalized(&current.join(folder)));
         Ok(Project {
             manifest,

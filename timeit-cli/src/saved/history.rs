@@ -32,6 +32,15 @@ fn runs(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> {
     })
 }
 
+/// The numbers and files of the runs that have ended, the latest first.
+pub fn newest_first(project: &Project) -> Vec<(u64, PathBuf)> {
+    let mut all: Vec<_> = runs(&folder(project)).collect();
+    all.sort_by(|a, b| b.cmp(a));
+    // A run has two files while it is being compressed.
+    all.dedup_by_key(|(number, _)| *number);
+    all
+}
+
 /// Opens any profile. A run goes on answering to the name that it had before it was compressed.
 pub fn load(file: &Path) -> Result<Profile> {
     let packed =

@@ -5,6 +5,7 @@ mod cargo;
 mod configuration;
 mod dependencies;
 mod diff;
+mod editor;
 mod exports;
 mod linking;
 mod processes;

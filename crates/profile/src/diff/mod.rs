@@ -4,6 +4,7 @@
 mod edits;
 mod layout;
 mod limit;
+pub(crate) mod lines;
 mod measure;
 mod page;
 mod pairs;

@@ -14,6 +14,8 @@ mod folded;
 mod grid;
 pub(crate) mod html;
 mod json;
+#[cfg(feature = "command")]
+pub(crate) mod lines;
 pub(crate) mod markdown;
 mod natives;
 mod output;
