@@ -87,6 +87,8 @@ pub fn enlist(sampler: u32, program: &Path) -> Result<()> {
     let _ = Pid::from_raw(sampler as i32).map(|sampler| set_ptracer(PTracer::ProcessID(sampler)));
     let ask = || {
         let mut stream = UnixStream::connect_addr(&address(sampler)?)?;
+        // gVisor does not tell which process is at the other end of a socket.
+        stream.write_all(&std::process::id().to_ne_bytes())?;
         stream.write_all(program.canonicalize()?.as_os_str().as_bytes())?;
         stream.shutdown(std::net::Shutdown::Write)?;
         let mut problem = String::new();

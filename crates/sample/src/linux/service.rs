@@ -125,9 +125,6 @@ fn warnings(traced: &trace::Summary, met_selected: bool) -> Answer<Vec<String>> 
         let cause = "the runner did not execute the program on this machine, as an emulator does not";
         return Err(impossible(cause).to_string());
     }
-    let unprivileged = traced.unprivileged.iter().map(|program| {
-        format!("{} ran without its owner's privileges, as any traced program does", program.display())
-    });
     let unreadable = traced.unreadable.iter().map(|(program, error)| {
         format!(
             "a process of `{program}` forbids dumps, or a sandbox hides its memory ({error}). \
@@ -136,7 +133,13 @@ fn warnings(traced: &trace::Summary, met_selected: bool) -> Answer<Vec<String>> 
     });
     let clocks = "this kernel or sandbox does not tell how long threads run. \
                   Preemption counts as processor time, and short bursts of work may be missing";
-    Ok(unprivileged.chain(unreadable).chain(traced.lacks_clocks.then(|| clocks.into())).collect())
+    Ok(traced
+        .warnings
+        .iter()
+        .cloned()
+        .chain(unreadable)
+        .chain(traced.lacks_clocks.then(|| clocks.into()))
+        .collect())
 }
 
 fn answer<T: serde::Serialize>(answer: &Answer<T>) -> Result<()> {
@@ -208,9 +211,10 @@ impl Inputs {
 fn admit(stream: &mut UnixStream, tracer: &mut Tracer) -> Result<()> {
     let runner = getsockopt(stream, sockopt::PeerCredentials)?;
     ensure!(runner.uid() == geteuid().as_raw(), "the program runs as another user");
-    let mut program = Vec::new();
+    let (mut id, mut program) = ([0; 4], Vec::new());
     stream.set_read_timeout(Some(Duration::from_secs(10)))?;
+    stream.read_exact(&mut id)?;
     stream.read_to_end(&mut program)?;
-    let adopted = tracer.adopt(Pid::from_raw(runner.pid()), OsString::from_vec(program).into());
+    let adopted = tracer.adopt(Pid::from_raw(i32::from_ne_bytes(id)), OsString::from_vec(program).into());
     adopted.map_err(|error| anyhow!(refusal(error)))
 }

@@ -4,6 +4,7 @@ mod allocations;
 mod counts;
 mod method;
 mod refusals;
+mod releases;
 mod rows;
 mod stacks;
 mod totals;

@@ -98,6 +98,12 @@ pub fn ending_call(thread: Pid, registers: &Registers) -> Option<(Call, bool)> {
     Some((Call { number: number.into(), arguments }, arguments[0] != registers.regs[0]))
 }
 
+/// Has a thread that is stopped at the start of a system call make this one instead.
+pub fn replace_call(thread: Pid, registers: &Registers, call: Call) {
+    let _ = ptrace::setregs(thread, Registers { pc: registers.pc, ..calling(registers, call) });
+    set_call_number(thread, call.number as i32);
+}
+
 fn set_call_number(thread: Pid, mut number: i32) {
     let set = libc::iovec { iov_base: (&raw mut number).cast(), iov_len: size_of::<i32>() };
     // SAFETY: the kernel reads `set` and the number that it points to, which both outlive the call.

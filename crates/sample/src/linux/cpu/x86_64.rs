@@ -107,6 +107,12 @@ pub fn calling(registers: &Registers, call: Call) -> Registers {
     Registers { rip: registers.rip - 2, rax: call.number as u64, rdi, rsi, rdx, r10, r8, r9, ..*registers }
 }
 
+/// Has a thread that is stopped at the start of a system call make this one instead.
+pub fn replace_call(thread: Pid, registers: &Registers, call: Call) {
+    let changed = Registers { rip: registers.rip, orig_rax: call.number as u64, ..calling(registers, call) };
+    let _ = nix::sys::ptrace::setregs(thread, changed);
+}
+
 #[cfg(test)]
 mod tests {
     use super::{Target, calls_before, slot_of_stub};

@@ -1,7 +1,7 @@
 //! Stops and resumes traced threads. Signals are plain numbers here, since `nix` has no real-time ones.
 
 use nix::libc::{self, c_int};
-use nix::sys::ptrace::{self, Options};
+use nix::sys::ptrace::{self, Options, Request};
 use nix::unistd::Pid;
 
 /// Why a traced thread waits for us.
@@ -29,12 +29,22 @@ pub fn seize(process: Pid) -> nix::Result<()> {
 
 /// A thread that has ended stays to be read until [`reap`] is called.
 pub fn next_event() -> Option<(Pid, Event)> {
-    let (thread, code, status) =
-        wait(libc::P_ALL, Pid::from_raw(0), libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT)?;
-    if ![libc::CLD_TRAPPED, libc::CLD_STOPPED].contains(&code) {
+    let options = libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT | libc::WNOHANG | libc::__WALL;
+    // SAFETY: zeros are a valid `siginfo_t`, and the call fills in the fields that are read, or none.
+    let (id, code) = unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_ALL, 0, &mut info, options);
+        (info.si_pid(), info.si_code)
+    };
+    let thread = (id != 0).then(|| Pid::from_raw(id))?;
+    // gVisor gives stops the wrong code. The request works only on a stopped thread.
+    if code != libc::CLD_TRAPPED && ptrace::getevent(thread).is_err() {
         return Some((thread, Event::Ended));
     }
-    let event = match (status & 0xff, status >> 8) {
+    // A thread that was killed just now may have no news yet, and is reported again when it has.
+    let Some(status) = reap(thread) else { return next_event() };
+    let event = match (libc::WSTOPSIG(status), status >> 16) {
+        _ if !libc::WIFSTOPPED(status) => Event::Ended,
         (signal, 0) if signal == libc::SIGTRAP | 0x80 => Event::Call,
         (signal, 0) => Event::Signal(signal),
         (libc::SIGTRAP, libc::PTRACE_EVENT_STOP) => Event::Paused,
@@ -42,23 +52,15 @@ pub fn next_event() -> Option<(Pid, Event)> {
         (_, libc::PTRACE_EVENT_EXEC) => Event::Executed,
         _ => Event::Spawned,
     };
-    // This takes the stop off the list. It leaves a thread that has been killed meanwhile.
-    wait(libc::P_PID, thread, libc::WSTOPPED);
     Some((thread, event))
 }
 
-pub fn reap(thread: Pid) {
-    wait(libc::P_PID, thread, libc::WEXITED);
-}
-
-/// The thread that has news, and their code and status.
-fn wait(kind: libc::idtype_t, thread: Pid, options: c_int) -> Option<(Pid, c_int, c_int)> {
-    // SAFETY: zeros are a valid `siginfo_t`, and the call fills in the fields that are read, or none.
-    unsafe {
-        let mut info: libc::siginfo_t = std::mem::zeroed();
-        libc::waitid(kind, thread.as_raw() as libc::id_t, &mut info, options | libc::WNOHANG | libc::__WALL);
-        (info.si_pid() != 0).then(|| (Pid::from_raw(info.si_pid()), info.si_code, info.si_status()))
-    }
+/// Takes the thread's news off the kernel's list, and returns its status.
+pub fn reap(thread: Pid) -> Option<c_int> {
+    let mut status = 0;
+    // SAFETY: the kernel writes only to `status`.
+    (unsafe { libc::waitpid(thread.as_raw(), &mut status, libc::WNOHANG | libc::__WALL) } > 0)
+        .then_some(status)
 }
 
 /// The process that sent the signal which a stopped thread is about to take.
@@ -93,13 +95,22 @@ pub fn ask_for_prompt_wakeups() -> std::io::Result<()> {
 pub fn resume(thread: Pid, event: Event, to_call: bool) {
     let request = match event {
         // It stays stopped, and tells us when it is continued.
-        Event::Suspended => libc::PTRACE_LISTEN,
-        _ if to_call => libc::PTRACE_SYSCALL,
-        _ => libc::PTRACE_CONT,
+        Event::Suspended => Request::PTRACE_LISTEN,
+        _ if to_call => Request::PTRACE_SYSCALL,
+        _ => Request::PTRACE_CONT,
     };
+    send(request, thread, event);
+}
+
+/// Stops tracing a stopped thread.
+pub fn detach(thread: Pid, event: Event) {
+    send(Request::PTRACE_DETACH, thread, event);
+}
+
+fn send(request: Request, thread: Pid, event: Event) {
     let signal = if let Event::Signal(signal) = event { signal as usize } else { 0 };
     // SAFETY: these requests take no pointer. They fail only if the thread was killed, which is an event.
-    unsafe { libc::ptrace(request, thread.as_raw(), 0usize, signal) };
+    unsafe { libc::ptrace(request as _, thread.as_raw(), 0usize, signal) };
 }
 
 /// Whether a signal waits for any thread of this stopped thread's process, and this one would take it.

@@ -8,6 +8,8 @@ mod finisher;
 mod names;
 mod observer;
 mod pace;
+mod programs;
+mod releases;
 mod shared;
 mod status;
 mod timeouts;

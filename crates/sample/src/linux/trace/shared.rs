@@ -35,8 +35,8 @@ pub struct Summary {
     pub ran_expected: bool,
     /// The processes that began a program, as a mere copy of another does not.
     pub executed: BTreeSet<u32>,
-    /// The set-user-ID programs that were run, which a tracer keeps from changing their user.
-    pub unprivileged: BTreeSet<PathBuf>,
+    /// About the processes that tracing would break.
+    pub warnings: BTreeSet<String>,
     /// The programs whose stacks could not be read, each with the error.
     pub unreadable: BTreeMap<Arc<str>, String>,
     /// Whether the kernel did not tell how long a thread ran.

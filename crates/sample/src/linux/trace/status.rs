@@ -155,6 +155,15 @@ pub fn preemptions(thread: Pid) -> io::Result<u64> {
     field(thread, "nonvoluntary_ctxt_switches", |count| count.parse().ok())
 }
 
+/// `name` is `Uid` or `Gid`.
+pub fn effective_id(thread: Pid, name: &str) -> io::Result<u32> {
+    field(thread, name, |ids| ids.split_whitespace().nth(1)?.parse().ok())
+}
+
+pub fn has_capabilities(thread: Pid) -> bool {
+    field(thread, "CapPrm", |mask| u64::from_str_radix(mask, 16).ok()).is_ok_and(|mask| mask != 0)
+}
+
 pub fn has_handler(thread: Pid, signal: i32) -> bool {
     let caught = field(thread, "SigCgt", |mask| u64::from_str_radix(mask, 16).ok());
     caught.map_or(true, |caught| caught >> (signal - 1) & 1 == 1)

@@ -1,19 +1,19 @@
 //! The traced threads, and what is done at each tick and at each of their stops.
 
 use std::collections::{BTreeSet, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use nix::libc;
 use nix::sys::ptrace;
 use nix::time::{ClockId, clock_gettime};
-use nix::unistd::{Pid, geteuid};
+use nix::unistd::Pid;
 
 use super::control::{self, Event};
 use super::finisher::{CallFinisher, Stop};
 use super::observer::{Observer, Tick};
 use super::pace::Pace;
+use super::releases::Releases;
 use super::shared::{Shared, Summary};
 use super::status::{self, Position, State};
 use super::tracee::Stopped;
@@ -32,6 +32,7 @@ pub struct Tracer {
     shared: Shared,
     pace: Pace,
     turns: Turns<Pid>,
+    releases: Releases,
     /// When the calls that are being finished time out.
     deadlines: BTreeSet<(Instant, Pid)>,
     /// The process that most likely has the next new thread.
@@ -79,6 +80,7 @@ impl Tracer {
             shared: Shared::new(outbox, log),
             pace: Pace::new(Duration::ZERO, Duration::ZERO),
             turns: Turns::new(),
+            releases: Releases::default(),
             deadlines: BTreeSet::new(),
             last_spawner: Pid::this(),
             adopted: BTreeSet::new(),
@@ -115,6 +117,7 @@ impl Tracer {
             let Some((thread, event)) = control::next_event() else { break };
             self.handle(thread, event);
         }
+        self.releases.finish(self.threads.values().map(|thread| thread.process));
         (!self.threads.is_empty()).then(|| self.pace.until_tick(self.now()))
     }
 
@@ -174,8 +177,9 @@ impl Tracer {
     fn handle(&mut self, id: Pid, event: Event) {
         match event {
             Event::Ended => return self.reap(id),
+            Event::Executed if !self.executed(id) => return,
+            _ if self.releases.takes(id, event) => return,
             Event::Signal(libc::SIGINT | libc::SIGTERM | libc::SIGQUIT) => self.note_request_to_stop(id),
-            Event::Executed => self.executed(id),
             _ => {}
         }
         let start = self.now();
@@ -184,6 +188,9 @@ impl Tracer {
             let process = if event == Event::Executed { id } else { self.process_of(id) };
             self.threads.insert(id, Thread::of(process));
             self.shared.process(process);
+            if process == id && event != Event::Executed {
+                self.releases.forked(id);
+            }
         }
         let has_signal = self.threads.len() > 1 && control::has_shared_signal(id);
         let Some(thread) = self.threads.get_mut(&id) else { return };
@@ -218,7 +225,9 @@ impl Tracer {
                 Some((call, if is_second { stop.now } else { since }))
             });
         }
-        if self.is_leaving && event != Event::Call {
+        let is_released = self.releases.includes(process);
+        let is_leaving = self.is_leaving || is_released;
+        if is_leaving && event != Event::Call {
             thread.finisher.give_up(&stopped);
         }
         if deadline != thread.finisher.deadline() {
@@ -229,8 +238,11 @@ impl Tracer {
         if has_signal {
             self.stop_threads(process, |other, state| other != id && matches!(state, State::Running));
         }
-        if self.is_leaving && to_call {
+        if is_leaving && to_call {
             let _ = ptrace::interrupt(id);
+        } else if is_released {
+            self.forget(id);
+            return control::detach(id, event);
         }
         let held = self.now() - start;
         control::resume(id, event, to_call);
@@ -283,12 +295,14 @@ impl Tracer {
     fn reap(&mut self, id: Pid) {
         let is_process = self.threads.get(&id).is_none_or(|thread| thread.process == id);
         self.forget(id);
+        self.releases.forget(id);
         let has_threads = |parent: &Pid| self.threads.values().filter(|it| it.process == *parent).count() > 1;
         let parent = is_process.then(|| status::parent_of(id).ok()).flatten();
         let Some(parent) =
             parent.filter(|parent| has_threads(parent) && !status::has_handler(*parent, libc::SIGCHLD))
         else {
-            return control::reap(id);
+            control::reap(id);
+            return;
         };
         self.stop_threads(parent, |_, state| match state {
             State::Asleep(Some(Position { call: Some(call), .. })) => cpu::EPOLL_WAITS.contains(&call.number),
@@ -298,24 +312,20 @@ impl Tracer {
         self.stop_threads(parent, |_, state| matches!(state, State::Running));
     }
 
-    fn executed(&mut self, id: Pid) {
+    /// Tells whether the process is still to be sampled.
+    fn executed(&mut self, id: Pid) -> bool {
         // Whichever thread executes takes the id of the process.
         if let Ok(former) = ptrace::getevent(id) {
             self.forget(Pid::from_raw(former as i32));
         }
         self.forget(id);
-        let link = PathBuf::from(format!("/proc/{id}/exe"));
-        let Shared { summary, log, .. } = &mut self.shared;
-        let (program, file) = match link.read_link().and_then(|program| Ok((program, link.metadata()?))) {
-            Ok(found) => found,
-            Err(error) => return log.failure("find its program", id, &error),
-        };
-        log.note(format_args!("process {id} runs {}", program.display()));
-        summary.executed.insert(id.as_raw() as u32);
-        summary.ran_expected |= summary.expected.contains(&program);
-        if file.mode() & libc::S_ISUID != 0 && !geteuid().is_root() && file.uid() != geteuid().as_raw() {
-            summary.unprivileged.insert(program);
+        self.shared.processes.remove(&id);
+        self.releases.forget(id);
+        let is_sampled = self.releases.executed(id, &mut self.shared);
+        for (&id, _) in self.threads.iter().filter(|(_, thread)| self.releases.includes(thread.process)) {
+            let _ = ptrace::interrupt(id);
         }
+        is_sampled
     }
 
     fn forget(&mut self, id: Pid) {
@@ -324,7 +334,11 @@ impl Tracer {
         if let Some(observer) = thread.observer {
             observer.end(&mut self.shared);
         }
-        self.shared.processes.remove(&id);
+        // The threads of a process that is let go leave in any order.
+        let is_last = || !self.threads.values().any(|other| other.process == thread.process);
+        if (id == thread.process || self.releases.includes(thread.process)) && is_last() {
+            self.shared.processes.remove(&thread.process);
+        }
         self.shared.summary.wall = self.now();
     }
 
