@@ -88,9 +88,14 @@ impl Account {
         self.is_asleep() && clocks.is_some() && clocks == self.counted.clocks
     }
 
+    /// Whether it was asleep within its last few samples.
+    pub fn has_slept(&self) -> bool {
+        self.sleep.is_some()
+    }
+
     /// Whether it has slept, and has run little of late.
     pub fn is_idle(&self) -> bool {
-        self.sleep.is_some() && self.recent_ns < BUSY_NS
+        self.has_slept() && self.recent_ns < BUSY_NS
     }
 
     fn advance(&mut self, to: Moment, is_running: bool) -> Interval {
@@ -159,7 +164,8 @@ impl Account {
         self.prolong_sleep(slept_ns);
         (sample.weight.time_ns, sample.weight.blocked_ns) = (delay_ns, delay_ns);
         self.bursts.add_time(running_ns);
-        self.bursts.add_sample(sample, running_ns.max(spacing_ns), outbox);
+        // It stands for its burst so far, and for the average time that the next look would come after.
+        self.bursts.add_sample(sample, running_ns + spacing_ns, outbox);
     }
 
     fn prolong_sleep(&mut self, time_ns: u64) {

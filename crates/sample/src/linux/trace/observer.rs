@@ -10,7 +10,7 @@ use super::account::{Account, Moment};
 use super::names;
 use super::shared::Shared;
 use super::status::{self, Clocks, Position, State, Status};
-use super::verdict::{Judge, Verdict, WAKING_NS};
+use super::verdict::{Judge, Tick, Verdict, WAKING_NS};
 use crate::linux::cpu::{self, Call, Context, Registers};
 use crate::linux::samples::{MAIN, UNNAMED};
 use crate::linux::stack::{Memory, Stack};
@@ -19,13 +19,6 @@ use crate::linux::stack::{Memory, Stack};
 const LONGEST_COPY: u64 = 1 << 20;
 /// An epilogue's unwind rule may read the registers that it has popped.
 const RED_ZONE: u64 = 128;
-
-/// When a tick began, and how far apart a thread's looks are on average.
-#[derive(Clone, Copy)]
-pub struct Tick {
-    pub ns: u64,
-    pub spacing_ns: u64,
-}
 
 pub struct Observer {
     thread: Pid,
@@ -111,20 +104,28 @@ impl Observer {
         }
     }
 
-    /// Samples a sleeping thread where it lies, and asks a running one to stop.
-    pub fn look(&mut self, tick: Tick, shared: &mut Shared) {
+    /// Tells whether the thread has begun or ended a sleep since the last look.
+    pub fn look(&mut self, tick: Tick, shared: &mut Shared) -> bool {
         if self.is_awaited() {
-            return;
+            return false;
         }
         let look = self.now(shared);
         if self.account.is_in_same_sleep(look.clocks) {
-            return self.account.add_same_sleep(tick.ns);
+            self.account.add_same_sleep(tick.ns);
+            return false;
         }
         // It has had no processor since its last sample.
         if look.clocks.is_some() && self.last_stop.is_some_and(|(_, clocks)| clocks == look.clocks) {
-            return;
+            return false;
         }
-        let state = self.state(shared);
+        let (state, was_asleep) = (self.state(shared), self.account.is_asleep());
+        self.sample(Request { state, tick, look }, shared);
+        was_asleep || matches!(state, State::Asleep(_))
+    }
+
+    /// Samples a sleeping thread where it lies, and asks a running one to stop.
+    fn sample(&mut self, request: Request, shared: &mut Shared) {
+        let Request { state, look, .. } = request;
         match state {
             State::Gone => return self.account.close(look, &mut shared.outbox),
             State::Running | State::Asleep(None) => {}
@@ -145,7 +146,7 @@ impl Observer {
             }
         }
         match ptrace::interrupt(self.thread) {
-            Ok(()) => self.awaited = Some(Request { state, tick, look }),
+            Ok(()) => self.awaited = Some(request),
             Err(Errno::ESRCH) => {}
             Err(error) => shared.log.failure("stop it", self.thread, &error.into()),
         }
@@ -179,14 +180,16 @@ impl Observer {
         let request = self.awaited.take()?;
         let (thread, at, stop) = (self.thread, cpu::context(registers), self.now(shared));
         self.last_stop = Some((at, stop.clocks));
-        let is_in_call = || cpu::ending_call(thread, registers).is_some();
+        let call = || cpu::ending_call(thread, registers).map(|(call, _)| call.number);
         let verdict = match request.state {
             State::Asleep(Some(Position { pc, sp, .. })) if is_same_call(at, pc, sp) => Verdict::Waiting,
-            State::Asleep(None) if is_in_call() => Verdict::Waiting,
+            State::Asleep(None) if call().is_some() => Verdict::Waiting,
             State::Asleep(_) | State::Gone => Verdict::Preempted,
             State::Running => {
+                self.judge.slept_in =
+                    self.last_call.filter(|_| self.account.has_slept()).map(|(call, ..)| call.number);
                 let preemptions = || status::preemptions(thread).ok();
-                self.judge.verdict(request.tick.ns, (request.look, stop), is_in_call, preemptions)
+                self.judge.verdict(request.tick, (request.look, stop), call, preemptions)
             }
         };
         shared.log.count(match verdict {
@@ -252,7 +255,8 @@ impl Observer {
         self.follow_name(shared);
         // A thread that did not stop when asked was on its way out, and freeing its memory can take long.
         if let Some(Request { state: State::Running, tick, look }) = self.awaited
-            && self.judge.verdict(tick.ns, (look, now), || true, || None) == Verdict::Running
+            && self.judge.verdict(tick, (look, now), || Some(nix::libc::SYS_exit), || None)
+                == Verdict::Running
         {
             let stack = Some(outside_any_function());
             self.account.add_running(stack, (look, now), tick.spacing_ns, &mut shared.outbox);

@@ -11,8 +11,10 @@ const PROCESSOR_PARTS: u32 = 4;
 /// and so that stops take at most one in this many of a thread's time.
 const THREAD_PARTS: u32 = 10;
 
-/// A tick that begins later than this had to wait for a processor.
-const LATE: Duration = Duration::from_micros(100);
+/// Threads are taken to work in bursts for this long after one was seen to.
+const BURST_MEMORY: Duration = Duration::from_millis(20);
+/// In average ticks.
+const LONGEST_GAP: u32 = 8;
 
 /// Times are on the tracer's clock.
 #[derive(Default)]
@@ -20,6 +22,7 @@ pub struct Pace {
     last: Duration,
     next: Duration,
     mean: Duration,
+    bursts_until: Duration,
     /// Since the last tick: the time spent on sampling, and the longest that a thread was held.
     spent: Duration,
     held: Duration,
@@ -42,8 +45,34 @@ impl Pace {
         self.next.saturating_sub(now)
     }
 
-    pub fn is_late(&self, now: Duration) -> bool {
-        now > self.next + LATE
+    pub fn due(&self) -> Duration {
+        self.next
+    }
+
+    /// A thread has gone to sleep or ended, so it may work in bursts.
+    pub fn saw_burst(&mut self, now: Duration) {
+        self.bursts_until = now + BURST_MEMORY;
+    }
+
+    /// Call it before the tracer sleeps, to learn for how long.
+    ///
+    /// A burst often begins just then, since that frees a processor. With even ticks its start would never be met.
+    /// So among bursts the next tick may come at once. For steady threads that would only add noise.
+    pub fn rest(&mut self, now: Duration) -> Duration {
+        if self.is_among_bursts(now) {
+            self.next = now + self.mean.mul_f64(2.0 * fastrand::f64());
+        }
+        self.until_tick(now)
+    }
+
+    /// Whether a tick should interrupt the handling of stops. Among bursts, it would meet the same part of each.
+    pub fn cannot_wait(&self, now: Duration) -> bool {
+        now >= self.next && !self.is_among_bursts(now)
+    }
+
+    /// Stops that never cease must not put off ticks for ever.
+    fn is_among_bursts(&self, now: Duration) -> bool {
+        now < self.bursts_until && now < self.last + self.mean * LONGEST_GAP
     }
 
     /// The average length of ticks at present.

@@ -11,13 +11,14 @@ use nix::unistd::Pid;
 
 use super::control::{self, Event};
 use super::finisher::{CallFinisher, Stop};
-use super::observer::{Observer, Tick};
+use super::observer::Observer;
 use super::pace::Pace;
 use super::releases::Releases;
 use super::shared::{Shared, Summary};
 use super::status::{self, Position, State};
 use super::tracee::Stopped;
 use super::turns::Turns;
+use super::verdict::Tick;
 use crate::linux::cpu;
 use crate::linux::log::Log;
 use crate::linux::samples::{Outbox, Sample};
@@ -26,6 +27,8 @@ use crate::linux::samples::{Outbox, Sample};
 const LONGEST_LEAVING: Duration = Duration::from_secs(1);
 /// A thread keeps its bursts to itself for this long, in the hope of enough samples of its own.
 const SHARING_PERIOD: Duration = Duration::from_secs(1);
+/// A tick that begins later than this had to wait for a processor.
+const LATE: Duration = Duration::from_micros(100);
 
 pub struct Tracer {
     threads: HashMap<Pid, Thread>,
@@ -110,28 +113,29 @@ impl Tracer {
 
     /// Does what is due, and tells how long it is until more is, unless a thread stops.
     pub fn work(&mut self) -> Option<Duration> {
-        loop {
-            if !self.threads.is_empty() && self.pace.until_tick(self.now()).is_zero() {
+        if !self.threads.is_empty() && self.pace.until_tick(self.now()).is_zero() {
+            self.tick();
+        }
+        while let Some((thread, event)) = control::next_event() {
+            self.handle(thread, event);
+            if !self.threads.is_empty() && self.pace.cannot_wait(self.now()) {
                 self.tick();
             }
-            let Some((thread, event)) = control::next_event() else { break };
-            self.handle(thread, event);
         }
         self.releases.finish(self.threads.values().map(|thread| thread.process));
-        (!self.threads.is_empty()).then(|| self.pace.until_tick(self.now()))
+        (!self.threads.is_empty()).then(|| self.pace.rest(self.shared.epoch.elapsed()))
     }
 
     fn tick(&mut self) {
-        let (start, mean) = (self.now(), self.pace.mean());
-        self.shared.log.count(if self.pace.is_late(start) {
-            "ticks that came late"
-        } else {
-            "ticks on time"
-        });
+        let (start, due, mean) = (self.now(), self.pace.due(), self.pace.mean());
+        self.shared.log.count(if start > due + LATE { "ticks that came late" } else { "ticks on time" });
         let has_room = self.shared.outbox.make_room();
         for (id, period) in if has_room { self.turns.take_due() } else { Vec::new() } {
-            let tick =
-                Tick { ns: start.as_nanos() as u64, spacing_ns: mean.mul_f64(period).as_nanos() as u64 };
+            let tick = Tick {
+                ns: start.as_nanos() as u64,
+                due_ns: due.as_nanos() as u64,
+                spacing_ns: mean.mul_f64(period).as_nanos() as u64,
+            };
             let is_idle = self.look(id, tick);
             self.turns.put_back(id, is_idle);
         }
@@ -152,7 +156,9 @@ impl Tracer {
     fn look(&mut self, id: Pid, tick: Tick) -> Option<bool> {
         let thread = self.threads.get_mut(&id)?;
         let observer = thread.observer.as_mut()?;
-        observer.look(tick, &mut self.shared);
+        if observer.look(tick, &mut self.shared) {
+            self.pace.saw_burst(Duration::from_nanos(tick.ns));
+        }
         if observer.account.is_asleep() && !observer.is_awaited() {
             thread.finisher.saw_asleep();
         }
@@ -340,6 +346,7 @@ impl Tracer {
             self.shared.processes.remove(&thread.process);
         }
         self.shared.summary.wall = self.now();
+        self.pace.saw_burst(self.shared.summary.wall);
     }
 
     /// Leaves no thread in the middle of a stop or of a call that is being finished, and returns the samples

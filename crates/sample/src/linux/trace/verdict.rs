@@ -4,12 +4,27 @@
 //! in the system call that it was woken from, or in one that woke another thread. Taken for samples,
 //! such stops would give those calls the time of all the other lines.
 
+use nix::libc;
+
 use super::account::Moment;
 
 /// A thread that runs for longer than this on its way to a stop is doing more than waking.
 pub const WAKING_NS: u64 = 200_000;
 /// From the moment that the tracer takes a processor until its tick begins.
 const SWITCH_NS: u64 = 30_000;
+/// These calls are brief, but run the scheduler. A tracer that is overdue gets its processor in them.
+const SCHEDULING_CALLS: [i64; 4] =
+    [libc::SYS_futex, libc::SYS_sched_yield, libc::SYS_clock_gettime, libc::SYS_getrusage];
+
+/// Times are on the tracer's clock.
+#[derive(Clone, Copy)]
+pub struct Tick {
+    /// When it was to begin, and when it did.
+    pub due_ns: u64,
+    pub ns: u64,
+    /// How far apart the looks at a thread are on average.
+    pub spacing_ns: u64,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -26,16 +41,18 @@ pub enum Verdict {
 pub struct Judge {
     /// How often the thread is known to have been preempted.
     preemptions: u64,
+    /// The system call that it has slept in of late.
+    pub slept_in: Option<i64>,
 }
 
 impl Judge {
-    /// The thread was found running at `look`, in the tick that began at `tick_ns`. The two questions
-    /// cost system calls: whether it stopped in one, and how often the kernel has preempted it.
+    /// The thread was found running at `look`, in this tick. The two questions take time to
+    /// answer: which system call it stopped in, and how often the kernel has preempted it.
     pub fn verdict(
         &mut self,
-        tick_ns: u64,
+        tick: Tick,
         (look, stop): (Moment, Moment),
-        is_in_call: impl FnOnce() -> bool,
+        call: impl FnOnce() -> Option<i64>,
         preemptions: impl FnOnce() -> Option<u64>,
     ) -> Verdict {
         let Some(spent) = look.clocks.zip(stop.clocks).map(|(look, stop)| stop.since(look)) else {
@@ -44,15 +61,21 @@ impl Judge {
         if spent.turns == 0 || spent.running_ns > WAKING_NS {
             return Verdict::Running;
         }
-        if !is_in_call() {
+        let Some(call) = call() else {
             self.preemptions += 1;
             return Verdict::Running;
+        };
+        let preempted_ns = stop.ns.saturating_sub(spent.queued_ns);
+        let is_too_late = SCHEDULING_CALLS.contains(&call) && preempted_ns > tick.due_ns + 2 * SWITCH_NS;
+        // The count below may be from long ago, so in a call that the thread sleeps in, the times must fit closely.
+        if self.slept_in == Some(call) && preempted_ns > tick.ns + 2 * SWITCH_NS {
+            return Verdict::Waiting;
         }
         let known = self.preemptions;
         self.preemptions = preemptions().unwrap_or(known);
         if self.preemptions <= known {
             Verdict::Waiting
-        } else if spent.queued_ns <= stop.ns - tick_ns + SWITCH_NS {
+        } else if preempted_ns + SWITCH_NS >= tick.ns && !is_too_late {
             Verdict::Running
         } else {
             Verdict::Preempted

@@ -51,3 +51,19 @@ fn being_preempted_and_a_single_slow_tick_are_no_cost() {
     script.processor_time += 50_000 * MICRO;
     assert!((240..260).contains(&script.mean_tick(10, 10, 5)));
 }
+
+#[test]
+fn only_among_bursts_may_a_tick_come_right_after_the_tracer_sleeps() {
+    for (has_bursts, expected) in [(false, 0..1), (true, 70..130)] {
+        let Script { mut pace, mut now, .. } = Script::at(0);
+        let mut soon = 0;
+        for _ in 0..1000 {
+            has_bursts.then(|| pace.saw_burst(now));
+            let rest = pace.rest(now);
+            soon += u32::from(rest < SHORTEST_TICK / 5);
+            now += rest;
+            pace.tick(now, Duration::ZERO);
+        }
+        assert!(expected.contains(&soon) && (225..275).contains(&now.as_millis()), "{soon} in {now:?}");
+    }
+}
