@@ -209,7 +209,8 @@ impl Observer {
     }
 
     /// Counts a capture, once the thread is on its way again. `is_new` if it has not left its first frame.
-    pub fn count_stop(&mut self, capture: Capture, is_new: bool, shared: &mut Shared) {
+    /// Returns the number of frames.
+    pub fn count_stop(&mut self, capture: Capture, is_new: bool, shared: &mut Shared) -> usize {
         let Capture { request, stop, verdict, stack } = capture;
         let mut stack = match stack {
             Unwinding::Later(memory, at) => self.unwind(Some(memory), *at, shared),
@@ -223,11 +224,12 @@ impl Observer {
         }
         self.follow_name(shared);
         shared.summary.lacks_clocks |= stop.clocks.is_none();
-        let outbox = &mut shared.outbox;
+        let (outbox, frames) = (&mut shared.outbox, stack.as_ref().map_or(0, |stack| stack.frames.len()));
         match verdict {
             Verdict::Waiting => self.account.add_sleep(stack, stop, outbox),
             _ => self.account.add_running(stack, (request.look, stop), request.tick.spacing_ns, outbox),
         }
+        frames
     }
 
     /// A thread names itself, so it may have been met before it did.

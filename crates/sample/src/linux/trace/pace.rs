@@ -13,6 +13,8 @@ const THREAD_PARTS: u32 = 10;
 
 /// Threads are taken to work in bursts for this long after one was seen to.
 const BURST_MEMORY: Duration = Duration::from_millis(20);
+/// Samples of deep stacks may run up this much of a pause before it is taken.
+const FREE_PAUSE: Duration = Duration::from_millis(100);
 /// In average ticks.
 const LONGEST_GAP: u32 = 8;
 
@@ -23,6 +25,8 @@ pub struct Pace {
     next: Duration,
     mean: Duration,
     bursts_until: Duration,
+    /// When the samples of deep stacks so far will have been made up for.
+    repaid_at: Duration,
     /// Since the last tick: the time spent on sampling, and the longest that a thread was held.
     spent: Duration,
     held: Duration,
@@ -42,11 +46,11 @@ impl Pace {
     }
 
     pub fn until_tick(&self, now: Duration) -> Duration {
-        self.next.saturating_sub(now)
+        self.due().saturating_sub(now)
     }
 
     pub fn due(&self) -> Duration {
-        self.next
+        self.next.max(self.repaid_at.saturating_sub(FREE_PAUSE))
     }
 
     /// A thread has gone to sleep or ended, so it may work in bursts.
@@ -67,7 +71,7 @@ impl Pace {
 
     /// Whether a tick should interrupt the handling of stops. Among bursts, it would meet the same part of each.
     pub fn cannot_wait(&self, now: Duration) -> bool {
-        now >= self.next && !self.is_among_bursts(now)
+        now >= self.due() && !self.is_among_bursts(now)
     }
 
     /// Stops that never cease must not put off ticks for ever.
@@ -99,6 +103,13 @@ impl Pace {
 
     pub fn spent(&mut self, time: Duration) {
         self.spent += time;
+    }
+
+    /// Makes up for a sample of a very deep stack with a pause. Unlike opening a library, that cost will recur.
+    /// `processor_time` is what the tracer has used so far.
+    pub fn repay(&mut self, (spent, held): (Duration, Duration), now: Duration, processor_time: Duration) {
+        let [spent, held] = [spent, held].map(|time| time.min(processor_time - self.processor_time));
+        self.repaid_at = self.repaid_at.max(now) + (spent * PROCESSOR_PARTS).max(held * THREAD_PARTS);
     }
 
     /// A thread that was asked to stop was held for this time, until `now`.

@@ -27,6 +27,8 @@ use crate::linux::samples::{Outbox, Sample};
 const LONGEST_LEAVING: Duration = Duration::from_secs(1);
 /// A thread keeps its bursts to itself for this long, in the hope of enough samples of its own.
 const SHARING_PERIOD: Duration = Duration::from_secs(1);
+/// With more frames than this, a sample may take longer than a tick.
+const DEEP_STACK: usize = 2000;
 /// A tick that begins later than this had to wait for a processor.
 const LATE: Duration = Duration::from_micros(100);
 
@@ -256,8 +258,12 @@ impl Tracer {
         let Some(thread) = self.threads.get_mut(&id) else { return };
         if let (Some(capture), Some(observer)) = (capture, &mut thread.observer) {
             self.pace.held(held, start + held);
-            observer.count_stop(capture, is_new, &mut self.shared);
-            self.pace.spent(self.shared.epoch.elapsed() - start);
+            let frames = observer.count_stop(capture, is_new, &mut self.shared);
+            let spent = self.shared.epoch.elapsed() - start;
+            self.pace.spent(spent);
+            if frames > DEEP_STACK {
+                self.pace.repay((spent, held), start + spent, processor_time());
+            }
         }
         if let Some(observer) = thread.observer.take_if(|_| event == Event::Suspended) {
             observer.end(&mut self.shared);

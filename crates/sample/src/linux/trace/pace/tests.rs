@@ -67,3 +67,18 @@ fn only_among_bursts_may_a_tick_come_right_after_the_tracer_sleeps() {
         assert!(expected.contains(&soon) && (225..275).contains(&now.as_millis()), "{soon} in {now:?}");
     }
 }
+
+#[test]
+fn very_slow_stops_take_a_tenth_of_the_time_even_among_ticks_that_cost_nothing() {
+    let Script { mut pace, mut now, mut processor_time } = Script::at(0);
+    let stop = 30_000 * MICRO;
+    for _ in 0..100 {
+        for _ in 0..2 {
+            now += pace.rest(now);
+            pace.tick(now, processor_time);
+        }
+        (now, processor_time) = (now + stop, processor_time + stop);
+        pace.repay((stop, stop), now, processor_time);
+    }
+    assert!((9..=11).contains(&(now.as_millis() / processor_time.as_millis())), "{now:?}");
+}
