@@ -66,7 +66,7 @@ fn samples_give_the_attributes_rows_and_native_ones_below() {
 
     project.timeit("run --sample --bin rows -o first.json").ended_with(0);
     let saved: serde_json::Value = serde_json::from_str(&project.read("first.json")).unwrap();
-    assert_eq!((&saved["version"], &saved["method"]), (&2.into(), &"sampling".into()));
+    assert_eq!((&saved["version"], &saved["method"]), (&3.into(), &"sampling".into()));
     assert!(saved["sections"][0].get("calls").is_none());
     project.timeit("show first.json --view source").ended_with(0).shows("use outside::spin;");
     project.timeit("show first.json --view stalls").ended_with(0).shows("from_millis(200)");
