@@ -163,9 +163,7 @@ impl Account {
         let delay_ns = if self.sleep.is_some() { off_ns - slept_ns } else { off_ns };
         self.prolong_sleep(slept_ns);
         (sample.weight.time_ns, sample.weight.blocked_ns) = (delay_ns, delay_ns);
-        self.bursts.add_time(running_ns);
-        // It stands for its burst so far, and for the average time that the next look would come after.
-        self.bursts.add_sample(sample, running_ns + spacing_ns, outbox);
+        self.bursts.add_sample(sample, running_ns, spacing_ns, outbox);
     }
 
     fn prolong_sleep(&mut self, time_ns: u64) {

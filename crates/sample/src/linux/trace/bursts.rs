@@ -14,13 +14,15 @@ const ENOUGH_SAMPLES: usize = 32;
 /// or this many when a thread ends or the profile is saved.
 const FEWEST_SAMPLES: usize = 8;
 /// A sample stands for at most this many times the distance between looks.
-const MOST_STRETCH: u64 = 8;
+const MOST_LOOKS: u64 = 8;
 
 #[derive(Default)]
 pub struct Bursts {
     running_ns: u64,
     /// Each with the time that it would stand for if no look were late.
     samples: Vec<(Sample, u64)>,
+    /// The most that they can stand for together.
+    most_ns: u64,
     frames: usize,
 }
 
@@ -29,11 +31,14 @@ impl Bursts {
         self.running_ns += running_ns;
     }
 
-    /// The sample comes with its time off the processor only.
-    pub fn add_sample(&mut self, sample: Sample, expected_ns: u64, outbox: &mut Outbox) {
+    /// The sample comes with its time off the processor only. It stands for the time that the thread has run
+    /// since it was last seen, and for the average distance between looks.
+    pub fn add_sample(&mut self, sample: Sample, running_ns: u64, spacing_ns: u64, outbox: &mut Outbox) {
+        self.running_ns += running_ns;
+        self.most_ns += running_ns + spacing_ns * MOST_LOOKS;
         let thread = sample.thread.clone();
         self.frames += sample.frames();
-        self.samples.push((sample, expected_ns));
+        self.samples.push((sample, running_ns + spacing_ns));
         if self.is_full() {
             self.divide(&thread, outbox);
         }
@@ -45,9 +50,9 @@ impl Bursts {
 
     /// `thread` gets the time that no sample does.
     fn divide(&mut self, thread: &ThreadEntry, outbox: &mut Outbox) {
-        let Self { running_ns, samples, .. } = std::mem::take(self);
+        let Self { running_ns, samples, most_ns, .. } = std::mem::take(self);
         let mut expected_ns: u64 = samples.iter().map(|(_, expected_ns)| expected_ns).sum();
-        let mut left_ns = running_ns.min(expected_ns * MOST_STRETCH);
+        let mut left_ns = running_ns.min(most_ns);
         if left_ns < running_ns {
             let weight = Samples { time_ns: running_ns - left_ns, ..Samples::default() };
             outbox.push(Sample { thread: thread.clone(), stack: None, weight, is_sleep: false });
@@ -75,6 +80,7 @@ impl Groups {
         let (first, group) = self.0.entry(key).or_insert_with(|| (thread.clone(), Bursts::default()));
         let own = std::mem::take(own);
         group.running_ns += own.running_ns;
+        group.most_ns += own.most_ns;
         group.frames += own.frames;
         group.samples.extend(own.samples);
         if group.is_full() {
