@@ -47,7 +47,7 @@ fn a_bad_file_is_refused_with_its_name_and_the_cause() {
         (String::new(), "empty"),
         ("name,calls".into(), "not a timeit profile"),
         (r#"{"name": "package"}"#.into(), "not a timeit profile"),
-        (changed("\"version\":1", "\"version\":3"), "update timeit"),
+        (changed("\"version\":1", "\"version\":4"), "update timeit"),
         (changed("\"parent\":0", "\"parent\":1"), "not an earlier section"),
         (changed("\"calls\":1", "\"calls\":-1"), "calls"),
         (changed("\"calls\":1", "\"calls\":99999999999999999999"), "calls"),

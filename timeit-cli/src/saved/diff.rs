@@ -25,7 +25,7 @@ pub struct Diff {
     /// Divide each side by the calls of this function, label or FILE:LINE. The limits apply to the result
     #[arg(long, value_name = "TEXT")]
     per: Option<String>,
-    /// time, alloc, alloc-count, live, peak, blocked, reallocs or temporaries [default: the first of
+    /// time, cpu, elapsed, alloc, alloc-count, live, peak, blocked, reallocs or temporaries [default: the first of
     /// --fail-on that fails, or time]
     #[arg(long, value_name = "KEY")]
     sort: Option<Measure>,
@@ -79,9 +79,10 @@ impl Diff {
             // Two saves of one run differ in their work, and what that left behind is the question.
             None => diff.uneven_work().filter(|_| !sort.needs_origins()).and_then(advice_on),
         };
-        let warning =
-            methods::difference([self.old.display(), self.new.display()], [old.method(), new.method()]);
-        warning.iter().for_each(messages::warn);
+        let timings = [&old, &new].map(methods::Timing::of);
+        let warnings: Vec<_> =
+            methods::differences([self.old.display(), self.new.display()], timings).collect();
+        warnings.iter().for_each(messages::warn);
         let report = diff::Report {
             diff,
             title: title([&self.old, &self.new]),
@@ -89,7 +90,7 @@ impl Diff {
             asked,
             most_rows: if self.all { usize::MAX } else { self.top },
             work,
-            remarks: failures.iter().chain(&warning).map(|remark| format!("{remark}.")).collect(),
+            remarks: failures.iter().chain(&warnings).map(|remark| format!("{remark}.")).collect(),
         };
         if self.output.is_empty() {
             messages::print(&report.screen_text())?;

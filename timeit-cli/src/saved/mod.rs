@@ -60,21 +60,27 @@ impl Merge {
 
 /// Holds one file in memory at a time, besides the sum.
 fn merged(files: &[PathBuf]) -> Result<Profile> {
-    // Each file that has rows, with its method and whether it counted memory.
+    // Each file that has rows, with how it was timed and whether it counted memory.
     let mut parts = Vec::new();
     let profiles = files.iter().map(|file| {
         history::load(file).inspect(|profile| {
             if !profile.is_empty() {
-                parts.push((file.display(), profile.method(), profile.total(Metric::Allocs).is_some()));
+                parts.push((
+                    file.display(),
+                    methods::Timing::of(profile),
+                    profile.total(Metric::Allocs).is_some(),
+                ));
             }
         })
     });
     let sum = profiles.process_results(|profiles| profiles.sum())?;
-    let mut neighbours = parts.iter().tuple_windows();
-    neighbours
-        .find_map(|(a, b)| methods::difference([&a.0, &b.0], [a.1, b.1]))
-        .iter()
-        .for_each(messages::warn);
+    if let [first, others @ ..] = &parts[..] {
+        // Comparing with the first file finds each kind of difference, and one file of each kind is enough.
+        let unlike = others.iter().unique_by(|other| other.1);
+        let warnings =
+            unlike.flat_map(|other| methods::differences([&first.0, &other.0], [first.1, other.1]));
+        warnings.for_each(messages::warn);
+    }
     if let Some((file, ..)) = parts.iter().find(|part| !part.2).filter(|_| parts.iter().any(|part| part.2)) {
         messages::warn(format_args!("{file} counted no memory, so the sum shows none"));
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use timeit_profile::{Freed, Header, Place, keep_largest};
 
 use super::shape::Layouts;
+use crate::record::os::Scheduler;
 use crate::record::{Event, EventKind, Reading};
 
 /// A drop that frees nothing is kept if it takes this long.
@@ -44,8 +45,12 @@ impl<'a> Histories<'a> {
         }
         for (thread, event, path) in self.largest(EventKind::Stall) {
             let run = run(thread, event, path);
-            let blocked_ns = event.blocked_nanos.map(|blocked| blocked.min(run.time_ns));
-            header.stalls.push(timeit_profile::Event { blocked_ns, held_worker: event.sizes[1] > 0, ..run });
+            let off_ns = event.off_processor.map(|off| off.nanos.min(run.time_ns));
+            let preempted_ns =
+                event.off_processor.filter(|_| Scheduler::EXISTS).map(|off| off.preempted_nanos).min(off_ns);
+            let blocked_ns = off_ns.map(|off_ns| off_ns - preempted_ns.unwrap_or(0));
+            let held_worker = event.sizes[1] > 0;
+            header.stalls.push(timeit_profile::Event { blocked_ns, preempted_ns, held_worker, ..run });
         }
         header.stalls.sort_by_key(|stall| std::cmp::Reverse(stall.time_ns));
     }

@@ -2,7 +2,7 @@
 
 use timeit_profile::{Figures, Histogram, Measured, Metric, Spread};
 
-use crate::record::os::CpuClock;
+use crate::record::os::{CpuClock, Scheduler};
 use crate::record::{self, Calls, Count, Entry, Need, ProbeCosts, Reading, Scale, Usage};
 
 // A statement's probe is timed in a loop of its own. The costs are multiples of that, fitted to the
@@ -24,6 +24,7 @@ pub(super) fn measured() -> Measured {
     let is_met = |need| match need {
         Need::Allocator => record::is_counting(),
         Need::CpuClock => CpuClock::EXISTS,
+        Need::Scheduler => Scheduler::EXISTS,
         Need::Clock | Need::Nothing => true,
     };
     let counted = Count::ALL.into_iter().filter(|count| is_met(count.need())).filter_map(Count::metric);
@@ -76,7 +77,9 @@ impl Conversion {
         let probe_ticks = if is_measurement { 0.0 } else { self.probe_ticks(entry, usage, is_entry) };
         costs[Metric::ProbeTime] = scale.nanos(probe_ticks as u64);
         // These are parts of the time, but are measured in other ways.
-        costs[Metric::Blocked] = costs[Metric::Blocked].min(costs[Metric::Time]);
+        let off_processor = costs[Metric::Blocked].min(costs[Metric::Time]);
+        costs[Metric::Preempted] = costs[Metric::Preempted].min(off_processor);
+        costs[Metric::Blocked] = off_processor - costs[Metric::Preempted];
         // An estimated row may have met no beat, and a fused one has no time. Their probes ran all the same.
         if !(entry.is_estimated || entry.is_fused) {
             costs[Metric::ProbeTime] = costs[Metric::ProbeTime].min(costs[Metric::Time]);

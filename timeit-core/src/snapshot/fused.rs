@@ -53,7 +53,7 @@ fn move_time_to_loops(builder: &mut Builder) {
 
 fn take_time(figures: &mut Figures) -> Figures {
     let mut taken = Figures { longest_ns: figures.longest_ns.take(), ..Figures::default() };
-    for metric in [Metric::Time, Metric::Blocked, Metric::Samples, Metric::ProbeTime] {
+    for metric in [Metric::Time, Metric::Blocked, Metric::Preempted, Metric::Samples, Metric::ProbeTime] {
         taken.costs[metric] = std::mem::take(&mut figures.costs[metric]);
     }
     figures.costs[Metric::DropTime] = 0;

@@ -141,6 +141,9 @@ impl Builder {
         // `end` holds the subtree's size until the nodes are in their final order.
         for id in (0..nodes.len()).rev() {
             let (before, [node, ..]) = nodes.split_at_mut(id) else { continue };
+            if !header.is_weighed_by_elapsed {
+                node.figures_mut().for_each(|part| part.costs.derive(header.measured));
+            }
             node.total.add(&node.own.costs);
             node.end += 1;
             total.add(&node.own.costs);

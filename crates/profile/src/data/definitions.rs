@@ -88,8 +88,24 @@ figures! {
         => Shape::derived(Value::Amount(Own(Metric::Time))).sampled().column(Main, HOT | HOTTEST | FLAT);
     "The share of the time that is in the row alone", "self-share": Column SelfShare,
         => Shape::share(Own(Metric::Time)).column(Main, HOT | HOTTEST | FLAT).heading("%self").also(&["%self"]);
-    "Time off the processor, in locks, sleep, I/O or preemption", "blocked": Cost Blocked, Column Blocked, SortBy Blocked,
+    "A share of the wall time: each instant is divided among the threads that could run", "elapsed": Cost Elapsed, Column Elapsed, SortBy Elapsed,
+        => Shape::time("elapsed_ns").sampled().since(3).column(Main, TIMES).weight("elapsed time");
+    "Time on the processor", "cpu": Cost Cpu, Column Cpu, SortBy Cpu,
+        => Shape::time("cpu_ns").sampled().since(3).column(Useful, TIMES).weight("running time");
+    "Time in which the thread waited for something other than a processor", "blocked": Cost Blocked, Column Blocked, SortBy Blocked,
         => Shape::time("blocked_ns").sampled().since(2).column(Main, TIMES).weight("blocked time");
+    "Time blocked on a lock", "lock": Cost Lock, Column Lock, SortBy Lock,
+        => Shape::time("lock_ns").sampled().since(3).column(Useful, TIMES);
+    "Time blocked in a sleep", "sleep": Cost Sleep, Column Sleep, SortBy Sleep,
+        => Shape::time("sleep_ns").sampled().since(3);
+    "Time blocked on a file, a socket or a child process", "io": Cost Io, Column Io, SortBy Io,
+        => Shape::time("io_ns").sampled().since(3).column(Useful, TIMES);
+    "Time blocked while waiting for work or for other threads", "idle": Cost Idle, Column Idle, SortBy Idle,
+        => Shape::time("idle_ns").sampled().since(3).column(Main, TIMES);
+    "Time in which the thread was ready and had no processor", "preempted": Cost Preempted, Column Preempted, SortBy Preempted,
+        => Shape::time("preempted_ns").sampled().since(3).column(Useful, TIMES).weight("preempted time");
+    "Time that was neither idle nor preempted", "active": Cost Active,
+        => Shape::time("active_ns").sampled().since(3).weight("active time");
     "Time suspended at an `.await`", "wait": Column Wait, SortBy Wait,
         => Shape::derived(Value::Wait).column(Main, TIMES);
     "Time in drops at closing braces", "drop": Cost DropTime, Column Drop, SortBy Drop,
@@ -296,6 +312,9 @@ macro_rules! index {
 /// The metrics that only a recording with origins has.
 pub const ORIGINS: [Metric; 2] = [Metric::LiveBytes, Metric::PeakBytes];
 
+/// The parts of the blocked time, which only sampling tells apart.
+pub const KINDS_OF_WAIT: [Metric; 4] = [Metric::Lock, Metric::Sleep, Metric::Io, Metric::Idle];
+
 /// Whether a sampled profile cannot have the column.
 pub fn needs_probes(column: Column) -> bool {
     !column.definition().shape.is_sampled
@@ -321,6 +340,11 @@ impl Metric {
 
     pub(crate) fn unit(self) -> Unit {
         self.definition().shape.unit
+    }
+
+    /// Whether it follows from a row's other times, so that it is neither recorded nor saved.
+    pub(crate) fn is_derived(self) -> bool {
+        matches!(self, Self::Cpu | Self::Active)
     }
 
     pub(crate) fn is_memory(self) -> bool {

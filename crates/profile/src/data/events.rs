@@ -24,8 +24,10 @@ pub struct Event {
     pub freed_bytes: u64,
     /// Of a drop, with origins: what was freed, largest first.
     pub origins: Vec<Freed>,
-    /// Of a stall: the part off the processor, where that is measured.
+    /// Of a stall: the part in which the thread was blocked, where that is measured.
     pub blocked_ns: Option<u64>,
+    /// Of a stall: the part in which it was preempted, where that is told from blocking.
+    pub preempted_ns: Option<u64>,
     /// Of a stall: it ran inside a poll, so the thread could poll no other task.
     pub held_worker: bool,
 }

@@ -21,6 +21,16 @@ impl Costs {
         memory
     }
 
+    /// Works out the times that follow from the others. The active time is the whole time if no part of that
+    /// is known, so that rows can always be ranked by it.
+    pub(super) fn derive(&mut self, measured: Measured) {
+        let [time, blocked, preempted, idle] =
+            [Metric::Time, Metric::Blocked, Metric::Preempted, Metric::Idle]
+                .map(|metric| measured.read(self, metric).unwrap_or(0));
+        self[Metric::Cpu] = time.saturating_sub(preempted).saturating_sub(blocked);
+        self[Metric::Active] = time.saturating_sub(preempted).saturating_sub(idle);
+    }
+
     pub(crate) fn subtract(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum = sum.saturating_sub(part));
     }
@@ -71,7 +81,12 @@ impl Measured {
     }
 
     pub(crate) fn has(self, metric: Metric) -> bool {
-        metric == Metric::Time || self.metrics & bits([metric]) != 0
+        match metric {
+            Metric::Time => true,
+            Metric::Cpu => self.has(Metric::Blocked),
+            Metric::Active => self.has(Metric::Preempted),
+            _ => self.metrics & bits([metric]) != 0,
+        }
     }
 
     pub(crate) fn shared_with(self, other: Self) -> Self {

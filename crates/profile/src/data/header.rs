@@ -48,6 +48,10 @@ pub struct Header {
     pub measured: Measured,
     /// With sampling: the time that went on counting allocations, which is in no row.
     pub counting_ns: u64,
+    /// With sampling: how much of the preempted time may be due to the sampler itself.
+    pub sampler_ns: u64,
+    /// Only in a report's own copy of a profile: the active time of rows is their share of the wall time.
+    pub is_weighed_by_elapsed: bool,
     /// The recorder could not get memory, and recorded less.
     pub out_of_memory: bool,
     /// The sources of its rows.

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 
 use super::builder::Builder;
+use super::definitions::Metric;
 use super::events::Event;
 use super::figures::Figures;
 use super::header::Header;
@@ -116,7 +117,10 @@ impl Sum {
         copies
     }
 
-    fn finish(self) -> Profile {
+    fn finish(mut self) -> Profile {
+        if !self.builder.header.measured.has(Metric::Preempted) {
+            self.count_preemption_as_blocking();
+        }
         let mut profile = self.builder.finish();
         for node in &mut profile.nodes {
             node.flags.uncounted |= self.lacks_calls;
@@ -127,11 +131,26 @@ impl Sum {
         }
         profile
     }
+
+    /// That is what the blocked time means in a profile that has no figure for preemption.
+    fn count_preemption_as_blocking(&mut self) {
+        for id in 0..self.builder.len() as NodeId {
+            for Figures { costs, .. } in self.builder.node(id).figures_mut() {
+                let preempted = std::mem::take(&mut costs[Metric::Preempted]);
+                costs[Metric::Blocked] = costs[Metric::Blocked].saturating_add(preempted);
+            }
+        }
+        for stall in &mut self.builder.header.stalls {
+            let preempted = stall.preempted_ns.take().unwrap_or(0);
+            stall.blocked_ns = stall.blocked_ns.map(|blocked| blocked.saturating_add(preempted));
+        }
+    }
 }
 
 fn add_header(header: &mut Header, other: &Header, threads: &[u32], delay: u64) {
     header.start_unix_ns = header.start_unix_ns.into_iter().chain(other.start_unix_ns).min();
     header.counting_ns = header.counting_ns.saturating_add(other.counting_ns);
+    header.sampler_ns = header.sampler_ns.saturating_add(other.sampler_ns);
     header.out_of_memory |= other.out_of_memory;
     header.untimed.add(&other.untimed);
     header.add_files(&other.files);

@@ -37,6 +37,13 @@ choice! {
 /// The name of the native top row with the processor time that no sample met.
 pub const UNSAMPLED: &str = "[no sample]";
 
+/// The name of the native top row with what the kernel and the runtime do around a thread's main function.
+pub const START_AND_EXIT: &str = "[start and exit]";
+/// The name of the native row below a system call that read less than 1 KiB.
+pub const SMALL_READ: &str = "[read of under 1 KiB]";
+/// The same for one that wrote.
+pub const SMALL_WRITE: &str = "[write of under 1 KiB]";
+
 /// Whether the row above one of this kind called it, instead of containing it in the source.
 pub fn is_called(kind: Kind) -> bool {
     matches!(kind, Kind::Function | Kind::Closure | Kind::Async | Kind::Section | Kind::Native)

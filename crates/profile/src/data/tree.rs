@@ -82,7 +82,7 @@ pub struct Node {
 
 impl Node {
     /// The row's own figures, and each thread's part of them.
-    pub(super) fn figures_mut(&mut self) -> impl Iterator<Item = &mut Figures> {
+    pub fn figures_mut(&mut self) -> impl Iterator<Item = &mut Figures> {
         std::iter::once(&mut self.own).chain(self.by_thread.iter_mut().map(|part| &mut part.1))
     }
 }

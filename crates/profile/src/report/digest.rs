@@ -134,6 +134,12 @@ impl Digest<'_> {
                         && longest / 10 > own.costs[Metric::Time] / own.calls.max(1)
                 }),
                 Column::P50 | Column::P99 => false,
+                Column::Elapsed
+                | Column::Cpu
+                | Column::Lock
+                | Column::Io
+                | Column::Idle
+                | Column::Preempted => false,
                 Column::Reallocs => self.table.view == View::Allocs && total[Metric::Reallocs] > 0,
                 Column::Temporaries => self.table.view == View::Allocs && total[Metric::Temporaries] > 0,
                 _ => true,

@@ -79,6 +79,13 @@ impl Field {
         [BEFORE_METRICS, &fields(first), AFTER_METRICS, &fields(later)].concat()
     }
 
+    /// Those of the saved profile.
+    pub fn saved() -> Vec<Self> {
+        let mut fields = Self::all();
+        fields.retain(|field| !matches!(field, Self::Metric(metric) if metric.is_derived()));
+        fields
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Figure(name, ..) | Self::Flag(name, _) => name,

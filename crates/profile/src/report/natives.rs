@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::data::{Kind, Metric, Place, Profile, Row};
+use crate::data::{Kind, Metric, Place, Profile, Row, plain_name};
 
 fn is_folded(row: Row<'_>) -> bool {
     row.kind() == Kind::Native && row.depth() > 0
@@ -79,20 +79,8 @@ fn is_primitive(name: &str) -> bool {
 
 /// The last two parts of a path, without generics: `<alloc::vec::Vec<T> as Clone>::clone` is `Vec::clone`.
 pub(super) fn short_name(name: &str) -> String {
-    let name = name.replace("->", "");
-    // The type of an `impl` is in brackets too.
-    let (mut plain, mut depth, mut is_type) = (String::new(), 0usize, name.starts_with('<'));
-    for (index, character) in name.char_indices() {
-        is_type &= !(depth == 1 && (character == '>' || name[index..].starts_with(" as ")));
-        match character {
-            '<' => depth += 1,
-            '>' => depth = depth.saturating_sub(1),
-            _ if depth == usize::from(is_type) => plain.push(character),
-            _ => {}
-        }
-    }
-    let parts: Vec<_> = plain.split("::").filter(|part| !part.is_empty() && !part.starts_with('{')).collect();
-    if parts.is_empty() { name } else { parts[parts.len().saturating_sub(2)..].join("::") }
+    let plain = plain_name(name);
+    plain.rmatch_indices("::").nth(1).map_or(&*plain, |(start, _)| &plain[start + 2..]).into()
 }
 
 #[cfg(test)]

@@ -78,7 +78,7 @@ pub(super) fn slowdown(profile: &Profile) -> Option<String> {
 }
 
 fn unsampled(profile: &Profile) -> Option<String> {
-    let running = |costs: &Costs| costs[Metric::Time].saturating_sub(costs[Metric::Blocked]);
+    let running = |costs: &Costs| costs[Metric::Cpu];
     let rows = profile.outermost(|row| row.kind() == Kind::Native && row.text() == UNSAMPLED);
     let part = rows.iter().map(|row| running(&row.node().total)).reduce(u64::saturating_add)?;
     let whole = running(&profile.total);

@@ -40,23 +40,42 @@ pub struct Allocated {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Samples {
     pub count: u64,
-    /// The wall time that they stand for, `blocked_ns` included.
+    /// The wall time that they stand for, the next two included.
     pub time_ns: u64,
-    /// The part off the processor.
+    /// The part in which the thread was asleep.
     pub blocked_ns: u64,
+    /// The part in which it was ready and had no processor, or was stopped by us.
+    pub preempted_ns: u64,
+    /// How many other threads could run meanwhile.
+    pub company: u32,
+    /// Of a sleep.
+    pub quiet: Quiet,
     /// The moment of the first.
     pub first_ns: Option<u64>,
     /// The longest time that the thread is known to have stayed there.
     pub longest_ns: Option<u64>,
 }
 
+/// The part of a sleep in which no thread could run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quiet {
+    /// Its start and its end, on a clock that runs only while no thread can.
+    pub from_ns: u64,
+    pub to_ns: u64,
+    /// The whole length of the ticks at which the thread slept.
+    pub watched_ns: u64,
+}
+
 impl Samples {
+    /// The elapsed time is that in which the thread could run. A sleep's depends on what other threads waited for.
     pub fn figures(self) -> Figures {
         let mut figures =
             Figures { first_ns: self.first_ns, longest_ns: self.longest_ns, ..Figures::default() };
         figures.costs[Metric::Samples] = self.count;
         figures.costs[Metric::Time] = self.time_ns;
         figures.costs[Metric::Blocked] = self.blocked_ns;
+        figures.costs[Metric::Preempted] = self.preempted_ns;
+        figures.costs[Metric::Elapsed] = (self.time_ns - self.blocked_ns) / (u64::from(self.company) + 1);
         figures
     }
 }
@@ -82,6 +101,8 @@ pub struct Batch {
     pub samples: Vec<Sample>,
     /// The length of the run so far, if the profile is to be saved with these.
     pub save_at: Option<Duration>,
+    /// For such a save: how much of the threads' time the sampler may have taken so far.
+    pub sampler_time: Duration,
 }
 
 /// It never waits for the receiver while programs are traced, since they would wait with it.
@@ -107,8 +128,8 @@ impl Outbox {
         self.frames < BATCH_FRAMES || self.try_send()
     }
 
-    pub fn ask_to_save(&mut self, wall: Duration) {
-        self.batch.save_at = Some(wall);
+    pub fn ask_to_save(&mut self, wall: Duration, sampler_time: Duration) {
+        (self.batch.save_at, self.batch.sampler_time) = (Some(wall), sampler_time);
         self.try_send();
     }
 

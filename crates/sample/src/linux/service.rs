@@ -60,8 +60,11 @@ fn serve() -> Result<()> {
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
         let (mut folder, mut next_save) = (Folder::new(code), Instant::now());
-        for Batch { samples, save_at } in batches {
+        for Batch { samples, save_at, sampler_time } in batches {
             folder.add(samples);
+            if save_at.is_some() {
+                folder.catch_up(sampler_time);
+            }
             if let Some((wall, now)) = save_at.zip(Some(Instant::now()).filter(|now| *now >= next_save)) {
                 // If this fails, so does the last save, which says why.
                 let has_allocations = add_allocations(&mut allocations, &mut folder)
@@ -72,6 +75,7 @@ fn serve() -> Result<()> {
         }
         let (traced, rest) = tracing.join().ok()?;
         folder.add(rest);
+        folder.catch_up(traced.sampler_time);
         add_allocations(&mut allocations, &mut folder);
         let gap = allocations.as_ref().and_then(|read| gap_in(read, &traced, &folder));
         let profile = folder.profile(start, traced.wall, counts_allocations && gap.is_none());

@@ -8,7 +8,7 @@ use super::{deny, only};
 use crate::support::{Outcome, Sandbox, target};
 
 fn running_ns(row: Row<'_>) -> u64 {
-    row.total(Metric::Time).unwrap() - row.total(Metric::Blocked).unwrap()
+    row.total(Metric::Cpu).unwrap()
 }
 
 #[test]

@@ -32,9 +32,9 @@ pub struct Clock {
     origin: OnceCell<Instant>,
     /// Called with the tick of each check, wherever the clock is being read.
     on_check: fn(u64),
-    /// Nanoseconds that pass only when a test says so: in all, and off the processor.
+    /// Nanoseconds that pass only when a test says so: in all, off the processor, and preempted of late.
     #[cfg(test)]
-    manual: Option<[Counter; 2]>,
+    manual: Option<[Counter; 3]>,
 }
 
 impl Clock {
@@ -97,7 +97,7 @@ impl Clock {
 
     fn nanos(&self) -> u64 {
         #[cfg(test)]
-        if let Some([nanos, _]) = &self.manual {
+        if let Some([nanos, ..]) = &self.manual {
             return nanos.get();
         }
         self.origin.get().map_or(0, |origin| origin.elapsed().as_nanos() as u64)
@@ -148,11 +148,21 @@ impl Clock {
     pub fn off_processor(&self, thread: &CpuClock) -> Option<u64> {
         const NEVER_NEGATIVE: u64 = 1 << 62;
         #[cfg(test)]
-        if let Some([_, blocked]) = &self.manual {
+        if let Some([_, blocked, _]) = &self.manual {
             return Some(blocked.get());
         }
         let on_processor = thread.nanos()?;
         Some((NEVER_NEGATIVE + self.nanos()).saturating_sub(on_processor))
+    }
+
+    /// In a test: the preemption since this was last asked. Otherwise only the system knows.
+    #[inline(always)]
+    pub fn scripted_preemption(&self) -> Option<u64> {
+        #[cfg(test)]
+        if let Some([.., preempted]) = &self.manual {
+            return Some(preempted.take());
+        }
+        None
     }
 
     /// The rate of the ticks over the whole run so far.
@@ -210,10 +220,14 @@ mod tests {
         }
 
         pub fn compute(&self, nanos: u64) {
-            self.manual.iter().for_each(|[all, _]| all.add(nanos));
+            self.manual.iter().for_each(|[all, ..]| all.add(nanos));
         }
 
         pub fn block(&self, nanos: u64) {
+            self.manual.iter().flatten().take(2).for_each(|counter| counter.add(nanos));
+        }
+
+        pub fn preempt(&self, nanos: u64) {
             self.manual.iter().flatten().for_each(|counter| counter.add(nanos));
         }
     }

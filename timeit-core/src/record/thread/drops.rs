@@ -112,7 +112,7 @@ impl OpenDrop {
         let mut origins: List<_> = shared.origins.iter().map(|(&origin, &sums)| (origin, sums)).collect();
         origins.extend((frees > 0).then_some((latest as Origin, (frees, freed))));
         let (began, sizes, hidden_from) = (self.began.get(), self.sizes(), TimerSet(self.hidden_from.get()));
-        Event { kind: Kind::Drop, row, began, sizes, hidden_from, blocked_nanos: None, origins }
+        Event { kind: Kind::Drop, row, began, sizes, hidden_from, off_processor: None, origins }
     }
 
     /// Adds the history and the open drop to `events`. Any thread may call this.

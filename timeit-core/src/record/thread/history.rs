@@ -2,6 +2,7 @@
 
 use timeit_profile::keep_largest;
 
+use super::preemption::OffProcessor;
 use crate::record::sys::{Counter, List, Lock, Map, Rank};
 use crate::record::tree::{RowId, TimerSet, TimerState};
 
@@ -13,7 +14,7 @@ pub const PROFILER: Origin = Origin::MAX;
 pub enum Kind {
     /// Its sizes are its ticks, bytes and frees.
     Drop,
-    /// One run of a row. Its sizes are its ticks; those again if it was in a poll; and again if it was
+    /// One run of a row. Its sizes are its ticks; those that were not preempted, if it was in a poll; and again if it was
     /// also its row's longest, so that one line's many stalls leave room for another's.
     Stall,
 }
@@ -36,7 +37,7 @@ pub struct Event {
     /// The timers that were disabled meanwhile.
     pub hidden_from: TimerSet,
     /// Only a stall has this.
-    pub blocked_nanos: Option<u64>,
+    pub off_processor: Option<OffProcessor>,
     /// Only a drop has these: each origin with its frees and bytes. An origin may come twice.
     pub origins: List<(Origin, (u64, u64))>,
 }

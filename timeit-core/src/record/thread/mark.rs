@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use super::preemption::{OffProcessor, Preemption};
 use crate::record::sys::os::CpuClock;
 use crate::record::sys::{Clock, Counter, Flag};
 
@@ -17,6 +18,7 @@ pub(super) struct Mark {
     /// What [`Clock::off_processor`] gave when blocked time was last charged.
     off_processor: Counter,
     cpu_clock: CpuClock,
+    preemption: Preemption,
 }
 
 impl Mark {
@@ -27,6 +29,7 @@ impl Mark {
             long_run: Counter::new(u64::MAX),
             off_processor: Counter::new(u64::MAX),
             cpu_clock: CpuClock::none(),
+            preemption: Preemption::new(),
         }
     }
 
@@ -34,6 +37,7 @@ impl Mark {
     pub fn start(&self, clock: &Clock) {
         self.long_run.set(clock.rough_ticks(LONG_RUN_NANOS));
         self.cpu_clock.adopt();
+        self.preemption.start();
         self.off_processor.set(clock.off_processor(&self.cpu_clock).unwrap_or(u64::MAX));
         self.tick.set(clock.now());
     }
@@ -49,31 +53,50 @@ impl Mark {
     }
 
     /// If `now` is long after the mark, finds how much of that time the thread was off the processor.
-    /// Returns the tick after that has been done.
-    pub fn measure(&self, clock: &Clock, now: u64) -> (u64, Option<Blocked>) {
+    /// Returns the tick after that has been done. Only the thread itself may call this, and it must then advance.
+    pub fn measure(&self, clock: &Clock, now: u64) -> (u64, Option<Measured>) {
+        self.measure_with(clock, now, Preemption::take)
+    }
+
+    /// As [`measure`](Self::measure), for any thread.
+    pub fn peek(&self, clock: &Clock) -> (u64, OffProcessor) {
+        let (now, measured) = self.measure_with(clock, clock.now(), Preemption::peek);
+        (now, measured.map(|measured| measured.since_mark).unwrap_or_default())
+    }
+
+    fn measure_with(
+        &self,
+        clock: &Clock,
+        now: u64,
+        preempted: fn(&Preemption, u64) -> u64,
+    ) -> (u64, Option<Measured>) {
         if now.saturating_sub(self.tick()) < self.long_run() {
             return (now, None);
         }
-        let off_processor = clock.off_processor(&self.cpu_clock);
-        // The system call's time goes to the long run, where it matters least.
-        let now = clock.now();
-        // Short runs before the mark may have been blocked too, so the figure can exceed the run.
-        let (before, most) = (self.off_processor.get(), clock.rough_nanos(now.saturating_sub(self.tick())));
+        let before = self.off_processor.get();
         // Rounding can make the figure step back, which must not pass for blocking later.
-        let blocked =
-            |off: u64| Blocked { nanos: off.saturating_sub(before).min(most), total: off.max(before) };
-        (now, off_processor.map(blocked))
+        let Some(total) = clock.off_processor(&self.cpu_clock).map(|total| total.max(before)) else {
+            return (now, None);
+        };
+        let preempted_nanos =
+            clock.scripted_preemption().unwrap_or_else(|| preempted(&self.preemption, total - before));
+        // The time of the system calls goes to the long run, where it matters least.
+        let now = clock.now();
+        // Short runs before the mark may have been off the processor too, so the figure can exceed the run.
+        let nanos = (total - before).min(clock.rough_nanos(now.saturating_sub(self.tick())));
+        let since_mark = OffProcessor { nanos, preempted_nanos: preempted_nanos.min(nanos) };
+        (now, Some(Measured { since_mark, total }))
     }
 
     /// Moves the mark, so that a snapshot sees both that and all that `charge` does, or neither.
     #[inline(always)]
-    pub fn advance<T>(&self, now: u64, blocked: Option<Blocked>, charge: impl FnOnce() -> T) -> T {
+    pub fn advance<T>(&self, now: u64, measured: Option<Measured>, charge: impl FnOnce() -> T) -> T {
         let version = self.version.get();
         self.version.set(version + 1);
         fence(Ordering::Release);
         let value = charge();
-        if let Some(blocked) = blocked {
-            self.off_processor.set(blocked.total);
+        if let Some(measured) = measured {
+            self.off_processor.set(measured.total);
         }
         self.tick.set(now);
         fence(Ordering::Release);
@@ -98,9 +121,8 @@ impl Mark {
 
 /// Time off the processor.
 #[derive(Clone, Copy)]
-pub(super) struct Blocked {
-    /// Since the mark.
-    pub nanos: u64,
+pub(super) struct Measured {
+    pub since_mark: OffProcessor,
     total: u64,
 }
 

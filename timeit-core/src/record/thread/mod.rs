@@ -9,6 +9,7 @@ mod mark;
 mod nest;
 mod open;
 mod position;
+mod preemption;
 mod read;
 mod record;
 mod sections;

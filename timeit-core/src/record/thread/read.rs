@@ -43,9 +43,10 @@ impl Record {
         let read = || {
             let (mark, beat_at, mut counts) =
                 (self.mark.tick(), self.position.waiting_beat(), counts_of(&row));
-            let (now, blocked) = self.mark.measure(self.clock(), self.clock().now());
+            let (now, off) = self.mark.peek(self.clock());
             counts[Count::Ticks as usize] += now.saturating_sub(mark);
-            counts[Count::BlockedNanos as usize] += blocked.map_or(0, |blocked| blocked.nanos);
+            counts[Count::BlockedNanos as usize] += off.nanos;
+            counts[Count::PreemptedNanos as usize] += off.preempted_nanos;
             let began =
                 if row.detail.is_estimated() { beat_at.map(|tick| tick.max(mark)) } else { Some(mark) };
             (self.current() == row).then_some((counts, began.map(|began| began..now)))

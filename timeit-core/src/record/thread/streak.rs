@@ -44,7 +44,7 @@ impl Streak {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Activity {
     Computing,
-    /// The wait may have been only for the heartbeat itself, which took the thread's processor.
+    /// The wait is so short that the row may be mostly computing.
     BriefWait,
     Waiting,
 }

@@ -4,6 +4,7 @@
 //! and after a beat, which gives a share of the streak's time to the row that it fell on.
 
 use super::history::{Event, Kind};
+use super::preemption::OffProcessor;
 use super::record::{Mode, Record};
 use super::streak::{Activity, give_share};
 use crate::record::sys::{Handle, List};
@@ -23,7 +24,13 @@ const WAKING_NANOS: u64 = 200_000;
 struct Span {
     ticks: u64,
     /// `None` if it was not measured.
-    blocked_nanos: Option<u64>,
+    off_processor: Option<OffProcessor>,
+}
+
+impl Span {
+    fn off(self) -> OffProcessor {
+        self.off_processor.unwrap_or_default()
+    }
 }
 
 impl Record {
@@ -160,24 +167,23 @@ impl Record {
     /// Charges a long run, or a streak.
     #[inline(never)]
     fn charge_in_full(&self, now: u64, next: Handle<Row>) {
-        let (row, mark, (now, blocked)) =
+        let (row, mark, (now, measured)) =
             (self.current(), self.mark.tick(), self.mark.measure(self.clock(), now));
-        let whole =
-            Span { ticks: now.saturating_sub(mark), blocked_nanos: blocked.map(|blocked| blocked.nanos) };
-        let known_run = self.mark.advance(now, blocked, || {
+        let off_processor = measured.map(|measured| measured.since_mark);
+        let whole = Span { ticks: now.saturating_sub(mark), off_processor };
+        let known_run = self.mark.advance(now, measured, || {
             let run = match (self.streak.first(), self.position.waiting_beat()) {
                 (None, _) => {
                     self.add_reading(&row.detail, mark, whole.ticks);
                     Some(whole)
                 }
                 (Some(first), None) => {
-                    first.unplaced_ticks.add(whole.ticks);
-                    first.unplaced_blocked_nanos.add(whole.blocked_nanos.unwrap_or(0));
+                    self.leave_for_beats(&first, whole.ticks, whole.off());
                     None
                 }
                 (Some(first), Some(beat_at)) => Some(self.answer_beat(&first, whole, beat_at, now)),
             };
-            row.detail.add(Count::BlockedNanos, run.and_then(|run| run.blocked_nanos).unwrap_or(0));
+            add_off_processor(&row.detail, run.map(Span::off).unwrap_or_default());
             self.set_current(next);
             run
         });
@@ -186,32 +192,54 @@ impl Record {
         }
     }
 
+    /// Leaves a part of a streak for later beats to place. Its preemption is no row's doing, and goes to the
+    /// current one at once, so that no beat makes it look like work or like a wait.
+    fn leave_for_beats(
+        &self,
+        first: &Detail,
+        ticks: u64,
+        OffProcessor { nanos, preempted_nanos }: OffProcessor,
+    ) {
+        let (detail, preempted_ticks) =
+            (self.current().detail, self.clock().rough_ticks(preempted_nanos).min(ticks));
+        detail.add(Count::Ticks, preempted_ticks);
+        add_off_processor(&detail, OffProcessor { nanos: preempted_nanos, preempted_nanos });
+        first.unplaced_ticks.add(ticks - preempted_ticks);
+        first.unplaced_blocked_nanos.add(nanos - preempted_nanos);
+    }
+
     /// Returns the part of the current row's run that came after the beat, which is all that is known of that run.
     fn answer_beat(&self, first: &Detail, whole: Span, beat_at: u64, now: u64) -> Span {
         let (detail, clock, long_run) = (self.current().detail, self.clock(), self.mark.long_run());
-        let ticks = now.saturating_sub(beat_at).min(whole.ticks);
-        let blocked_nanos = whole.blocked_nanos.map(|blocked| blocked.min(clock.rough_nanos(ticks)));
+        let (ticks, off) = (now.saturating_sub(beat_at).min(whole.ticks), whole.off());
+        let nanos = off.nanos.min(clock.rough_nanos(ticks));
+        // A thread waits for a processor after it has woken, so that part is the last.
+        let after = OffProcessor { nanos, preempted_nanos: off.preempted_nanos.min(nanos) };
+        let before = OffProcessor {
+            nanos: off.nanos - after.nanos,
+            preempted_nanos: off.preempted_nanos - after.preempted_nanos,
+        };
         self.add_ticks(&detail, beat_at, ticks);
-        let blocked_after = blocked_nanos.unwrap_or(0);
-        first.unplaced_ticks.add(whole.ticks - ticks);
-        first.unplaced_blocked_nanos.add(whole.blocked_nanos.unwrap_or(0) - blocked_after);
-        let activity = match blocked_after > clock.rough_nanos(ticks) / 2 {
-            true if ticks >= 4 * long_run => Activity::Waiting,
-            true if ticks > long_run / 8 => Activity::BriefWait,
+        self.leave_for_beats(first, whole.ticks - ticks, before);
+        let own_ticks = ticks.saturating_sub(clock.rough_ticks(after.preempted_nanos));
+        let activity = match after.nanos - after.preempted_nanos > clock.rough_nanos(own_ticks) / 2 {
+            true if own_ticks >= 4 * long_run => Activity::Waiting,
+            true if own_ticks > long_run / 8 => Activity::BriefWait,
             _ => Activity::Computing,
         };
         let hit = Some(self.position.beat_row().detail).filter(|hit| hit.is_estimated()).unwrap_or(detail);
         give_share(first, &hit, activity, self.services.heartbeat().period(), clock);
-        Span { ticks, blocked_nanos }
+        Span { ticks, off_processor: whole.off_processor.and(Some(after)) }
     }
 
     /// Notes a run that has just ended among the longest of its row and of the record.
-    fn note_run(&self, row: Handle<Row>, Span { ticks, blocked_nanos }: Span) {
+    fn note_run(&self, row: Handle<Row>, run @ Span { ticks, off_processor }: Span) {
         let is_longest = row.detail.is_longest(ticks);
         if is_longest {
             self.note_longest(row, ticks);
         }
-        let in_poll = if self.tasks.innermost().key == 0 { 0 } else { ticks };
+        let own_ticks = || ticks.saturating_sub(self.clock().rough_ticks(run.off().preempted_nanos)).max(1);
+        let in_poll = if self.tasks.innermost().key == 0 { 0 } else { own_ticks() };
         let sizes = [ticks, in_poll, if is_longest { in_poll } else { 0 }];
         let (kind, hidden_from) = (Kind::Stall, TimerState::all_disabled());
         if ticks >= self.mark.long_run()
@@ -221,7 +249,7 @@ impl Record {
             && let (Some(mut shared), Some(row)) = (self.history.shared.lock(), row_id(&row))
         {
             let (began, origins) = (self.mark.tick() - ticks, List::new());
-            let event = Event { kind, row, began, sizes, hidden_from, blocked_nanos, origins };
+            let event = Event { kind, row, began, sizes, hidden_from, off_processor, origins };
             self.history.keep(&mut shared, event, 0);
         }
     }
@@ -299,4 +327,9 @@ impl Record {
         self.start_clocks();
         self.announce_reset();
     }
+}
+
+fn add_off_processor(detail: &Detail, off: OffProcessor) {
+    detail.add(Count::BlockedNanos, off.nanos);
+    detail.add(Count::PreemptedNanos, off.preempted_nanos);
 }

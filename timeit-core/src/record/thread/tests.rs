@@ -156,8 +156,28 @@ fn blocking_is_told_from_computing_and_long_runs_are_kept() {
     let mut events = Events::default();
     scene.record.read_history(&mut events);
     let stalls = events.iter().filter(|event| event.kind == Kind::Stall);
-    let stalls: Vec<_> = stalls.map(|stall| (stall.began, stall.sizes[0], stall.blocked_nanos)).collect();
+    let stalls: Vec<_> =
+        stalls.map(|stall| (stall.began, stall.sizes[0], stall.off_processor.map(|off| off.nanos))).collect();
     assert_eq!(stalls, [(1, 700_000, Some(0)), (700_001, 2_100_000, Some(2_000_000))]);
+}
+
+#[test]
+fn preemption_in_a_streak_is_never_taken_for_work_or_for_a_wait() {
+    let scene = Scene::with_estimated(&[0, 1]);
+    for beat in 0..400 {
+        scene.run(usize::from(beat % 4 > 0), PERIOD);
+        if beat % 40 == 0 {
+            scene.clock.preempt(PERIOD / 2);
+            scene.beat();
+            scene.clock.preempt(90 * PERIOD);
+        } else {
+            scene.beat();
+        }
+    }
+    scene.run(2, 0);
+    let (ticks, preempted) = (scene.read(Count::Ticks), scene.read(Count::PreemptedNanos));
+    assert_eq!([&preempted, &scene.read(Count::BlockedNanos)], [&[905 * PERIOD, 0, 0]; 2]);
+    assert_eq!([ticks[0] - preempted[0], ticks[1]], [100 * PERIOD, 300 * PERIOD]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ pub enum Need {
     /// It counts ticks, which a snapshot turns into nanoseconds.
     Clock,
     CpuClock,
+    Scheduler,
     Allocator,
     Nothing,
 }
@@ -43,7 +44,9 @@ counts! {
     Temporaries needs Allocator as Temporaries,
     Reallocs needs Allocator as Reallocs,
     Ticks needs Clock as Time,
+    /// All time off the processor. A snapshot takes the preempted part out of it.
     BlockedNanos needs CpuClock as Blocked,
+    PreemptedNanos needs Scheduler as Preempted,
     /// Beats of the heartbeat that fell on the row.
     Beats needs Nothing as Samples,
     /// Runs that were timed exactly.

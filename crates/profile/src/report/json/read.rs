@@ -77,13 +77,14 @@ fn contents(reader: &mut dyn Read, size: u64) -> std::result::Result<String, Err
 
 fn parse(text: &str) -> Result<Profile> {
     let (mut parser, mut reader) = (Parser::new(text), Reader::default());
-    let (mut header, mut rows, fields) = (Header::default(), None, Field::all());
+    let (mut header, mut rows, fields) = (Header::default(), None, Field::saved());
     parser.object(|parser, key| {
         match key {
             "wall_ns" => header.wall_ns = parser.number(key)?,
             "start_unix_ns" => header.start_unix_ns = Some(parser.number(key)?),
             "method" => header.method = parser.string()?.parse().unwrap_or(Method::Mixed),
             "counting_ns" => header.counting_ns = parser.number(key)?,
+            "sampler_ns" => header.sampler_ns = parser.number(key)?,
             "out_of_memory" => header.out_of_memory = parser.flag(key)?,
             "stall_limit" => header.stall_limit = parser.number(key)?,
             "stalls" => header.stalls = parser.list(|parser| reader.event(parser, "stall"))?,

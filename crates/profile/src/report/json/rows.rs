@@ -127,7 +127,7 @@ impl Reader {
         })))
     }
 
-    /// `all` is from `Field::all`.
+    /// `all` is from `Field::saved`.
     pub fn section(&mut self, parser: &mut Parser<'_>, all: &[Field]) -> Result<SavedRow> {
         let (mut parent, mut fields, mut by_thread) = (None, Loaded::default(), Vec::new());
         let place = self.placed(parser, |parser, key| match key {
@@ -160,6 +160,7 @@ impl Reader {
                 "at_ns" => event.at_ns = parser.number(key)?,
                 "time_ns" => event.time_ns = parser.number(key)?,
                 "blocked_ns" => event.blocked_ns = Some(parser.number(key)?),
+                "preempted_ns" => event.preempted_ns = Some(parser.number(key)?),
                 "held_worker" => event.held_worker = parser.flag(key)?,
                 "frees" => event.frees = parser.number(key)?,
                 "freed_bytes" => event.freed_bytes = parser.number(key)?,

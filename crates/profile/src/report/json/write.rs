@@ -8,7 +8,8 @@ use crate::data::{Costs, Event, Figures, Freed, Header, Method, Metric, Node, OR
 use crate::report::fields::{Field, Subject};
 
 pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let (header, fields, out) = (&profile.header, Field::all(), &mut BufWriter::with_capacity(1 << 16, out));
+    let (header, fields, out) =
+        (&profile.header, Field::saved(), &mut BufWriter::with_capacity(1 << 16, out));
     write!(out, "{{{}", top_level(header).fields())?;
     let files = header.files.iter().map(|file| {
         let (root, hash) = (file.root.as_deref().map(Quoted), file.hash.as_deref().map(Quoted));
@@ -46,6 +47,7 @@ fn top_level(header: &Header) -> Object {
         .with_some("start_unix_ns", header.start_unix_ns)
         .with_some("method", (header.method != Method::Probes).then(|| Quoted(header.method.word())))
         .with_some("counting_ns", Some(header.counting_ns).filter(|&nanos| nanos > 0))
+        .with_some("sampler_ns", Some(header.sampler_ns).filter(|&nanos| nanos > 0))
         .with_flag("out_of_memory", header.out_of_memory)
         .with("drop_limit", header.drop_limit)
         .with_some("stall_limit", Some(header.stall_limit).filter(|&limit| limit > 0));
@@ -98,6 +100,7 @@ fn event(event: &Event, has_frees: bool) -> Object {
         .with("path", list(event.path.iter().map(|step| place(Object::default(), step))))
         .with_some("thread_index", event.thread_index)
         .with_some("blocked_ns", event.blocked_ns)
+        .with_some("preempted_ns", event.preempted_ns)
         .with_flag("held_worker", event.held_worker)
         .with_some("frees", has_frees.then_some(event.frees))
         .with_some("freed_bytes", has_frees.then_some(event.freed_bytes))

@@ -17,9 +17,7 @@ pub(super) fn sheets(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         let mut parts: Vec<_> =
             profile.threads().map(|(_, part)| part).filter(|part| !part.is_empty()).collect();
         if table.is_brief {
-            parts.sort_by_key(|part| {
-                Reverse(part.total[Metric::Time].saturating_sub(part.total[Metric::Blocked]))
-            });
+            parts.sort_by_key(|part| Reverse(part.total[Metric::Cpu]));
         }
         parts
     });

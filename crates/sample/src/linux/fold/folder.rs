@@ -5,12 +5,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use timeit_profile::{Builder, Event, Figures, Measured, Method, Metric, NodeId, Profile, UNSAMPLED};
+use timeit_profile::{
+    Builder, Event, Figures, KINDS_OF_WAIT, Measured, Method, Metric, NodeId, Profile, START_AND_EXIT,
+    UNSAMPLED,
+};
 
+use super::calls::{self, Purpose};
 use super::debug_info::{DebugInfo, Function};
+use super::elapsed::{self, Holdups};
 use super::places::{Places, Step};
 use super::source::Sources;
 use super::tree;
+use super::waits::{self, Kinds};
 use crate::code::Code;
 use crate::linux::samples::{Allocated, Sample, Samples, ThreadEntry};
 use crate::linux::stack::{Frame, Image};
@@ -22,9 +28,6 @@ const STALLS: usize = 100;
 const STALLS_OF_A_ROW: usize = 10;
 
 const ALLOCATIONS: [Metric; 3] = [Metric::Allocs, Metric::AllocBytes, Metric::Reallocs];
-
-/// The row of what the kernel and the runtime do around a thread's main function.
-const START_AND_EXIT: &str = "[start and exit]";
 
 pub struct Folder {
     sources: Sources,
@@ -40,6 +43,8 @@ pub struct Folder {
     kernel_threads: HashMap<u32, u32>,
     /// Each with its row and its thread's index.
     stalls: Vec<(NodeId, u32, Samples)>,
+    kinds: Kinds,
+    holdups: Holdups,
     /// The processes in which a sample met selected code.
     pub met_selected: HashSet<u32>,
 }
@@ -54,6 +59,8 @@ impl Folder {
             steps: HashMap::new(),
             threads: HashMap::new(),
             stalls: Vec::new(),
+            kinds: Kinds::default(),
+            holdups: Holdups::default(),
             kernel_threads: HashMap::new(),
             met_selected: HashSet::new(),
         }
@@ -75,13 +82,15 @@ impl Folder {
             let is_selected = steps.iter().any(|step| matches!(step, Step::Selected { .. }));
             self.met_selected.extend(is_selected.then_some(thread.process));
             if steps.iter().any(|step| matches!(step, Step::Counter { is_counting: true })) {
-                self.tree.header.counting_ns += weight.time_ns;
+                self.tree.header.counting_ns += weight.time_ns - weight.preempted_ns;
                 continue;
             }
             // A pool's idle worker, a test harness or a shell waits for no line.
             if is_sleep && stack.has_root && !is_selected {
                 continue;
             }
+            let transfer = stack.call.filter(|_| !is_sleep).and_then(calls::small_transfer);
+            steps.extend(transfer.map(|name| self.places.native(name.into())));
             let Some(row) = tree::row_of(&mut self.tree, &steps, stack.has_root, &mut self.places) else {
                 if !is_sleep {
                     self.add_outside(START_AND_EXIT, &thread, weight);
@@ -89,12 +98,26 @@ impl Folder {
                 continue;
             };
             let thread = self.index_of(&thread);
-            self.tree.add(row, thread, &weight.figures());
+            let mut figures = weight.figures();
+            if is_sleep {
+                let kind = self.kinds.of(&self.tree, row, Purpose::of(stack.call));
+                figures.costs[kind] = weight.blocked_ns;
+                if kind != Metric::Idle {
+                    self.holdups.add(row, thread, weight);
+                }
+            }
+            self.tree.add(row, thread, &figures);
             if let Some(time_ns) = weight.longest_ns {
                 self.stalls.push((row, thread, Samples { time_ns, ..weight }));
             }
         }
         self.keep_longest_stalls();
+    }
+
+    /// Call it when all sleeps have been added as far as they have come, with what the sampler has cost so far.
+    pub fn catch_up(&mut self, sampler_time: Duration) {
+        self.holdups.settle(&mut self.tree);
+        self.tree.header.sampler_ns = sampler_time.as_nanos() as u64;
     }
 
     /// What the runtime allocates around a main function has no row, as with probes.
@@ -173,7 +196,8 @@ impl Folder {
             thread_index: Some(thread),
             path: self.tree.path(row),
             time_ns: run.time_ns,
-            blocked_ns: Some(run.time_ns),
+            blocked_ns: Some(run.time_ns.saturating_sub(run.preempted_ns)),
+            preempted_ns: Some(run.preempted_ns.min(run.time_ns)),
             ..Event::default()
         });
         let mut tree = self.tree.clone().place_closures(&self.places.homes());
@@ -183,10 +207,13 @@ impl Folder {
             start.duration_since(SystemTime::UNIX_EPOCH).ok().map(|it| it.as_nanos() as u64);
         header.method = Method::Sampling;
         header.measured = Measured::default()
-            .with(&[Metric::Samples, Metric::Blocked])
+            .with(&[Metric::Samples, Metric::Blocked, Metric::Preempted, Metric::Elapsed])
+            .with(&KINDS_OF_WAIT)
             .with(if has_allocations { &ALLOCATIONS } else { &[] });
         header.files = self.sources.files();
         (header.stalls, header.stall_limit) = (stalls.collect(), STALLS);
+        waits::count_queueing_as_idle(&mut tree);
+        elapsed::fit_to_wall(&mut tree);
         tree.finish_sampled()
     }
 }

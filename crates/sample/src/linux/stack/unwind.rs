@@ -8,7 +8,7 @@ use super::memory::Memory;
 use super::rule::Rule;
 use super::space::{AddressSpace, Frame};
 use super::symbols::Symbols;
-use crate::linux::cpu::{self, Context};
+use crate::linux::cpu::{self, Call, Context};
 
 /// More than a stack of 8 MiB can have.
 const MOST_FRAMES: usize = 1 << 20;
@@ -29,6 +29,8 @@ pub struct Stack {
     pub has_root: bool,
     /// The stack pointer of the outermost frame.
     pub top: u64,
+    /// The system call that the thread was in, if the tracer found one.
+    pub call: Option<Call>,
 }
 
 /// How an instruction's function is left.
@@ -83,7 +85,7 @@ impl Unwinder {
             switches += usize::from(caller.sp <= at.sp);
             (at, is_return) = (caller, !was_interrupted);
         };
-        Stack { frames, has_root: ends_at_root && !is_guessed, top: at.sp }
+        Stack { frames, has_root: ends_at_root && !is_guessed, top: at.sp, call: None }
     }
 
     /// Whether only the C library is left above these frames. musl's tables do not lead through it.

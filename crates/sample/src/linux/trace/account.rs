@@ -5,6 +5,7 @@
 //! has the time between them. All other time on the processor goes to [`Bursts`].
 
 use super::bursts::Bursts;
+use super::census::Census;
 use super::delays::SharedDelays;
 use super::status::Clocks;
 use crate::linux::samples::{Outbox, Sample, Samples, ThreadEntry};
@@ -36,6 +37,10 @@ pub struct Account {
     sleep: Option<Sleep>,
     delays: SharedDelays,
     recent_ns: f64,
+    /// How many other threads could run at the last tick.
+    company: u32,
+    /// How long we have held it since `counted`, which the scheduler takes for a sleep.
+    held_ns: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -98,8 +103,29 @@ impl Account {
         self.has_slept() && self.recent_ns < BUSY_NS
     }
 
+    /// Takes note of what all threads did at a tick, after the looks of that tick.
+    pub fn note_census(&mut self, census: Census, is_runnable: bool) {
+        self.company = census.runnable.saturating_sub(is_runnable.into());
+        if let (Seen::Asleep, false, Some(Sleep { weight, .. })) =
+            (self.last_seen, is_runnable, &mut self.sleep)
+        {
+            if weight.quiet.watched_ns == 0 {
+                weight.quiet.from_ns = census.quiet_before_ns();
+            }
+            weight.quiet.to_ns = census.quiet_ns;
+            weight.quiet.watched_ns += census.length_ns;
+            weight.company = self.company;
+        }
+    }
+
+    /// The thread stayed stopped for this long after its last sample.
+    pub fn note_held(&mut self, held_ns: u64) {
+        self.held_ns = held_ns;
+    }
+
     fn advance(&mut self, to: Moment, is_running: bool) -> Interval {
-        let interval = Interval::between(self.counted, to, is_running);
+        let mut interval = Interval::between(self.counted, to, is_running);
+        interval.queued_ns += std::mem::take(&mut self.held_ns);
         let decay = (-((interval.running_ns + interval.off_ns) as f64) / HALF_LIFE_NS).exp2();
         self.recent_ns = self.recent_ns * decay + interval.running_ns as f64;
         self.counted = Moment { ns: to.ns.max(self.counted.ns), clocks: to.clocks.or(self.counted.clocks) };
@@ -108,23 +134,29 @@ impl Account {
 
     pub fn add_same_sleep(&mut self, now_ns: u64) {
         let interval = self.advance(Moment { ns: now_ns, ..self.counted }, false);
-        self.prolong_sleep(interval.off_ns);
+        self.prolong_sleep(interval.off_ns, interval.queued_ns);
         if let Some(sleep) = &mut self.sleep {
             sleep.weight.count += 1;
             sleep.seen_ns.1 = sleep.seen_ns.1.max(now_ns);
         }
     }
 
-    /// The wait for a processor after a sleep belongs to the sleep too.
+    /// The wait for a processor after a sleep stays on the line of the sleep, as preemption.
     pub fn add_sleep(&mut self, stack: Option<Stack>, now: Moment, outbox: &mut Outbox) {
         let interval = self.advance(now, false);
         self.bursts.add_time(interval.running_ns);
+        // A wait is counted when it ends, so it may reach back into the sleep before.
+        self.prolong_sleep(0, interval.queued_ns.saturating_sub(interval.off_ns));
         self.end_sleep(outbox);
         self.delays.flush(outbox);
-        let weight = Samples { count: 1, first_ns: Some(interval.start_ns), ..Samples::default() };
+        let weight = self.first_weight(interval.start_ns);
         self.sleep = Some(Sleep { stack, weight, seen_ns: (now.ns, now.ns) });
         self.last_seen = Seen::Asleep;
-        self.prolong_sleep(interval.off_ns);
+        self.prolong_sleep(interval.off_ns, interval.queued_ns);
+    }
+
+    fn first_weight(&self, start_ns: u64) -> Samples {
+        Samples { count: 1, first_ns: Some(start_ns), company: self.company, ..Samples::default() }
     }
 
     /// Takes back a sleep that was only the thread's wait for us.
@@ -145,15 +177,16 @@ impl Account {
         let stopping = Interval::between(look, stop, true);
         let Interval { start_ns, running_ns, off_ns, queued_ns } = self.advance(stop, true);
         let mut slept_ns = off_ns.saturating_sub((stop.ns - look.ns).max(stopping.queued_ns));
+        let mut queued_ns = queued_ns.saturating_sub(stopping.queued_ns);
         if !self.is_asleep() {
-            slept_ns = slept_ns.saturating_sub(queued_ns.saturating_sub(stopping.queued_ns));
+            slept_ns = slept_ns.saturating_sub(std::mem::take(&mut queued_ns));
         }
         let in_a_row = if let Seen::Running(count) = self.last_seen { count } else { 0 };
         self.last_seen = Seen::Running(in_a_row.saturating_add(1));
         if in_a_row == SLEEP_MEMORY {
             self.end_sleep(outbox);
         }
-        let weight = Samples { count: 1, first_ns: Some(start_ns), ..Samples::default() };
+        let weight = self.first_weight(start_ns);
         let mut sample = Sample { thread: self.entry.clone(), stack, weight, is_sleep: false };
         let ran_on = in_a_row > 0 && slept_ns <= SHORTEST_SLEEP_NS + running_ns / 8;
         if ran_on || stop.clocks.is_none() {
@@ -161,15 +194,18 @@ impl Account {
             return self.delays.push(sample, off_ns, outbox);
         }
         let delay_ns = if self.sleep.is_some() { off_ns - slept_ns } else { off_ns };
-        self.prolong_sleep(slept_ns);
-        (sample.weight.time_ns, sample.weight.blocked_ns) = (delay_ns, delay_ns);
+        self.prolong_sleep(slept_ns, queued_ns);
+        (sample.weight.time_ns, sample.weight.preempted_ns) = (delay_ns, delay_ns);
         self.bursts.add_sample(sample, running_ns, spacing_ns, outbox);
     }
 
-    fn prolong_sleep(&mut self, time_ns: u64) {
+    /// `queued_ns` of the sleep's end turned out to be a wait for a processor.
+    fn prolong_sleep(&mut self, time_ns: u64, queued_ns: u64) {
         if let Some(Sleep { weight, .. }) = &mut self.sleep {
             weight.time_ns += time_ns;
-            weight.blocked_ns += time_ns;
+            let preempted_ns = queued_ns.min(weight.blocked_ns + time_ns);
+            weight.blocked_ns = weight.blocked_ns + time_ns - preempted_ns;
+            weight.preempted_ns += preempted_ns;
         }
     }
 
@@ -186,7 +222,7 @@ impl Account {
         if let Some(Sleep { stack: stack @ Some(_), weight, .. }) = &mut self.sleep
             && weight.time_ns > 0
         {
-            let rest = Samples { first_ns: weight.first_ns, ..Samples::default() };
+            let rest = Samples { first_ns: weight.first_ns, company: weight.company, ..Samples::default() };
             let (stack, weight) = (stack.clone(), std::mem::replace(weight, rest));
             outbox.push(Sample { thread: self.entry.clone(), stack, weight, is_sleep: true });
         }
@@ -197,7 +233,7 @@ impl Account {
         let interval = self.advance(now, false);
         self.bursts.add_time(interval.running_ns);
         if self.is_asleep() {
-            self.prolong_sleep(interval.off_ns);
+            self.prolong_sleep(interval.off_ns, interval.queued_ns);
         }
         self.last_seen = Seen::Never;
         self.end_sleep(outbox);

@@ -32,7 +32,7 @@ impl SharedDelays {
         let count = samples.len() as u64;
         for mut sample in samples {
             sample.weight.time_ns += delay_ns / count;
-            sample.weight.blocked_ns += delay_ns / count;
+            sample.weight.preempted_ns += delay_ns / count;
             outbox.push(sample);
         }
     }

@@ -2,6 +2,7 @@
 
 mod account;
 mod bursts;
+mod census;
 mod control;
 mod delays;
 mod finisher;

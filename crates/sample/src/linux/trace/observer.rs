@@ -1,6 +1,6 @@
 //! Finds out where one thread is: it reads a sleeping one where it lies, and stops a running one.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::ptrace;
@@ -46,7 +46,9 @@ struct Request {
 pub struct Capture {
     request: Request,
     stop: Moment,
+    held_ns: u64,
     verdict: Verdict,
+    call: Option<Call>,
     stack: Unwinding,
 }
 
@@ -73,6 +75,11 @@ impl Observer {
 
     pub fn is_awaited_running(&self) -> bool {
         matches!(self.awaited, Some(Request { state: State::Running, .. }))
+    }
+
+    /// Whether it was on a processor or waiting for one, when it was last looked at.
+    pub fn is_runnable(&self) -> bool {
+        self.awaited.map_or(!self.account.is_asleep(), |request| matches!(request.state, State::Running))
     }
 
     /// A thread of which nothing can be learnt is taken to be running, so that it is stopped and asked.
@@ -132,7 +139,8 @@ impl Observer {
             State::Asleep(Some(position)) => {
                 let call = position.call.zip(look.clocks);
                 self.last_call = call.map(|(call, clocks)| (call, Instant::now(), clocks));
-                let stack = self.sleeping_stack(position, shared);
+                let stack =
+                    self.sleeping_stack(position, shared).map(|stack| Stack { call: position.call, ..stack });
                 let now = self.now(shared);
                 // If it has woken, its stack changed while it was read.
                 if now.clocks != look.clocks {
@@ -205,13 +213,14 @@ impl Observer {
             }
             _ => Unwinding::Done(self.unwind(None, at, shared)),
         };
-        Some(Capture { request, stop, verdict, stack })
+        let call = cpu::ending_call(thread, registers).map(|(call, _)| call);
+        Some(Capture { request, stop, held_ns: shared.now_ns() - stop.ns, verdict, call, stack })
     }
 
     /// Counts a capture, once the thread is on its way again. `is_new` if it has not left its first frame.
     /// Returns the number of frames.
     pub fn count_stop(&mut self, capture: Capture, is_new: bool, shared: &mut Shared) -> usize {
-        let Capture { request, stop, verdict, stack } = capture;
+        let Capture { request, stop, held_ns, verdict, call, stack } = capture;
         let mut stack = match stack {
             Unwinding::Later(memory, at) => self.unwind(Some(memory), *at, shared),
             Unwinding::Done(stack) => stack,
@@ -222,6 +231,7 @@ impl Observer {
             Some(stack) if is_new => *stack = outside_any_function(),
             _ => {}
         }
+        let stack = stack.map(|stack| Stack { call, ..stack });
         self.follow_name(shared);
         shared.summary.lacks_clocks |= stop.clocks.is_none();
         let (outbox, frames) = (&mut shared.outbox, stack.as_ref().map_or(0, |stack| stack.frames.len()));
@@ -229,6 +239,10 @@ impl Observer {
             Verdict::Waiting => self.account.add_sleep(stack, stop, outbox),
             _ => self.account.add_running(stack, (request.look, stop), request.tick.spacing_ns, outbox),
         }
+        self.account.note_held(held_ns);
+        // The census of its tick came before this sleep was known.
+        self.account.note_census(shared.census, matches!(request.state, State::Running));
+        shared.summary.sampler_time += Duration::from_nanos(shared.now_ns().saturating_sub(request.tick.ns));
         frames
     }
 

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use nix::unistd::Pid;
 
 use super::bursts::Groups;
+use super::census::Census;
 use super::names::Names;
 use super::status;
 use crate::linux::log::Log;
@@ -20,6 +21,8 @@ pub struct Shared {
     pub unwinder: Unwinder,
     pub names: Names,
     pub groups: Groups,
+    /// That of the last tick.
+    pub census: Census,
     pub log: Log,
     pub summary: Summary,
     /// The tracer's clock starts here. It is moved on after a time in which nothing was traced.
@@ -30,6 +33,8 @@ pub struct Shared {
 pub struct Summary {
     /// How long anything was traced.
     pub wall: Duration,
+    /// How long threads were stopped, or may have waited for the tracer's processor.
+    pub sampler_time: Duration,
     /// The programs that were to be run, and whether any of them was.
     pub expected: BTreeSet<PathBuf>,
     pub ran_expected: bool,
@@ -54,8 +59,8 @@ pub struct Process {
 
 impl Shared {
     pub fn new(outbox: Outbox, log: Log) -> Self {
-        let (processes, unwinder, names, groups, summary) = Default::default();
-        Self { processes, outbox, unwinder, names, groups, log, summary, epoch: Instant::now() }
+        let (processes, unwinder, names, groups, census, summary) = Default::default();
+        Self { processes, outbox, unwinder, names, groups, census, log, summary, epoch: Instant::now() }
     }
 
     pub fn now_ns(&self) -> u64 {

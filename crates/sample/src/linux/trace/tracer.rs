@@ -141,6 +141,7 @@ impl Tracer {
             let is_idle = self.look(id, tick);
             self.turns.put_back(id, is_idle);
         }
+        self.take_census(start);
         // This comes after the looks, since reading the tracer's own clock may cost it the processor.
         self.pace.tick(start, processor_time());
         self.pace.spent(self.now() - start);
@@ -151,6 +152,15 @@ impl Tracer {
         match has_room {
             true => self.save_if_due(start),
             false => self.shared.log.count("ticks left out while the queue of samples was full"),
+        }
+    }
+
+    fn take_census(&mut self, now: Duration) {
+        let observers = self.threads.values().filter_map(|thread| thread.observer.as_ref());
+        let runnable = observers.filter(|observer| observer.is_runnable()).count();
+        self.shared.census = self.shared.census.next(now.as_nanos() as u64, runnable as u32);
+        for observer in self.threads.values_mut().filter_map(|thread| thread.observer.as_mut()) {
+            observer.account.note_census(self.shared.census, observer.is_runnable());
         }
     }
 
@@ -178,7 +188,7 @@ impl Tracer {
             self.last_save = now;
             let observers = self.threads.values_mut().filter_map(|thread| thread.observer.as_mut());
             observers.for_each(|observer| observer.account.flush(&mut self.shared.outbox));
-            self.shared.outbox.ask_to_save(now);
+            self.shared.outbox.ask_to_save(now, self.shared.summary.sampler_time.min(processor_time()));
         }
     }
 
@@ -375,7 +385,9 @@ impl Tracer {
             }
         }
         self.threads.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.forget(id));
-        let Shared { mut outbox, mut groups, mut log, summary, .. } = self.shared;
+        let Shared { mut outbox, mut groups, mut log, mut summary, .. } = self.shared;
+        // On a busy machine most of a stop is the wait for a processor, which is not our doing.
+        summary.sampler_time = summary.sampler_time.min(processor_time());
         groups.divide(true, &mut outbox);
         log.note(format_args!("traced for {:?}, which took the tracer {:?}", summary.wall, processor_time()));
         log.write_totals();

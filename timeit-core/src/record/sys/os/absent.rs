@@ -83,3 +83,24 @@ impl CpuClock {
         None
     }
 }
+
+/// Only Linux tells why a thread was off the processor.
+pub struct Scheduler;
+
+impl Scheduler {
+    pub const EXISTS: bool = false;
+
+    pub const fn none() -> Self {
+        Self
+    }
+
+    pub fn adopt(&self) {}
+
+    pub fn waits_of_this_thread() -> Option<u64> {
+        None
+    }
+
+    pub fn queued_nanos(&self) -> Option<u64> {
+        None
+    }
+}

@@ -15,7 +15,8 @@ import { weightsOf } from "./weights.js";
 /** @import { Selection } from "./store.js" */
 
 const ALWAYS_DETAILED = ["calls", "time", "self-time"];
-const DETAILED_UNLESS_ZERO = "blocked wait longest allocs alloc reallocs temporaries live peak".split(" ");
+const DETAILED_UNLESS_ZERO = `blocked lock sleep io idle preempted wait longest
+  allocs alloc reallocs temporaries live peak`.split(/\s+/);
 
 /** @param {[string, string, string?][]} figures Each with its name, its text and its help. */
 function figureList(figures, attributes = {}) {
@@ -55,7 +56,7 @@ function comparedList(figures, entry, profile) {
   }));
   /** @type {[string, string][]} */
   const costs = changes
-    .filter(({ change, metric }) => change.old + change.now > 0 && metric !== "running_ns")
+    .filter(({ change, metric }) => change.old + change.now > 0 && !["cpu_ns", "active_ns"].includes(metric))
     .map(({ column, change, format }) => [column, describeChange(change, format)]);
   costs.splice(1, 0, ["self", describeChange(changeOf(figures, entry, "own", "time_ns"), formatTime)]);
   const calls = divided(figures.old?.calls[entry] ?? 0, figures.calls[entry])

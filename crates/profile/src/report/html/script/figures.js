@@ -4,9 +4,9 @@ import { data, places } from "./data.js";
 
 /**
  * The costs that add up the tree. `waiting` is the wait, made to add up so that it can be a weight,
- * `running_ns` is the time that was not blocked, and `variance` is that of a sampled time.
+ * and `variance` is that of a sampled time.
  */
-export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "running_ns", "waiting", "variance"];
+export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "waiting", "variance"];
 
 /**
  * @typedef {string} Metric One of those.

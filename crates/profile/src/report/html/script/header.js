@@ -20,7 +20,7 @@ export function threadFilter(store) {
   parts.thread.forEach((thread, part) => {
     const sum = sums.get(thread) ?? { time: 0, blocked: 0 };
     sum.time += parts.figures.time_ns?.[part] ?? 0;
-    sum.blocked += parts.figures.blocked_ns?.[part] ?? 0;
+    sum.blocked += (parts.figures.blocked_ns?.[part] ?? 0) + (parts.figures.preempted_ns?.[part] ?? 0);
     sums.set(thread, sum);
   });
   const select = el("select", {}, el("option", { value: ALL_THREADS }, "all"));

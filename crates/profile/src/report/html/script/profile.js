@@ -60,11 +60,6 @@ export class Profile extends Figures {
     this.#link();
     this.#shareOutWait();
     if (this.wait.some(Boolean)) this.measured.add("waiting");
-    if (this.has("blocked_ns")) {
-      this.measured.add("running_ns");
-      const { time_ns, blocked_ns, running_ns } = this.own;
-      for (let row = 0; row < count; row++) running_ns[row] = Math.max(0, time_ns[row] - blocked_ns[row]);
-    }
     /** The sum of all rows. */
     this.timed = /** @type {Record<Metric, number>} */ ({});
     /** What shares are of, which includes the memory of untimed code. */

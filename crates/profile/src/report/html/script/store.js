@@ -49,7 +49,7 @@ export class Store {
   merged = new Profile(ALL_THREADS);
   profile = this.merged;
   /** Threads that sit idle would bury the busy ones. */
-  defaultWeight = WEIGHTS.find(({ metric }) => metric === "running_ns" && data.is_mostly_idle) ?? WEIGHTS[0];
+  defaultWeight = WEIGHTS.find(({ metric }) => metric === "cpu_ns" && data.is_mostly_idle) ?? WEIGHTS[0];
   weight = this.defaultWeight;
   /** @type {Search | undefined} */
   search;

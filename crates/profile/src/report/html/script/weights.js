@@ -9,26 +9,19 @@ import { formatBytes, formatCount, formatTime } from "./units.js";
 
 const FORMATS = { time: formatTime, bytes: formatBytes, count: formatCount };
 
-/** @type {Weight[]} */
-const SAVED_COSTS = data.rules.costs.map((cost) => ({ ...cost, format: FORMATS[cost.unit] }));
+/**
+ * Those that have columns of their own, with and without the rows below.
+ * @type {Weight[]}
+ */
+export const COSTS = data.rules.costs.map((cost) => ({ ...cost, format: FORMATS[cost.unit] }));
 const [TIME, ...OTHER_WEIGHTS] = data.rules.weights.flatMap((name) =>
-  SAVED_COSTS.filter(({ metric }) => metric === name),
+  COSTS.filter(({ metric }) => metric === name),
 );
-const RUNNING = {
-  ...TIME,
-  metric: "running_ns",
-  column: "running",
-  word: "running time",
-  meaning: "Time on the processor",
-};
 const WAITING = { ...TIME, metric: "waiting", column: "wait", word: "wait" };
 const ofStyle = (/** @type {Cost["style"]} */ wanted) =>
   OTHER_WEIGHTS.filter(({ style }) => style === wanted);
 
-/** Those that have columns of their own, with and without the rows below. */
-export const COSTS = [...SAVED_COSTS, RUNNING];
-
-export const WEIGHTS = [TIME, RUNNING, ...ofStyle("time"), WAITING, ...ofStyle("memory")];
+export const WEIGHTS = [TIME, ...ofStyle("time"), WAITING, ...ofStyle("memory")];
 
 /**
  * Those that the profile measured. A comparison has those of both sides, except the wait, which does not add up.

@@ -67,7 +67,8 @@ impl Script {
         let mut totals = Totals::new();
         for Sample { stack, weight, .. } in self.samples() {
             let total = totals.entry(stack.map_or(UNMET, |stack| stack.top)).or_default();
-            *total = (total.0 + weight.time_ns - weight.blocked_ns, total.1 + weight.blocked_ns);
+            let off_ns = weight.blocked_ns + weight.preempted_ns;
+            *total = (total.0 + weight.time_ns - off_ns, total.1 + off_ns);
         }
         totals
             .into_iter()
@@ -88,6 +89,35 @@ fn a_steady_threads_sample_has_the_time_since_the_last_and_a_share_of_preemption
     thread.passes(200, 9000, 0).is_running_on(3);
     thread.passes(300, 0, 0).is_running_on(4);
     assert_eq!(thread.totals(), [(1, (250, 0)), (2, (100, 3000)), (3, (200, 3000)), (4, (300, 3000))].into());
+}
+
+/// The blocked and the preempted time of all samples.
+fn time_off(thread: Script) -> (u64, u64) {
+    let weights = thread.samples().into_iter().map(|sample| sample.weight);
+    weights
+        .fold((0, 0), |sum, weight| (sum.0 + weight.blocked_ns / MICRO, sum.1 + weight.preempted_ns / MICRO))
+}
+
+#[test]
+fn the_wait_for_a_processor_after_a_sleep_is_preemption_though_it_is_told_late() {
+    let mut thread = Script::new();
+    (0..5).for_each(|_| thread.passes(0, 0, 1000).is_asleep_on(1));
+    // It woke after the second look.
+    thread.now.clocks.as_mut().unwrap().queued_ns += 3000 * MICRO;
+    thread.passes(250, 500, 0).is_running_on(2);
+    assert_eq!(time_off(thread), (2000, 3500));
+}
+
+#[test]
+fn the_time_for_which_we_hold_a_thread_does_not_prolong_its_last_sleep() {
+    let mut thread = Script::new();
+    thread.passes(0, 0, 1000).is_asleep_on(1);
+    thread.passes(250, 0, 0).is_running_on(2);
+    for _ in 0..4 {
+        thread.account.note_held(9000 * MICRO);
+        thread.passes(250, 0, 9000).is_running_on(2);
+    }
+    assert_eq!(time_off(thread), (1000, 36_000));
 }
 
 #[test]
@@ -158,7 +188,8 @@ fn processor_time_adds_up_to_the_clock_whatever_the_looks_find() {
         }
         let running_ns = thread.now.clocks.unwrap().running_ns;
         let samples = thread.samples();
-        let on_processor = |sample: &Sample| sample.weight.time_ns - sample.weight.blocked_ns;
+        let on_processor =
+            |sample: &Sample| sample.weight.time_ns - sample.weight.blocked_ns - sample.weight.preempted_ns;
         assert_eq!(samples.iter().map(on_processor).sum::<u64>(), running_ns, "seed {seed}");
         assert!(samples.iter().all(|sample| !sample.is_sleep || on_processor(sample) == 0));
     }

@@ -7,6 +7,8 @@ pub mod interrupts;
 mod isolation;
 mod pages;
 mod process;
+#[cfg(target_os = "linux")]
+mod scheduler;
 mod signals;
 mod streams;
 mod threads;
@@ -18,10 +20,12 @@ pub use pages::{map, unmap};
 pub use process::{
     add_named_mapping, at_exit, at_fork, current_folder, keep_loaded, own_file, variable, with_variable,
 };
+#[cfg(target_os = "linux")]
+pub use scheduler::Scheduler;
 pub use signals::{defer_handlers, is_surely_in_signal_handler, may_be_in_signal_handler};
 pub use streams::{terminal_width, write_stderr};
 pub use threads::{CpuClock, ThreadEnd, prepare_for_threads, spawn, wake_on_time, with_thread_name};
 
-#[cfg(not(target_os = "linux"))]
-pub use super::absent::in_a_copy_of_the_process;
 pub use super::absent::{PAGE, aftermath, enable_colour};
+#[cfg(not(target_os = "linux"))]
+pub use super::absent::{Scheduler, in_a_copy_of_the_process};

@@ -12,6 +12,6 @@ pub use streams::{enable_colour, terminal_width, write_stderr};
 pub use threads::{KeptError, spawn, with_thread_name};
 
 pub use super::absent::{
-    CpuClock, PAGE, add_named_mapping, at_fork, defer_handlers, in_a_copy_of_the_process,
+    CpuClock, PAGE, Scheduler, add_named_mapping, at_fork, defer_handlers, in_a_copy_of_the_process,
     is_surely_in_signal_handler, map, may_be_in_signal_handler, prepare_for_threads, unmap, wake_on_time,
 };
