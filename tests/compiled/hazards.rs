@@ -46,8 +46,13 @@ fn a_program_that_is_interrupted_reports_and_dies_of_its_signal() {
         let file = format!("{place}.json");
         (HOST.command(&[("HAZARD", place), ("TIMEIT_OUTPUT", &file)]).spawn().unwrap(), signal, file)
     };
-    for (mut child, signal, file) in
-        [("signal in malloc", 2), ("signal in recorder", 15), ("signal in sleep", 15)].map(start)
+    for (mut child, signal, file) in [
+        ("signal in malloc", 2),
+        ("signal in recorder", 15),
+        ("signal beside recorder", 15),
+        ("signal in sleep", 15),
+    ]
+    .map(start)
     {
         assert_eq!(child.wait().unwrap().signal(), Some(signal), "{file}");
         assert!(calls(&Profile::load(HOST.path(&file)).unwrap(), "work") > 1, "{file}");

@@ -28,6 +28,8 @@ pub(crate) use runtime::{
     Entry, MeasureRecord, Part, Reading, Setup, is_any_lock_held, is_forked_child, load, read, reset,
     set_drop_limit, set_enabled, start,
 };
+#[cfg(all(target_os = "linux", feature = "enabled"))]
+pub(crate) use runtime::{holding_all_locks, release_all_locks};
 pub(crate) use sys::memory::{has_run_out, release_reserve};
 pub(crate) use sys::{OnceCell, Scale, is_holding_a_lock, os};
 pub use thread::NestLayout;

@@ -37,7 +37,13 @@ fn report_safely(may_be_in_handler: bool) {
         }
         SESSION.make_final(Duration::ZERO);
     } else if may_be_in_handler {
-        return report_in_a_copy(&settings, &|| record::read(None), "exit was called from a signal handler");
+        SESSION.make_final(PATIENCE);
+        return report_in_a_copy(
+            &settings,
+            || !record::is_any_lock_held(),
+            &|| record::read(None),
+            "exit was called from a signal handler",
+        );
     } else if allocator_answers() {
         SESSION.make_final(LONGEST_SAVE);
     } else {

@@ -60,8 +60,16 @@ fn report() {
     let settings = settings::get();
     if record::start() && is_wanted(&settings) {
         record::release_reserve();
+        SESSION.make_final(PATIENCE);
         // A copy of the process could not tell how long the open rows of its other threads have been blocked.
         let reading = Cell::new(record::read(None));
-        report_in_a_copy(&settings, &|| reading.take(), "a signal ended the program");
+        let unlock = || {
+            // SAFETY: the copy is of this thread, and is made while it holds them.
+            unsafe { record::release_all_locks() };
+            true
+        };
+        record::holding_all_locks(|| {
+            report_in_a_copy(&settings, unlock, &|| reading.take(), "a signal ended the program")
+        });
     }
 }

@@ -39,27 +39,31 @@ pub(super) fn report(settings: &Settings, reading: Option<Reading>, process: u32
 }
 
 /// For a signal handler, which may have interrupted `malloc` or the recorder halfway through a change.
-pub(super) fn report_in_a_copy(settings: &Settings, read: &dyn Fn() -> Option<Reading>, occasion: &str) {
-    SESSION.make_final(PATIENCE);
+/// The copy first calls `can_use_recorder`, and another is made if it cannot.
+pub(super) fn report_in_a_copy(
+    settings: &Settings,
+    can_use_recorder: fn() -> bool,
+    read: &dyn Fn() -> Option<Reading>,
+    occasion: &str,
+) {
+    let is_usable = || {
+        if !can_use_recorder() {
+            return false;
+        }
+        // SAFETY: this is the copy, and a report frees only what it has allocated itself.
+        unsafe { record::divert_allocations() };
+        // This hangs if the allocator is not a counting one, and is locked.
+        try_allocator();
+        true
+    };
     let process = std::process::id();
     let work = || _ = std::panic::catch_unwind(AssertUnwindSafe(|| report(settings, read(), process)));
-    if !os::in_a_copy_of_the_process(prepare_copy, &work) {
+    if !os::in_a_copy_of_the_process(&is_usable, &work) {
         say(format_args!(
             "there is no report, since {occasion} while the allocator or the profiler may have been in use; \
              TIMEIT_EVERY saves files before then"
         ));
     }
-}
-
-/// Tells whether the copy can make a report. It hangs if the allocator is not a counting one, and is locked.
-fn prepare_copy() -> bool {
-    if record::is_any_lock_held() {
-        return false;
-    }
-    // SAFETY: this is the copy, and a report frees only what it has allocated itself.
-    unsafe { record::divert_allocations() };
-    try_allocator();
-    true
 }
 
 /// Takes two blocks, since a small one may come from a cache that needs no lock.

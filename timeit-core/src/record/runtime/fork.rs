@@ -42,6 +42,16 @@ pub fn is_any_lock_held() -> bool {
             .is_none_or(|records| records.iter().any(|record| record.is_history_locked()))
 }
 
+/// Keeps other threads out of the recorder during `work`, so that a copy of the process finds it whole.
+#[cfg(all(target_os = "linux", feature = "enabled"))]
+pub fn holding_all_locks<T>(work: impl FnOnce() -> T) -> T {
+    hold_all();
+    let value = work();
+    // SAFETY: `hold_all` has just run.
+    unsafe { release_all() };
+    value
+}
+
 extern "C" fn hold_all() {
     HOLDS_ALL.set(!is_holding_a_lock());
     if HOLDS_ALL.get() {
@@ -49,7 +59,9 @@ extern "C" fn hold_all() {
     }
 }
 
-unsafe extern "C" fn release_all() {
+/// # Safety
+/// This thread, or the one that it is a copy of, must have asked for all the locks and not yet released them.
+pub unsafe extern "C" fn release_all() {
     if HOLDS_ALL.get() {
         // SAFETY: `hold_all` ran on this thread.
         unsafe { RawLock::release_all(raw_locks()) }

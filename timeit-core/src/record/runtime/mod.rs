@@ -10,6 +10,8 @@ mod tally;
 mod threads;
 
 pub(crate) use accounts::Part;
+#[cfg(all(target_os = "linux", feature = "enabled"))]
+pub(crate) use fork::{holding_all_locks, release_all as release_all_locks};
 pub(crate) use fork::{is_any_lock_held, is_forked_child};
 pub(crate) use load::load;
 pub(crate) use reading::{MeasureRecord, Reading, read, reset, set_drop_limit, set_enabled};

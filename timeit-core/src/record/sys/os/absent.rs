@@ -52,7 +52,7 @@ pub fn defer_handlers(work: impl FnOnce()) {
 }
 
 /// Only Linux can fork without running the program's fork handlers.
-pub fn in_a_copy_of_the_process(_is_usable: fn() -> bool, _work: &dyn Fn()) -> bool {
+pub fn in_a_copy_of_the_process(_is_usable: &dyn Fn() -> bool, _work: &dyn Fn()) -> bool {
     false
 }
 

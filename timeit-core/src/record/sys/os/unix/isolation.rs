@@ -15,13 +15,13 @@ const ATTEMPTS: u32 = 20;
 const TRY_AGAIN: c_int = 75;
 
 struct Job<'a> {
-    is_usable: fn() -> bool,
+    is_usable: &'a dyn Fn() -> bool,
     work: &'a dyn Fn(),
 }
 
 /// Tells whether `work` ran to its end, which it has not if no copy can be made. The copy has only this
 /// thread, and any lock may be held in it. It first calls `is_usable`, which may hang too.
-pub fn in_a_copy_of_the_process(is_usable: fn() -> bool, work: &dyn Fn()) -> bool {
+pub fn in_a_copy_of_the_process(is_usable: &dyn Fn() -> bool, work: &dyn Fn()) -> bool {
     for _ in 0..ATTEMPTS {
         match run(&Job { is_usable, work }) {
             Some(TRY_AGAIN) => std::thread::sleep(Duration::from_millis(2)),
