@@ -45,7 +45,7 @@ impl Memory {
         Self { thread, files, start: 0, fetched: Vec::new() }
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, target_env = "gnu"))]
     pub fn of(process: Pid) -> Self {
         Self::new(process, Arc::new(OpenFiles::of(process)))
     }

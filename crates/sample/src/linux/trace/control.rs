@@ -127,7 +127,7 @@ pub fn has_shared_signal(thread: Pid) -> bool {
         let count =
             libc::ptrace(libc::PTRACE_PEEKSIGINFO, thread.as_raw(), &raw const peek, &raw mut signals);
         if count > 0 {
-            libc::ptrace(libc::PTRACE_GETSIGMASK, thread.as_raw(), size_of::<u64>(), &raw mut blocked);
+            libc::ptrace(libc::PTRACE_GETSIGMASK as _, thread.as_raw(), size_of::<u64>(), &raw mut blocked);
         }
         signals[..count.max(0) as usize].iter().any(|signal| blocked >> (signal.si_signo - 1) & 1 == 0)
     }
