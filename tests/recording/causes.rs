@@ -27,6 +27,8 @@ fn a_sleep_is_blocked_time_and_computing_is_not() {
     let profile = profile_of(both);
     let computing = only(&profile, "compute(20);");
     assert_about_or_over(nanos(computing, Metric::Cpu), 20);
+    // However busy the machine is, at most a page fault blocks it.
+    assert!(nanos(computing, Metric::Blocked) < computing.time() / 2);
     assert_about_or_over(nanos(only(&profile, "sleep(30);"), Metric::Blocked), 25);
     assert!(
         nanos(only(&profile, "both"), Metric::Blocked)

@@ -4,6 +4,7 @@ mod causes;
 mod clock;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod coroutines;
+mod findings;
 mod items;
 mod memory;
 mod rows;

@@ -98,7 +98,7 @@ fn the_header_warns_when_probes_take_much_of_the_time() {
 /// Any kinds, flags and figures, as a damaged file may have.
 fn odd_profile(random: &mut fastrand::Rng) -> Profile {
     const FIGURES: &str = "calls first_ns self_ns time_ns wait_ns allocs alloc_bytes frees freed_bytes live_bytes peak_bytes \
-                           samples probe_ns blocked_ns reallocs temporaries longest_ns";
+                           samples probe_ns blocked_ns preempted_ns elapsed_ns lock_ns idle_ns reallocs temporaries longest_ns";
     let number = |random: &mut fastrand::Rng| [0, 1, 5000, 90 * MS, u64::MAX][random.usize(..5)];
     let pick =
         |random: &mut fastrand::Rng, words: &'static str| random.choice(words.split(' ').collect::<Vec<_>>());
@@ -114,11 +114,12 @@ fn odd_profile(random: &mut fastrand::Rng) -> Profile {
             pick(random, "fused sampled truncated overflow none none").unwrap(): true,
         });
         figures.iter().for_each(|&name| row[name] = number(random).into());
+        row["by_thread"] = json!({random.u8(..2).to_string(): row.clone()});
         rows.push(row);
     }
     let mut file = json!({
         "format": "timeit-profile", "version": 2, "method": pick(random, "probes sampling sampling+counts"),
-        "wall_ns": number(random), "threads": [{"name": "main"}], "sections": rows,
+        "wall_ns": number(random), "threads": [{"name": "main"}, {"name": "other"}], "sections": rows,
     });
     file["stalls"] = json!([stall(&file, rows.len() - 1, 90, true)]);
     opened(&file)

@@ -135,3 +135,59 @@ fn a_merge_with_a_profile_that_timed_no_calls_has_no_percentiles() {
     let older = crate::sketch(&[(0, "fn main()", 1, 1, 0), (1, "fn usual()", 1, 90, 0)]);
     assert!(opened(&causes()).merge(&older).rows().all(|row| row.p50().is_none()));
 }
+
+#[test]
+fn the_times_add_up_and_a_merge_with_an_older_file_counts_preemption_as_blocking() {
+    let run = |figures| opened(&detailed(&[(0, "fn main()", 1, 100, 0)], &[(0, figures)]));
+    let newer = run(json!({"blocked_ns": 30 * MS, "idle_ns": 20 * MS, "preempted_ns": 10 * MS}));
+    let millis = |profile: &Profile| {
+        [Metric::Blocked, Metric::Preempted, Metric::Cpu, Metric::Active]
+            .map(|it| Some(profile.total(it)? / MS))
+    };
+    assert_eq!(millis(&newer), [30, 10, 60, 70].map(Some));
+    assert!(
+        written(&newer, Format::Csv).contains(",cpu_ns") && !written(&newer, Format::Json).contains("cpu_ns")
+    );
+    assert_eq!(millis(&newer.merge(&run(json!({"blocked_ns": 5 * MS})))), [Some(45), None, Some(155), None]);
+}
+
+#[test]
+fn a_brace_whose_short_drops_add_up_is_in_every_view() {
+    let profile = |millis| {
+        let rows = [(0, "fn main()", 1, 100, 0), (1, "} drop guard", 5_000_000, millis, 0)];
+        opened(&detailed(&rows, &[(1, json!({"kind": "drop", "probe_ns": 4 * MS}))]))
+    };
+    for view in [View::Tree, View::Hot, View::Flat, View::Callers] {
+        let is_shown = |millis| profile(millis).table().view(view).to_string().contains("drop guard");
+        assert_eq!([5, 400].map(is_shown), [false, true], "{view}");
+    }
+}
+
+#[test]
+fn the_hot_view_by_wait_leads_with_the_await_itself() {
+    let rows = [
+        (0, "fn serve()", 1, 9, 0),
+        (1, "fetch().await;", 1, 0, 0),
+        (2, "fn fetch()", 1, 0, 0),
+        (3, "read().await;", 1, 0, 0),
+    ];
+    let waits: Vec<_> = (0..4).map(|index| (index, json!({"wait_ns": 50 * MS}))).collect();
+    let table = words(
+        opened(&detailed(&rows, &waits))
+            .table()
+            .view(View::Hot)
+            .sort_by(SortBy::Wait)
+            .columns([Column::Wait]),
+    );
+    assert_eq!(table[3..5], ["read().await; app.rs:4 50.0ms", "fn serve() app.rs:1 0"]);
+}
+
+#[test]
+fn the_drops_view_suggests_origins_only_if_they_are_off() {
+    let suggests = |figures| {
+        let mut file = detailed(&[(0, "fn main()", 1, 9, 0)], &[(0, figures)]);
+        file["drops"] = json!([stall(&file, 0, 5, false)]);
+        opened(&file).table().view(View::Drops).to_string().contains("TIMEIT_MEMORY=origins")
+    };
+    assert_eq!([json!({}), json!({"live_bytes": 1, "peak_bytes": 1})].map(suggests), [true, false]);
+}

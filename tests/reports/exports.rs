@@ -76,6 +76,24 @@ fn inferno_reads_every_folded_line() {
 }
 
 #[test]
+fn markdown_puts_what_looks_like_an_emoji_in_a_code_span() {
+    let text = "`std::thread::sleep(a::b, c:+1:d)";
+    let (markdown, mut shown, mut code) =
+        (written(&sketch(&[(0, text, 1, 1, 0)]), Format::Markdown), String::new(), Vec::new());
+    for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES) {
+        match event {
+            Event::Text(part) => shown += &part,
+            Event::Code(part) => {
+                shown += &part;
+                code.push(part.to_string());
+            }
+            _ => {}
+        }
+    }
+    assert!(shown.contains(text) && code == ["std::thread::sleep", "c:+1:d"], "{markdown}");
+}
+
+#[test]
 fn markdown_renders_each_text_as_it_was_written() {
     let markdown = written(&awkward(), Format::Markdown);
     let (mut rows, mut shown) = (0, String::new());

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use timeit_core::{Format, Kind, Method, Metric, Profile, View};
-use timeit_profile::{Builder, Figures, Flags, Header, Measured, Place, merge_side_by_side, with_counts};
+use timeit_core::{Column, Format, Kind, Method, Metric, Profile, View};
+use timeit_profile::{
+    Builder, Figures, Flags, Header, KINDS_OF_WAIT, Measured, Place, merge_side_by_side, with_counts,
+};
 
 use crate::{load, sketch, words, written};
 
@@ -176,32 +178,96 @@ fn tables_rank_the_users_lines_and_name_the_native_function() {
         [View::Source, View::Flat, View::Callers, View::Threads, View::Allocs, View::Drops, View::Stalls]
     {
         let table = profile.table().view(view).to_string();
-        assert!(table.contains("by sampling, 1,000 samples") && !table.contains("calls"), "{table}");
+        assert!(
+            table.contains("by sampling, 1,000 samples")
+                && !table.replace("adds calls", "").contains("calls"),
+            "{table}"
+        );
     }
 }
 
-#[test]
-fn hundreds_of_idle_threads_do_not_bury_the_busy_one() {
+/// Threads, each with one line: its text, its milliseconds, those of them on the processor and on the clock, and the kind of the rest.
+fn threads(lines: &[(&str, [u64; 3], Metric)]) -> Profile {
     let mut profile = builder(0);
-    (profile.header.wall_ns, profile.header.threads) = (1_000_000_000, Vec::new());
-    let mut add = |line, text, millis, blocked| {
-        let thread = profile.header.threads.len() as u32;
-        profile.header.threads.push("pool".into());
+    let measured = profile.header.measured.with(&KINDS_OF_WAIT).with(&[Metric::Preempted, Metric::Elapsed]);
+    (profile.header.measured, profile.header.threads) = (measured, vec!["pool".into(); lines.len()]);
+    profile.header.wall_ns = lines.iter().map(|line| line.1[2] * 1_000_000).sum();
+    for (&(text, [millis, cpu, elapsed], rest), thread) in lines.iter().zip(0..) {
+        let line = lines.iter().position(|line| line.0 == text).unwrap() as u32 + 1;
         let row = profile.child(None, &own(Kind::Statement, line, text), UNCOUNTED);
-        profile.add(row, thread, &samples(millis, blocked));
-    };
-    (0..200).for_each(|_| add(1, "jobs.lock().recv();", 1000, 1000));
-    (0..200).for_each(|_| add(2, "sleep(forever);", 1000, 1000));
-    add(3, "compute();", 900, 0);
-    let profile = profile.finish();
+        let mut figures = samples(millis, if rest == Metric::Preempted { 0 } else { millis - cpu });
+        (figures.costs[rest], figures.costs[Metric::Elapsed]) =
+            ((millis - cpu) * 1_000_000, elapsed * 1_000_000);
+        profile.add(row, thread, &figures);
+    }
+    profile.finish()
+}
+
+#[test]
+fn hundreds_of_threads_that_idle_or_sleep_do_not_bury_the_busy_one() {
+    let mut lines = vec![("compute();", [1000, 1000, 1000], Metric::Preempted)];
+    lines.extend([("next(jobs);", [1000, 0, 0], Metric::Idle); 200]);
+    lines.extend([("sleep(forever);", [1000, 0, 0], Metric::Sleep); 200]);
+    let profile = threads(&lines);
     let report = words(profile.table().brief(true));
-    assert_eq!(report[1], "Hottest line: app.rs:3 (100% of the time) compute();");
+    assert_eq!(report[1], "Hottest line: app.rs:1 (100% of the elapsed time) compute();");
     assert!(
-        report.iter().any(|line| line.starts_with("Left out: 400s in which threads sat idle")),
+        report.contains(
+            &"Shares leave out 200s in which threads sat idle, the largest part at app.rs:2.".into()
+        ),
         "{report:#?}"
     );
-    assert!(!report.iter().any(|line| line.starts_with("jobs")) && profile.to_string().contains("200s"));
-    assert_eq!(profile.table().view(View::Threads).brief(true).to_string().matches("Thread pool").count(), 1);
+    let hot = words(profile.table().view(View::Hot).columns([Column::SelfTime, Column::SelfShare]));
+    assert_eq!(hot[4..6], ["compute(); app.rs:1 1.00s 100%", "next(jobs); app.rs:2 200s 0.0%"]);
+}
+
+#[test]
+fn a_parallel_run_is_ranked_by_the_clock_on_a_crowded_machine_too() {
+    // Eight threads share two cores for 400 ms, and then one works for 570 ms and sleeps for 300.
+    let report = |slowdown: u64| {
+        let mut lines = vec![("alone();", [570 * slowdown, 570, 570 * slowdown], Metric::Preempted)];
+        lines.push(("sleep(pause);", [300, 0, 300], Metric::Sleep));
+        lines.extend([("together();", [400 * slowdown, 100, 50 * slowdown], Metric::Preempted); 8]);
+        let profile = threads(&lines);
+        (words(profile.table().view(View::Hot).columns([])), profile.table().brief(true).to_string())
+    };
+    for (hot, brief) in [report(1), report(4)] {
+        let first = hot.iter().position(|line| line == "Line").unwrap() + 1;
+        assert_eq!(
+            hot[first..first + 3],
+            ["alone(); app.rs:1", "together(); app.rs:3", "sleep(pause); app.rs:2"]
+        );
+        assert!(brief.contains("- app.rs:1 `alone()`") && brief.contains("cores in use"), "{brief}");
+    }
+    // Of two threads with equal work, one finishes late since it is preempted more.
+    let late = threads(&[
+        ("work();", [400, 400, 200], Metric::Preempted),
+        ("work();", [1000, 400, 800], Metric::Preempted),
+    ]);
+    assert!(!late.to_string().contains("ran alone"), "{late}");
+    assert!(
+        report(1).1.contains("45% of the wall time in which one thread ran alone")
+            && report(1).1.contains("1.08 cores")
+    );
+}
+
+#[test]
+fn a_line_names_the_function_that_many_paths_end_in_and_the_header_divides_the_time() {
+    let mut profile = builder(0);
+    let line = profile.child(None, &own(Kind::Statement, 2, "writeln!(out, \"{a},{b}\");"), UNCOUNTED);
+    let format = profile.child(Some(line), &native("core::fmt::write"), UNCOUNTED);
+    let argument = profile.child(Some(format), &native("core::fmt::rt::Argument::fmt"), UNCOUNTED);
+    profile.add(argument, 0, &samples(60, 0));
+    for (caller, count) in [(format, 400), (argument, 540)] {
+        let write = profile.child(Some(caller), &native("__GI___libc_write"), UNCOUNTED);
+        let inner = profile.child(Some(write), &native("__syscall_cancel"), UNCOUNTED);
+        profile.add(inner, 0, &samples(count, 0));
+    }
+    let profile = profile.finish();
+    let report = words(profile.table().brief(true));
+    assert!(report[1].contains("(100% of the time, in write)"), "{report:#?}");
+    assert_eq!(report[2], "Processor time: 94% system calls, 6.0% formatting.");
+    assert!(written(&profile, Format::Html).contains(r#""inside":[[0,"write"]]"#));
 }
 
 #[test]

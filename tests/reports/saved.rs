@@ -15,7 +15,7 @@ fn tree(text: &str) -> Value {
 
 #[test]
 fn every_released_version_opens_whole_and_is_saved_as_the_current_one() {
-    for name in ["v1", "v1-causes", "v2", "v2-counts"] {
+    for name in ["v1", "v1-causes", "v2", "v2-counts", "v3-probes", "v3-sampled"] {
         let original = std::fs::read_to_string(format!("tests/fixtures/profiles/{name}.json")).unwrap();
         let mut expected = tree(&original);
         expected["version"] = 3.into();

@@ -101,21 +101,24 @@ pageTest("the totals and the tree read as in the text report", sample, async (pa
   });
 });
 
+// With blocked time, the text would list the lines that wait apart.
+const unblocked = rendered(JSON.parse(JSON.stringify(sample.saved, (key, value) => (key === "blocked_ns" ? undefined : value))));
+
 pageTest(
   "hot lines and functions read as in the text report",
-  sample,
+  unblocked,
   async (page) => {
-    const [lines, functions] = sample.text("hot").tables;
+    const [lines, functions] = unblocked.text("hot").tables;
     const own = {
       "self-time": "self",
       "self-time-share": "%self",
       "self-allocs": "allocs",
       "self-alloc": "alloc",
     };
-    const headings = { ...same("calls", "time", "wait"), ...own };
+    const headings = { ...same("calls", "time"), ...own };
     assertSameTable(await rowsOf(page, "hot"), lines, headings);
     await press(page, "Functions");
-    assertSameTable(await rowsOf(page, "hot"), functions, headings);
+    assertSameTable(await rowsOf(page, "hot"), functions, { ...headings, ...same("wait") });
   },
   WIDE,
 );

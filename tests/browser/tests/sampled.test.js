@@ -57,13 +57,13 @@ pageTest(
       "time",
       "time-share",
       "self-time",
-      "running",
+      "cpu",
       "blocked",
     ]);
     assert.deepEqual(await page.getByLabel("Weigh by").locator("option").allTextContents(), [
       "time",
-      "running time",
       "blocked time",
+      "running time",
     ]);
     assert.deepEqual(await detailsOf(page), { time: "600ms", self: "40.0ms", samples: "600" });
     await openTab(page, "Flame graph");
@@ -156,17 +156,17 @@ pageTest(
 );
 
 const pool = [
-  { line: 1, text: "jobs.recv();", ms: 200_000, blocked_ns: 200_000 * MS },
+  { line: 1, text: "jobs.recv();", ms: 200_000, blocked_ns: 200_000 * MS, idle_ns: 200_000 * MS },
   { line: 2, text: "work();", ms: 1000 },
 ];
 const idle = rendered({
-  version: 2,
+  version: 3,
   method: "sampling",
-  sections: sections(pool, { hasMemory: false, hasCalls: false, also: ["blocked_ns"] }),
+  sections: sections(pool, { hasMemory: false, hasCalls: false, also: ["blocked_ns", "preempted_ns", "idle_ns"] }),
 });
 
 pageTest("idle threads do not bury the busy one", idle, async (page) => {
-  assert.equal(await page.getByLabel("Weigh by").inputValue(), "running time");
+  assert.equal(await page.getByLabel("Weigh by").inputValue(), "active time");
   const [busy, waiting] = await rowsOf(page, "hot");
   assert.equal(busy.text, "work();");
   assert.match(waiting.whole, /idle$/);

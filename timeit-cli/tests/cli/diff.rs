@@ -232,7 +232,7 @@ fn sampled_profiles_compare_by_the_users_lines_and_other_methods_get_a_warning()
         (&words(&outcome.stdout)[4..], &*outcome.stderr),
         (&["1.00s 2.00s +1.00s +100.0% app.rs:1 f v.sort();".into()][..], "")
     );
-    sandbox.timeit("diff old.json new.json --per sort").ended_with(2).says("--sample --counts");
+    sandbox.timeit("diff old.json new.json --per sort").ended_with(2).says("--counts");
     for command in ["diff", "merge"] {
         let outcome = sandbox.timeit(&format!("{command} app.json new.json")).ended_with(0);
         outcome.says("warning: app.json has the method `probes` and new.json `sampling`");

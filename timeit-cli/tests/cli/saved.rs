@@ -162,3 +162,18 @@ fn colour_can_be_forced_on_a_pipe_unless_it_is_refused() {
         assert_eq!(output.stdout.contains(&0x1b), expected, "{flags} {force} {no_color}");
     }
 }
+
+#[test]
+fn blocked_time_that_includes_preemption_gets_a_warning_beside_a_newer_file() {
+    let sandbox = Sandbox::new();
+    let older = crate::support::sample(0, 70).replace(r#""calls":1"#, r#""calls":1,"blocked_ns":0"#);
+    sandbox.write("new.json", older.replace(r#""calls":1"#, r#""calls":1,"preempted_ns":0"#));
+    sandbox.write("old.json", older);
+    for command in ["diff", "merge"] {
+        sandbox
+            .timeit(&format!("{command} new.json old.json"))
+            .ended_with(0)
+            .says("old.json counts preemption as blocked");
+        sandbox.timeit(&format!("{command} new.json new.json")).ended_with(0).never_says("preemption");
+    }
+}

@@ -44,6 +44,11 @@ pub struct Freed {
 }
 
 impl Event {
+    /// How long it would have taken with a processor of its own.
+    pub(crate) fn unpreempted_ns(&self) -> u64 {
+        self.time_ns.saturating_sub(self.preempted_ns.unwrap_or(0))
+    }
+
     /// The innermost step of the path that is in the user's code.
     pub(crate) fn line(&self) -> Option<&Place> {
         self.path.iter().rfind(|place| place.kind != Kind::Native).map(|place| &**place)

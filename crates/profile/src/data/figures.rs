@@ -14,13 +14,6 @@ impl Costs {
         self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum = sum.saturating_add(part));
     }
 
-    /// Without those about time.
-    pub(crate) fn memory(&self) -> Self {
-        let mut memory = Self::default();
-        Metric::memory().for_each(|metric| memory[metric] = self[metric]);
-        memory
-    }
-
     /// Works out the times that follow from the others. The active time is the whole time if no part of that
     /// is known, so that rows can always be ranked by it.
     pub(super) fn derive(&mut self, measured: Measured) {

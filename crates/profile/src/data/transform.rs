@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::definitions::ORIGINS;
+use super::definitions::{Metric, ORIGINS};
 use super::events::Event;
 use super::figures::{Costs, Figures, Flags};
 use super::header::Header;
@@ -112,30 +112,15 @@ impl Profile {
         builder.finish()
     }
 
-    /// The rows that `select` accepts keep only their memory figures. A row or thread that has nothing
-    /// else left goes, so that it does not seem to have taken no time.
-    pub(crate) fn without_time_of(&self, select: impl Fn(Row<'_>) -> bool) -> Profile {
-        let mut builder = Builder::new(self.header.clone());
-        for row in self.rows() {
-            let (node, is_selected) = (row.node(), select(row));
+    /// The same rows, whose active time is what `weight` makes of their own costs.
+    pub(crate) fn weighed_by_elapsed(&self, weight: impl Fn(&Costs) -> u64) -> Profile {
+        let mut builder = Builder::new(Header { is_weighed_by_elapsed: true, ..self.header.clone() });
+        for node in &self.nodes {
             // Rows differ, so each keeps its number.
-            let id = builder.child(node.parent, &node.place, node.flags);
-            let part = |own: &Figures| match is_selected {
-                true => Figures {
-                    calls: own.calls,
-                    first_ns: own.first_ns,
-                    ..Figures::of_costs(own.costs.memory())
-                },
-                false => own.clone(),
-            };
-            builder.add_part(id, node, part, |thread| thread);
-            builder
-                .node(id)
-                .by_thread
-                .retain(|part| part.1.costs != Costs::default() || part.1.calls > 0 && !is_selected);
+            let id = builder.copy(node.parent, node);
+            builder.node(id).figures_mut().for_each(|own| own.costs[Metric::Active] = weight(&own.costs));
         }
-        let has_costs = |profile: &Profile, id| profile.row(id).node().total != Costs::default();
-        builder.finish().retain(|row| has_costs(row.profile, row.id) || !has_costs(self, row.id))
+        builder.finish()
     }
 
     fn of_thread(&self, thread: u32) -> Profile {

@@ -106,7 +106,7 @@ impl Margin {
 
     /// The largest share of the run's time that one of its lines has by itself, from 0 to 1.
     pub fn hottest_share(&self) -> f64 {
-        let times = self.entries.iter().map(|entry| entry.line.sum.own.costs[Metric::Time]);
+        let times = self.entries.iter().map(|entry| entry.line.sum.own.costs[Metric::Active]);
         self.run.wording.share(times.max().unwrap_or(0))
     }
 }

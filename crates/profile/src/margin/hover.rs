@@ -27,10 +27,7 @@ pub(super) fn text(entry: &Entry, run: &Run, is_markdown: bool) -> String {
         Block::Aligned(figures),
     ];
     let idle = (line.idle_ns > 0).then(|| {
-        format!(
-            "Threads sat idle here for {}, which the figures leave out.",
-            units::time(line.idle_ns as f64)
-        )
+        format!("Threads sat idle here for {}, which shares leave out.", units::time(line.idle_ns as f64))
     });
     let inside = line.inside.as_ref().map(|name| format!("Its own time is largely inside {name}."));
     blocks.extend(idle.into_iter().chain(inside).map(Block::Sentence));

@@ -30,7 +30,7 @@ impl<'a> Note<'a> {
 
     /// The share of the run's time that is in this line and in none below it, from 0 to 1.
     pub fn own_share(self) -> f64 {
-        self.margin.run.wording.share(self.entry.line.sum.own.costs[Metric::Time])
+        self.margin.run.wording.share(self.entry.line.sum.own.costs[Metric::Active])
     }
 
     /// `▆ 38% · 5,000× · 1.20MiB`, with all that the line contains and calls.
@@ -38,7 +38,9 @@ impl<'a> Note<'a> {
         let (line, wording) = (&self.entry.line, &self.margin.run.wording);
         let sum = &line.sum;
         let time = match line.idle_ns {
-            1.. if sum.total[Metric::Time] == 0 => format!("idle {}", units::time(line.idle_ns as f64)),
+            idle if idle / 20 > sum.total[Metric::Active] => {
+                format!("idle {}", units::time(line.idle_ns as f64))
+            }
             _ => share(wording, sum),
         };
         let calls = wording.figure(Column::Calls, sum).map(|calls| calls + "×");
@@ -83,7 +85,7 @@ fn share(wording: &Wording, sum: &Sum) -> String {
     if !wording.has_time(sum) {
         return wording.figure(Column::Time, sum).unwrap_or_default();
     }
-    let share = wording.share(sum.total[Metric::Time]);
+    let share = wording.share(sum.total[Metric::Active]);
     format!("{} {}", BARS[STEPS.partition_point(|&step| step <= share)], units::percent(share))
 }
 

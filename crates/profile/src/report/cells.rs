@@ -15,6 +15,15 @@ impl Weight {
         metric
     }
 
+    /// What a share of it goes by, where `basis` stands for a row's own time.
+    pub(super) fn on(self, basis: Metric) -> Self {
+        match self {
+            Self::Total(Metric::Time) => Self::Total(Metric::Active),
+            Self::Own(Metric::Time) => Self::Own(basis),
+            other => other,
+        }
+    }
+
     pub(super) fn of(self, own: &Costs, total: &Costs) -> u64 {
         match self {
             Self::Total(metric) => total[metric],
@@ -24,18 +33,27 @@ impl Weight {
 }
 
 /// What the lines of a table are parts of.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Whole {
     pub costs: Rc<Costs>,
+    /// What a share of a row's own time is a share of.
+    pub basis: Metric,
     /// All times come from samples, taken outside the program.
-    is_sampling: bool,
+    pub is_sampling: bool,
     pub measured: Measured,
+}
+
+impl Default for Whole {
+    fn default() -> Self {
+        Self::new(&Profile::default(), &Costs::default())
+    }
 }
 
 impl Whole {
     pub fn new(profile: &Profile, costs: &Costs) -> Self {
         Self {
             costs: Rc::new(*costs),
+            basis: Metric::Active,
             is_sampling: profile.header.method.is_sampling(),
             measured: profile.header.measured,
         }

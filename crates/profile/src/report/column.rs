@@ -83,6 +83,7 @@ impl Column {
         let has_calls = !row.is_sum && !row.flags.uncounted;
         let amount = |weight: Weight| weight.of(&row.own.costs, &row.total);
         let part = |weight: Weight| {
+            let weight = weight.on(row.whole.basis);
             is_known(weight.metric()).then(|| fraction(amount(weight), row.whole.costs[weight.metric()]))
         };
         let value =

@@ -1,33 +1,42 @@
 //! What every part of a report reads, worked out once: the user's lines, the findings and the columns that
 //! have something to say.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
+use super::causes::Causes;
 use super::cells::{Cells, Whole};
-use super::findings::{self, Finding};
+use super::findings::{self, Finding, Run};
 use super::sheet::Line;
 use super::table::{Table, View};
 use super::{natives, waits};
+use crate::data::lists::{HOT, HOTTEST};
 use crate::data::{Column, Costs, Figures, Kind, LineKey, Metric, Place, Profile, Rank, Ranked, SortBy};
 
-/// A drop row that frees nothing is hidden if it takes less than this, and so much for each call.
+/// A drop row that frees nothing is hidden if it takes less than this, and so much for each call,
 pub(super) const NEGLIGIBLE_NANOS: u64 = 10_000;
 pub(super) const NEGLIGIBLE_NANOS_EACH: u64 = 200;
+/// unless it takes this long apart from its probes, and a hundredth of the whole.
+pub(super) const NOTABLE_DROP_NANOS: u64 = 100_000;
 
 /// It borrows from profiles that it makes, so it lives only within [`Digest::with`].
 pub(super) struct Digest<'a> {
     pub table: &'a Table<'a>,
-    /// With native rows folded, and without the time of `left_out`.
+    /// The table's profile, whose active time is what shares are of.
+    pub unfolded: &'a Profile,
+    /// The same with native rows folded.
     pub profile: &'a Profile,
     /// Its `by_line`.
     pub lines: &'a [Ranked<'a>],
-    /// The lines on which idle threads spend so much time that a brief table would show little else.
-    pub left_out: Vec<&'a Ranked<'a>>,
+    /// Whether the lines that compute and those that wait are ranked apart.
+    pub has_waits_apart: bool,
+    /// The processor's time by cause, the largest part first.
+    pub division: &'a [(&'static str, u64)],
     pub findings: Vec<Finding>,
     /// The profiles that a view makes, kept while a brief table is tried at several lengths.
     pub parts: OnceCell<Vec<Profile>>,
+    /// The time suspended at each line's own `.await`s.
+    pub awaits: HashMap<LineKey<'a>, u64>,
     inside_lines: HashMap<LineKey<'a>, String>,
     /// For a tree that folds native rows, where the statements of one line stand apart.
     inside_rows: HashMap<&'a Place, String>,
@@ -35,23 +44,23 @@ pub(super) struct Digest<'a> {
 
 impl Digest<'_> {
     pub fn with<T>(table: &Table<'_>, read: impl FnOnce(&Digest<'_>) -> T) -> T {
-        let folded = natives::folded(table.profile);
-        let all_lines = folded.by_line();
-        let left_out = left_out(table, &all_lines);
-        let keys: HashSet<_> = left_out.iter().map(|line| line.place.line_key()).collect();
-        let busy =
-            (!keys.is_empty()).then(|| folded.without_time_of(|row| keys.contains(&row.place().line_key())));
-        let lines = busy.as_ref().map_or(Cow::Borrowed(&all_lines[..]), |busy| busy.by_line().into());
+        let unfolded = &*waits::weighed(table.profile);
+        let (profile, causes) = (&*natives::folded(unfolded), &Causes::of(unfolded));
+        let lines = &profile.by_line();
+        let is_by_time = matches!(table.sort, None | Some(SortBy::Time | SortBy::SelfTime));
         read(&Digest {
             table,
-            profile: busy.as_ref().unwrap_or(&folded),
-            lines: &lines,
-            left_out,
-            findings: findings::of(&folded, &all_lines),
+            unfolded,
+            profile,
+            lines,
+            has_waits_apart: is_by_time && waits::are_listed_apart(profile, lines),
+            division: &causes.division,
+            findings: findings::of(&Run { profile, lines, causes }),
             parts: OnceCell::new(),
-            inside_lines: natives::heaviest(table.profile, Place::line_key),
+            awaits: waits::awaits_by_line(profile),
+            inside_lines: natives::heaviest(table.profile, &causes.work, Place::line_key),
             inside_rows: match table.is_brief && table.view != View::Callers {
-                true => natives::heaviest(table.profile, |place| place),
+                true => natives::heaviest(table.profile, &causes.work, |place| place),
                 false => HashMap::new(),
             },
         })
@@ -59,10 +68,15 @@ impl Digest<'_> {
 
     /// Only a brief tree folds native rows.
     pub fn tree(&self) -> &Profile {
-        if self.table.is_brief { self.profile } else { self.table.profile }
+        if self.table.is_brief { self.profile } else { self.unfolded }
     }
 
-    /// The heaviest native function of a line with these own costs, if the line is hot.
+    /// Whether shares are of the wall time.
+    pub fn is_parallel(&self) -> bool {
+        self.profile.header.is_weighed_by_elapsed
+    }
+
+    /// What the time of a line with these own costs is in, if the line is hot.
     pub fn inside(&self, place: &Place, own: &Costs) -> Option<String> {
         self.inside_lines.get(&place.line_key()).filter(|_| self.is_hot(own)).cloned()
     }
@@ -73,7 +87,18 @@ impl Digest<'_> {
     }
 
     fn is_hot(&self, own: &Costs) -> bool {
-        own[Metric::Time] > self.profile.total[Metric::Time] / 100
+        own[Metric::Active].max(own[Metric::Lock]) > self.profile.total[Metric::Active] / 100
+    }
+
+    /// A macro sees no types, so many drop rows turn out to have nothing to drop.
+    pub fn is_idle_drop(&self, place: &Place, own: &Figures, total: &Costs) -> bool {
+        let negligible = NEGLIGIBLE_NANOS.saturating_add(own.calls.saturating_mul(NEGLIGIBLE_NANOS_EACH));
+        let notable = NOTABLE_DROP_NANOS.max(self.profile.total[Metric::Cpu] / 100);
+        place.kind == Kind::Drop
+            && total[Metric::Frees] == 0
+            && total[Metric::Allocs] == 0
+            && total[Metric::Time] < negligible
+            && total[Metric::Active].saturating_sub(total[Metric::ProbeTime]) < notable
     }
 
     pub fn line(&self, row: &Ranked<'_>, whole: &Whole) -> Line {
@@ -89,7 +114,8 @@ impl Digest<'_> {
         let mut columns = table.columns.clone().unwrap_or_else(|| {
             let mut columns = Column::of_list(list);
             columns.retain(|&column| {
-                self.is_telling(profile, column) && (!table.is_compact || table.rank(column) == Rank::Main)
+                self.is_telling(profile, list, column)
+                    && (!table.is_compact || table.rank(column) == Rank::Main)
             });
             let sorted = match table.sort {
                 Some(SortBy::P50 | SortBy::P99 | SortBy::Max) => vec![Column::P50, Column::P99, Column::Max],
@@ -107,11 +133,12 @@ impl Digest<'_> {
         columns
     }
 
-    fn is_telling(&self, profile: &Profile, column: Column) -> bool {
+    fn is_telling(&self, profile: &Profile, list: u8, column: Column) -> bool {
         let (total, any) = (&profile.total, |test: &dyn Fn(&Figures) -> bool| {
             profile.nodes.iter().any(|node| test(&node.own))
         });
-        let matters = |nanos: u64| nanos > (total[Metric::Time] / 20).max(1_000_000);
+        let matters =
+            |nanos: u64| nanos > (self.table.profile.total[Metric::Active] / 20).max(waits::LEAST_NANOS);
         self.findings.iter().any(|finding| finding.columns.contains(&column))
             || match column {
                 Column::Wait => any(&|own| own.wait_ns > 0),
@@ -120,50 +147,29 @@ impl Digest<'_> {
                     any(&|own| own.spread.as_ref().is_some_and(|spread| spread.count > 1))
                 }
                 Column::Frees | Column::Freed => total[Metric::Frees] > 0,
-                // Preemption blocks every line a little.
-                Column::Blocked => {
-                    let costs = self.lines.iter().map(|line| &line.own.costs);
-                    let mostly = costs.filter(|own| own[Metric::Blocked] > own[Metric::Time] / 3 * 2);
-                    matters(mostly.map(|own| own[Metric::Blocked]).fold(0, u64::saturating_add))
+                Column::Elapsed => self.is_parallel(),
+                Column::Cpu => self.has_waits_apart && list & (HOT | HOTTEST) != 0,
+                Column::Blocked if profile.header.measured.has(Metric::Idle) => {
+                    matters(waits::held_up_ns(total))
+                }
+                Column::Blocked => waits::are_listed_apart(self.profile, self.lines),
+                Column::Lock => matters(total[Metric::Lock]),
+                Column::Io => matters(total[Metric::Io]),
+                Column::Idle => matters(total[Metric::Idle]),
+                Column::Preempted => {
+                    total[Metric::Preempted] > (waits::engaged_ns(profile) / 10).max(waits::LEAST_NANOS)
                 }
                 // One run stands out from many.
                 Column::Longest => any(&|own| {
-                    let longest = own.longest_ns.unwrap_or(0);
+                    let longest = own.longest_ns.unwrap_or(0).saturating_sub(own.costs[Metric::Preempted]);
                     longest >= 20_000_000
                         && matters(longest)
                         && longest / 10 > own.costs[Metric::Time] / own.calls.max(1)
                 }),
                 Column::P50 | Column::P99 => false,
-                Column::Elapsed
-                | Column::Cpu
-                | Column::Lock
-                | Column::Io
-                | Column::Idle
-                | Column::Preempted => false,
                 Column::Reallocs => self.table.view == View::Allocs && total[Metric::Reallocs] > 0,
                 Column::Temporaries => self.table.view == View::Allocs && total[Metric::Temporaries] > 0,
                 _ => true,
             }
     }
-}
-
-fn left_out<'a>(table: &Table<'_>, lines: &'a [Ranked<'a>]) -> Vec<&'a Ranked<'a>> {
-    let wall_ns = table.profile.header.wall_ns;
-    let mut idle: Vec<_> =
-        lines.iter().filter(|line| waits::is_idle(line) || waits::is_crowded(line, wall_ns)).collect();
-    let time = idle.iter().map(|line| line.own.costs[Metric::Time]).fold(0, u64::saturating_add);
-    let buries = time / 2 > wall_ns && time < table.profile.total[Metric::Time];
-    if !(buries && table.is_brief && table.sort != Some(SortBy::Blocked)) {
-        idle.clear();
-    }
-    idle
-}
-
-/// A macro sees no types, so many drop rows turn out to have nothing to drop.
-pub(super) fn is_idle_drop(place: &Place, own: &Figures, total: &Costs) -> bool {
-    let negligible = NEGLIGIBLE_NANOS.saturating_add(own.calls.saturating_mul(NEGLIGIBLE_NANOS_EACH));
-    place.kind == Kind::Drop
-        && total[Metric::Frees] == 0
-        && total[Metric::Allocs] == 0
-        && total[Metric::Time] < negligible
 }

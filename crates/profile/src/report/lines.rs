@@ -40,7 +40,7 @@ pub(crate) struct SourceLine {
     /// The largest share that it has of the time, the bytes or the allocations. A fused line has at least that of
     /// the row which took its time, and a wait counts as a share of the wall time.
     pub importance: f64,
-    /// The time in which threads sat idle here, if shares leave that out.
+    /// The time in which threads sat idle here, which shares leave out.
     pub idle_ns: u64,
     pub inside: Option<String>,
     pub findings: Vec<String>,
@@ -81,12 +81,10 @@ fn lines(digest: &Digest<'_>) -> Vec<SourceLine> {
     let profile = digest.profile;
     let mut rows: HashMap<_, Vec<Row<'_>>> = HashMap::new();
     profile.rows().for_each(|row| rows.entry(row.place().line_key()).or_default().push(row));
-    let idle: HashMap<_, _> =
-        digest.left_out.iter().map(|line| (line.place.line_key(), line.own.costs[Metric::Time])).collect();
     let call_sites = call_sites(profile);
     let line = |line: &Ranked<'_>| {
         let key = line.place.line_key();
-        let (rows, idle_ns) = (&rows[&key], idle.get(&key).copied().unwrap_or(0));
+        let (rows, idle_ns) = (&rows[&key], line.own.costs[Metric::Idle]);
         let findings = digest.findings.iter().filter(|finding| finding.place.line_key() == key);
         let mut callers = callers(rows, &call_sites);
         let more_callers = callers.len().saturating_sub(MOST_CALLERS);
@@ -127,11 +125,11 @@ fn head(row: Row<'_>) -> Option<u32> {
 }
 
 fn importance(profile: &Profile, line: &Ranked<'_>, rows: &[Row<'_>], idle_ns: u64) -> f64 {
-    let shares = [Metric::Time, Metric::AllocBytes, Metric::Allocs]
+    let shares = [Metric::Active, Metric::AllocBytes, Metric::Allocs]
         .map(|metric| fraction(line.total[metric], profile.total[metric]));
     let holders = rows.iter().filter(|row| row.is_fused()).filter_map(|&row| {
         let holder = std::iter::successors(Some(row), |row| row.parent()).find(|row| !row.is_fused())?;
-        Some(fraction(holder.node().own.costs[Metric::Time], profile.total[Metric::Time]))
+        Some(fraction(holder.node().own.costs[Metric::Active], profile.total[Metric::Active]))
     });
     let waiting = fraction(line.own.wait_ns.max(idle_ns), profile.header.wall_ns);
     shares.into_iter().chain(holders).fold(waiting, f64::max)
@@ -198,9 +196,9 @@ impl Wording {
         Cells::new(&row, &Whole::new(&self.blank, &self.total))
     }
 
-    /// A time as a share of the profile's, from 0 to 1.
-    pub fn share(&self, time_ns: u64) -> f64 {
-        fraction(time_ns, self.total[Metric::Time])
+    /// An active time as a share of the profile's, from 0 to 1.
+    pub fn share(&self, active_ns: u64) -> f64 {
+        fraction(active_ns, self.total[Metric::Active])
     }
 
     /// Whether the time is the row's, and is not on a row above.
@@ -224,7 +222,7 @@ impl Wording {
                     let value = column.value(&sum.own, &sum.total)?;
                     self.figure(column, sum).filter(|_| value != 0.0 || column.rank() == Rank::Main)
                 }
-                (None, Some(metric)) if Metric::SUMMED.contains(&metric) => {
+                (None, Some(metric)) if Metric::SUMMED.contains(&metric) && !metric.is_derived() => {
                     let amount = self.blank.header.measured.read(&sum.total, metric)?;
                     (amount > 0).then(|| metric.unit().show(amount as f64))
                 }

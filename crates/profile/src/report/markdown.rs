@@ -56,7 +56,22 @@ pub(crate) fn markdown_text(text: &str) -> String {
     let text = printable(text);
     let mut escaped = String::with_capacity(text.len());
     let marker = text.find(|c: char| !c.is_ascii_digit() && c != ' ');
+    let is_of_word = |c: char| c.is_ascii_alphanumeric() || ":_+-".contains(c);
+    let mut code_until = 0;
     for (index, character) in text.char_indices() {
+        if index < code_until {
+            continue;
+        }
+        if is_of_word(character) && !text[..index].ends_with(is_of_word) {
+            let word = text[index..].split(|c| !is_of_word(c)).next().unwrap_or_default();
+            // GitHub takes the middle of `std::thread::sleep` for an emoji, even after a backslash.
+            let parts: Vec<_> = word.split(':').collect();
+            if parts.len() > 2 && parts[1..parts.len() - 1].iter().any(|part| !part.is_empty()) {
+                escaped.extend(["`", word, "`"]);
+                code_until = index + word.len();
+                continue;
+            }
+        }
         // At the start of a paragraph, these would begin a list or a heading.
         let begins_block = Some(index) == marker
             && "-+=.)".contains(character)

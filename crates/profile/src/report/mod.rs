@@ -2,6 +2,7 @@
 //! `markdown` lays those out.
 
 mod budget;
+mod causes;
 pub(crate) mod cells;
 mod column;
 mod compose;

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use super::causes::{Work, function_name};
+use super::waits::held_up_ns;
 use crate::data::{Kind, Metric, Place, Profile, Row, plain_name};
 
 fn is_folded(row: Row<'_>) -> bool {
@@ -20,61 +22,106 @@ pub fn folded(profile: &Profile) -> Cow<'_, Profile> {
     }
 }
 
-/// For each line that spends a good part of its time in native code, the heaviest function there: the
-/// innermost that holds half of that time, or else the one that holds most. All waits end in the same few
-/// system calls, so for them it is the outermost. Places with one `key` count as one line.
+/// The active time below one line.
+#[derive(Default)]
+struct Below<'a> {
+    all: u64,
+    native: u64,
+    held_up: u64,
+    allocator: u64,
+    /// By function, over all the paths that lead to it: its time with the rows below, and the sum of that
+    /// times its depth.
+    functions: HashMap<&'a str, (u64, f64)>,
+}
+
+impl Below<'_> {
+    /// The innermost function that holds half of the native time, or else the one that holds most. All waits end
+    /// in the same few system calls, so for them it is the outermost. The allocator has several entrances.
+    fn name(&self) -> Option<String> {
+        if self.native <= self.all / 5 {
+            return None;
+        } else if self.allocator > self.native / 2 {
+            return Some("the allocator".into());
+        }
+        let functions = || {
+            self.functions
+                .iter()
+                .map(|(&name, &(time, depths))| (time, (depths / time.max(1) as f64 * 100.0) as u64, name))
+        };
+        let functions = || functions().filter(|&(.., name)| !is_primitive(name));
+        let holders = functions().filter(|&(time, _, name)| time > self.native / 2 && !is_obscure(name));
+        let innermost = holders.max_by_key(|&(_, depth, name)| (depth, name));
+        let parts = || functions().filter(|&(time, ..)| time > self.native / 5);
+        let largest = || parts().max_by_key(|&(time, depth, name)| (time, Reverse(depth), name));
+        let (.., name) = innermost.filter(|_| self.held_up <= self.native / 4 * 3).or_else(largest)?;
+        Some(short_name(name))
+    }
+}
+
+/// For each line that spends a good part of its time in native code, what that time is in. `work` is that of each
+/// row. Places with one `key` count as one line.
 pub(super) fn heaviest<'a, K: Copy + Eq + Hash>(
     profile: &'a Profile,
+    work: &[Work],
     key: impl Fn(&'a Place) -> K,
 ) -> HashMap<K, String> {
-    #[derive(Default)]
-    struct Below<'a> {
-        own: u64,
-        native: u64,
-        blocked: u64,
-        /// Each function's time with the native rows below it, and its depth.
-        functions: HashMap<&'a str, (u64, usize)>,
-    }
     if !profile.rows().any(is_folded) {
         return HashMap::new();
     }
-    let mut times: Vec<u64> = profile.nodes.iter().map(|node| node.own.costs[Metric::Time]).collect();
+    // Instances of a generic function are one function here.
+    let mut names = HashMap::new();
+    for row in profile.rows().filter(|&row| is_folded(row)) {
+        names.entry(row.node().place_id).or_insert_with(|| function_name(row.text()));
+    }
+    let active = |row: Row<'_>| row.node().own.costs[Metric::Active];
+    let mut times: Vec<u64> = profile.rows().map(active).collect();
     for row in profile.rows().rev().filter(|&row| is_folded(row)) {
         if let Some(parent) = row.parent().filter(|&parent| is_folded(parent)) {
             times[parent.index()] = times[parent.index()].saturating_add(times[row.index()]);
         }
     }
     let (mut owners, mut lines) = (Vec::with_capacity(times.len()), HashMap::<_, Below<'_>>::new());
+    // A function that is below itself counts once.
+    let mut counted_until = HashMap::new();
     for row in profile.rows() {
         let above = row.parent().filter(|_| is_folded(row));
-        let owner = above.map_or_else(|| key(row.place()), |parent| owners[parent.index()]);
+        let owner = above.map_or_else(|| (key(row.place()), row), |parent| owners[parent.index()]);
         owners.push(owner);
-        let (below, own) = (lines.entry(owner).or_default(), row.node().own.costs[Metric::Time]);
-        below.own = below.own.saturating_add(own);
+        let below = lines.entry(owner.0).or_default();
+        let add = |sum: &mut u64, nanos: u64| *sum = sum.saturating_add(nanos);
+        add(&mut below.all, active(row));
         if is_folded(row) {
-            below.native = below.native.saturating_add(own);
-            below.blocked = below.blocked.saturating_add(row.node().own.costs[Metric::Blocked]);
-            let function = below.functions.entry(row.text()).or_default();
-            *function = (function.0.saturating_add(times[row.index()]), row.depth());
+            add(&mut below.native, active(row));
+            add(&mut below.held_up, held_up_ns(&row.node().own.costs));
+            add(&mut below.allocator, if work[row.index()] == Work::Allocator { active(row) } else { 0 });
+            let name = names[&row.node().place_id].as_str();
+            let until = counted_until.entry((owner.1.id, name)).or_insert(0);
+            if row.id >= *until {
+                *until = row.node().end;
+                let (function, time) = (below.functions.entry(name).or_default(), times[row.index()]);
+                add(&mut function.0, time);
+                function.1 += time as f64 * (row.depth() - owner.1.depth()) as f64;
+            }
         }
     }
-    let name = |below: Below<'_>| {
-        let functions = || below.functions.iter().map(|(&name, &(time, depth))| (time, Reverse(depth), name));
-        let innermost =
-            functions().filter(|function| function.0 > below.native / 2 && !is_primitive(function.2)).min();
-        let innermost = innermost.filter(|_| below.blocked <= below.native / 4 * 3);
-        let (.., name) = innermost.or_else(|| functions().max()).filter(|_| below.native > below.own / 5)?;
-        Some(short_name(name))
-    };
-    lines.into_iter().filter_map(|(line, below)| Some((line, name(below)?))).collect()
+    lines.into_iter().filter_map(|(line, below)| Some((line, below.name()?))).collect()
 }
 
-/// These are inlined everywhere, and their caller says more.
+/// These are inlined everywhere, and say nothing that the line does not.
 fn is_primitive(name: &str) -> bool {
-    ["core::ptr::", "core::intrinsics::", "core::mem::", "core::hint::"]
-        .iter()
-        .any(|module| name.starts_with(module))
-        && !name.contains("drop")
+    let modules = ["ptr::", "intrinsics::", "mem::", "hint::", "cmp::", "num::", "ops::", "iter::range::"];
+    let is_of_core =
+        name.strip_prefix("core::").is_some_and(|rest| modules.iter().any(|it| rest.starts_with(it)));
+    let is_of_number = name
+        .split_once("::")
+        .and_then(|(owner, _)| owner.strip_prefix(['u', 'i']))
+        .is_some_and(|bits| bits == "size" || bits.parse::<u8>().is_ok());
+    (is_of_core && !name.contains("drop") && !name.contains("flt2dec")) || is_of_number
+}
+
+/// Their caller says more.
+fn is_obscure(name: &str) -> bool {
+    name.starts_with('[') || name.contains("syscall")
 }
 
 /// The last two parts of a path, without generics: `<alloc::vec::Vec<T> as Clone>::clone` is `Vec::clone`.

@@ -8,9 +8,17 @@ use crate::data::{Column, Costs, Figures, Metric, Place, SortBy};
 pub(super) type Sortable<'a> = (&'a Place, &'a Figures, &'a Costs);
 
 impl SortBy {
-    pub(super) fn compare(self, (place, own, total): Sortable<'_>, other: Sortable<'_>) -> Ordering {
+    /// Orders by time go by what the shares do: the active time, and `basis` for a row's own.
+    pub(super) fn compare(
+        self,
+        basis: Metric,
+        (place, own, total): Sortable<'_>,
+        other: Sortable<'_>,
+    ) -> Ordering {
         let (other_place, other_own, other_total) = other;
         match (self, self.column()) {
+            (Self::Time, _) => other_total[Metric::Active].cmp(&total[Metric::Active]),
+            (Self::SelfTime, _) => other_own.costs[basis].cmp(&own.costs[basis]),
             (Self::FirstExec, _) => {
                 own.first_ns.unwrap_or(u64::MAX).cmp(&other_own.first_ns.unwrap_or(u64::MAX))
             }

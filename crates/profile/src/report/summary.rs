@@ -4,7 +4,7 @@ use super::cells::Mark;
 use super::digest::Digest;
 use super::sheet::Sheet;
 use super::table::{Reader, Table, View};
-use super::waits;
+use super::waits::{self, LEAST_NANOS};
 use crate::base::units;
 use crate::data::{Costs, Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, UNSAMPLED, fraction};
 
@@ -15,8 +15,16 @@ pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
         return vec![format!("{title}: nothing was timed. Put #[timeit_all] on a function that runs.")];
     }
     let mut lines = vec![format!("{title}: {}", totals(profile))];
+    lines.extend(busy_machine(profile));
     if table.is_brief && matches!(table.view, View::Tree | View::Source | View::Threads | View::Callers) {
-        lines.extend(worst_line(digest, "Hottest line", Metric::Time, "time"));
+        lines.extend(match (digest.has_waits_apart, digest.is_parallel()) {
+            (true, _) => worst_line(digest, "Hottest line", Metric::Cpu, "processor time"),
+            (_, true) => worst_line(digest, "Hottest line", Metric::Active, "elapsed time"),
+            _ => worst_line(digest, "Hottest line", Metric::Active, "time"),
+        });
+        if digest.has_waits_apart {
+            lines.extend(worst_line(digest, "Most waiting", Metric::Blocked, "blocked time"));
+        }
         lines.extend(match table.metric() {
             Metric::Allocs => worst_line(digest, "Most memory", Metric::Allocs, "allocations"),
             _ => worst_line(digest, "Most memory", Metric::AllocBytes, "bytes"),
@@ -24,6 +32,8 @@ pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
     }
     lines.extend(slowdown(profile));
     lines.extend(unsampled(profile));
+    lines.extend(cores(digest));
+    lines.extend(division(digest));
     lines
 }
 
@@ -51,16 +61,37 @@ fn totals(profile: &Profile) -> String {
     }
 }
 
-/// A line that only waits for other threads is named only if no other has much time.
+pub(super) fn busy_machine(profile: &Profile) -> Option<String> {
+    let share = units::percent(fraction(waits::crowding_ns(profile)?, waits::engaged_ns(profile)).min(1.0));
+    Some(format!(
+        "The machine was busy: threads waited for a processor for {share} of their time. Shares and findings leave that out."
+    ))
+}
+
+pub(super) fn cores(digest: &Digest<'_>) -> Option<String> {
+    let cores = fraction(digest.profile.total[Metric::Cpu], digest.profile.header.wall_ns);
+    digest.is_parallel().then(|| {
+        format!(
+            "Threads overlapped, with {cores:.2} cores in use on average. Shares are of the elapsed time."
+        )
+    })
+}
+
+pub(super) fn division(digest: &Digest<'_>) -> Option<String> {
+    let whole = digest.division.iter().map(|part| part.1).fold(0, u64::saturating_add);
+    let parts = digest.division.iter().filter(|part| whole >= LEAST_NANOS && part.1 >= whole / 100);
+    let parts: Vec<_> =
+        parts.map(|&(cause, nanos)| format!("{} {cause}", units::percent(fraction(nanos, whole)))).collect();
+    (!parts.is_empty()).then(|| format!("Processor time: {}.", parts.join(", ")))
+}
+
 fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> Option<String> {
     let (cost, whole) = (|line: &Ranked<'_>| line.own.costs[metric], digest.profile.total[metric]);
-    let is_busy =
-        |line: &Ranked<'_>| metric != Metric::Time || !waits::is_idle(line) && cost(line) > whole / 100;
     let own_lines =
         digest.lines.iter().rev().filter(|line| line.place.kind != Kind::Native && cost(line) > 0);
-    let line = own_lines.max_by_key(|line| (is_busy(line), cost(line)))?;
+    let line = own_lines.max_by_key(|line| cost(line))?;
     let (place, share) = (line.place, units::percent(fraction(cost(line), whole)));
-    let inside = digest.inside(place, &line.own.costs).filter(|_| metric == Metric::Time);
+    let inside = digest.inside(place, &line.own.costs).filter(|_| !metric.is_memory());
     let inside = inside.map(|name| format!(", in {name}")).unwrap_or_default();
     let start = format!("{title}: {} ({share} of the {what}{inside})  ", place.location());
     let room = digest.table.fitted_width().unwrap_or(0).saturating_sub(start.chars().count() + 1);
@@ -71,9 +102,7 @@ fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> O
 pub(super) fn slowdown(profile: &Profile) -> Option<String> {
     const WARNING: &str = "Probes slowed this run, so short lines look too costly. \
                            Use `cargo timeit run --sample`, or time less with `--fn` or `depth`.";
-    // Nothing is slow in a shorter time.
-    const LEAST_NANOS: u64 = 1_000_000;
-    (profile.total(Metric::ProbeTime)? >= (profile.total[Metric::Time] / 5).max(LEAST_NANOS))
+    (profile.total(Metric::ProbeTime)? >= (profile.total[Metric::Active] / 5).max(LEAST_NANOS))
         .then(|| WARNING.into())
 }
 
@@ -112,14 +141,18 @@ fn unsorted(table: &Table<'_>) -> Option<String> {
 }
 
 fn idle_threads(digest: &Digest<'_>) -> Option<String> {
-    let place = digest.left_out.iter().max_by_key(|line| line.own.costs[Metric::Time])?.place;
-    let time = digest.table.profile.total[Metric::Time].saturating_sub(digest.profile.total[Metric::Time]);
+    let time =
+        digest.profile.total(Metric::Idle).filter(|&idle| idle > digest.profile.total[Metric::Time] / 20)?;
+    let place = digest.lines.iter().max_by_key(|line| line.own.costs[Metric::Idle])?.place;
     let at = if place.kind == Kind::Native {
         "outside the timed code".into()
     } else {
         format!("at {}", place.location())
     };
-    Some(format!("Left out: {} in which threads sat idle, most of it {at}.", units::time(time as f64)))
+    Some(format!(
+        "Shares leave out {} in which threads sat idle, the largest part {at}.",
+        units::time(time as f64)
+    ))
 }
 
 /// What the profile lacks, in any view.
@@ -135,7 +168,12 @@ pub(super) fn caveats(profile: &Profile) -> impl Iterator<Item = String> {
         (lacks_memory && matches!(header.method, Method::Probes | Method::SamplingWithCounts), NO_ALLOCATOR),
     ];
     let fixed = fixed.into_iter().filter(|note| note.0).map(|note| note.1.into());
-    counting(profile).into_iter().chain(fixed).chain(truncated(profile)).chain(untimed_memory(profile))
+    counting(profile)
+        .into_iter()
+        .chain(sampling(profile))
+        .chain(fixed)
+        .chain(truncated(profile))
+        .chain(untimed_memory(profile))
 }
 
 const OVERFLOW: &str =
@@ -164,6 +202,17 @@ fn counting(profile: &Profile) -> Option<String> {
         "Counting allocations took another {}, which is in no row. `--no-allocs` leaves that out.",
         units::time(nanos as f64)
     ))
+}
+
+/// Stops take up to a tenth of a thread's time, and more only where stacks are very deep.
+fn sampling(profile: &Profile) -> Option<String> {
+    let nanos = profile.header.sampler_ns.min(profile.total(Metric::Preempted)?);
+    (nanos > (waits::engaged_ns(profile) / 4).max(LEAST_NANOS)).then(|| {
+        format!(
+            "The sampler itself held threads up for as much as {}, which counts as preempted time.",
+            units::time(nanos as f64)
+        )
+    })
 }
 
 fn untimed_memory(profile: &Profile) -> Option<String> {

@@ -184,7 +184,9 @@ impl<'a> Table<'a> {
     /// What makes a row hot in this table.
     pub(super) fn metric(&self) -> Metric {
         let metric = self.sort.map(SortBy::metric);
-        metric.filter(|&metric| self.profile.header.measured.has(metric)).unwrap_or(Metric::Time)
+        metric
+            .filter(|&metric| metric != Metric::Time && self.profile.header.measured.has(metric))
+            .unwrap_or(Metric::Active)
     }
 
     pub(super) fn heading(&self, column: Column) -> &'static str {

@@ -111,9 +111,15 @@ fn a_users_text_stays_text_in_a_hover() {
 }
 
 #[test]
-fn a_sampled_line_says_what_it_is_inside_and_a_finding_is_a_diagnostic_that_follows_its_line() {
+fn a_sampled_line_says_what_it_is_inside() {
     let (_sandbox, mut editor) = with_fixture("v2-counts.json");
     assert!(editor.hover(14).contains("inside "), "{}", editor.hover(14));
+}
+
+#[test]
+fn a_finding_is_a_diagnostic_that_follows_its_line() {
+    let (_sandbox, mut editor) = with_fixture("v1-causes.json");
+    editor.hover(14);
     let sleeps = |editor: &mut Editor| {
         let published = editor.all_heard("textDocument/publishDiagnostics").pop().unwrap();
         let is_meant = |found: &&Value| found["message"].as_str().unwrap().contains("thread::sleep");

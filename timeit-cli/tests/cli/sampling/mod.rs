@@ -1,6 +1,7 @@
 //! `--sample`. The fixture keeps each line busy for tens of ticks, so that it is sure to meet samples.
 
 mod allocations;
+mod causes;
 mod counts;
 mod method;
 mod refusals;

@@ -3,9 +3,9 @@
 use super::json::{Object, Text, list, or_none, texts};
 use super::places::Places;
 use super::{events, latency, rows, rules};
-use crate::data::{Header, ORIGINS, Profile};
+use crate::data::{Header, Metric, ORIGINS, Profile};
 use crate::report::digest::Digest;
-use crate::report::{summary, waits};
+use crate::report::summary;
 
 pub(super) fn of_profile(profile: &Profile, title: &str) -> Object {
     // The page opens on what a brief table would lead with.
@@ -13,7 +13,7 @@ pub(super) fn of_profile(profile: &Profile, title: &str) -> Object {
 }
 
 fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
-    let Digest { table, lines, left_out, findings, .. } = digest;
+    let Digest { table, lines, findings, .. } = digest;
     let profile = table.profile;
     let (header, nodes) = (&profile.header, &profile.nodes);
     let mut places = Places::default();
@@ -23,7 +23,7 @@ fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
     let findings = list(findings.iter().map(|finding| {
         Object::default().with("place", places.number(&finding.place)).with("text", Text(&finding.text))
     }));
-    let idle = lines.iter().filter(|line| waits::is_idle(line)).chain(left_out.iter().copied());
+    let idle = lines.iter().filter(|line| line.own.costs[Metric::Idle] > line.own.costs[Metric::Active]);
     let inside = list(lines.iter().filter_map(|line| {
         let name = digest.inside(line.place, &line.own.costs)?;
         Some(format!("[{},{}]", places.number(line.place), Text(&name)))
@@ -33,11 +33,19 @@ fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
         untimed.fold(Object::default(), |all, metric| all.with(metric.word(), header.untimed[metric]));
 
     let data = common(header, title)
-        .with("warnings", texts(summary::slowdown(profile)))
-        .with("notes", texts(summary::caveats(profile)))
+        .with("warnings", texts(summary::busy_machine(profile).into_iter().chain(summary::slowdown(profile))))
+        .with(
+            "notes",
+            texts(
+                summary::cores(digest)
+                    .into_iter()
+                    .chain(summary::division(digest))
+                    .chain(summary::caveats(profile)),
+            ),
+        )
         .with("findings", findings)
         .with("idle", list(idle.map(|line| places.number(line.place))))
-        .with("is_mostly_idle", !left_out.is_empty())
+        .with("weight", Text(first_weight(digest).word()))
         .with("inside", inside)
         .with("untimed", untimed)
         .with("threads", texts(&header.threads))
@@ -48,6 +56,20 @@ fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
         .with("drop_limit", header.drop_limit)
         .with("stalls", events::all(header, &header.stalls, &mut places));
     places.add_to(data, profile)
+}
+
+/// The plain time, unless threads that idle or overlap would mislead in the flame graph.
+fn first_weight(digest: &Digest<'_>) -> Metric {
+    let profile = digest.table.profile;
+    let is_often_idle = profile.total(Metric::Idle) > Some(profile.total[Metric::Time] / 20);
+    match () {
+        () if digest.is_parallel() => Metric::Elapsed,
+        () if digest.has_waits_apart && profile.total[Metric::Blocked] / 2 > profile.header.wall_ns => {
+            Metric::Cpu
+        }
+        () if is_often_idle => Metric::Active,
+        () => Metric::Time,
+    }
 }
 
 /// What a comparison has too.

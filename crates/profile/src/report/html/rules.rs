@@ -4,7 +4,7 @@ use super::json::{Object, Text, list, texts};
 use crate::base::units::Unit;
 use crate::data::{DEFINITIONS, Flags, Kind, Measured, Method, Metric, is_called};
 use crate::report::cells::{Mark, Test};
-use crate::report::digest::{NEGLIGIBLE_NANOS, NEGLIGIBLE_NANOS_EACH};
+use crate::report::digest::{NEGLIGIBLE_NANOS, NEGLIGIBLE_NANOS_EACH, NOTABLE_DROP_NANOS};
 
 /// A sum of rows has each bit that one of them has. `script/figures.js` names them.
 pub(super) fn bits(flags: Flags, measured: Measured) -> u8 {
@@ -37,8 +37,10 @@ pub(super) fn all(method: Method) -> Object {
             .with("reads_own", mark.reads_own(method.is_sampling()))
             .with("tests", list(mark.tests(method.is_sampling()).iter().map(test)))
     };
-    let idle_drop =
-        Object::default().with("nanos", NEGLIGIBLE_NANOS).with("nanos_each", NEGLIGIBLE_NANOS_EACH);
+    let idle_drop = Object::default()
+        .with("nanos", NEGLIGIBLE_NANOS)
+        .with("nanos_each", NEGLIGIBLE_NANOS_EACH)
+        .with("notable_nanos", NOTABLE_DROP_NANOS);
     Object::default()
         .with("marks", list(Mark::ALL.map(mark)))
         .with(

@@ -21,7 +21,8 @@ pub(super) fn stalls(table: &Table<'_>, rows: usize) -> Sheet {
     let mut stalls: Vec<&Event> = profile.header.stalls.iter().filter(is_inside).collect();
     stalls.sort_by_key(|stall| match table.sort {
         Some(SortBy::Blocked) => Reverse(stall.blocked_ns.unwrap_or(0)),
-        _ => Reverse(stall.time_ns),
+        Some(SortBy::Preempted) => Reverse(stall.preempted_ns.unwrap_or(0)),
+        _ => Reverse(stall.unpreempted_ns()),
     });
     let (count, has_blocked) = (stalls.len(), stalls.iter().all(|stall| stall.blocked_ns.is_some()));
     stalls.truncate(rows);
@@ -29,6 +30,8 @@ pub(super) fn stalls(table: &Table<'_>, rows: usize) -> Sheet {
         stalls.sort_by_key(|stall| stall.at_ns);
     }
     let columns = [Column::First, Column::Time].into_iter().chain(has_blocked.then_some(Column::Blocked));
+    let was_preempted = stalls.iter().any(|stall| stall.preempted_ns > Some(stall.time_ns / 10));
+    let columns = columns.chain(was_preempted.then_some(Column::Preempted));
     let lines = stalls.iter().flat_map(|stall| stall_lines(stall)).flatten().collect();
     Sheet {
         caption: (count == 0).then(|| "No long run was recorded.".into()),
@@ -42,6 +45,7 @@ fn stall_lines(stall: &Event) -> Option<[Line; 2]> {
     let mut figures = cells(Some(stall.time_ns), 0, 0);
     (figures.own.first_ns, figures.total[Metric::Blocked]) =
         (Some(stall.at_ns), stall.blocked_ns.unwrap_or(0));
+    figures.total[Metric::Preempted] = stall.preempted_ns.unwrap_or(0);
     let held = if stall.held_worker { "held an async worker " } else { "" };
     let context = format!("{held}on thread {}, in {}", stall.thread, call_path(&stall.path));
     Some([Line::located(place, figures), Line { lead: "└─ ".into(), ..Line::remark(context, None) }])
@@ -66,7 +70,9 @@ pub(super) fn drops(table: &Table<'_>, rows: usize) -> Sheet {
     let caption = match count {
         0 if header.method.is_sampling() => Some("Sampling records no single drops."),
         0 => Some("No drop freed memory or took notable time."),
-        _ if events.iter().all(|event| event.origins.is_empty()) => {
+        _ if !header.measured.has(Metric::LiveBytes)
+            && events.iter().all(|event| event.origins.is_empty()) =>
+        {
             Some("A run with TIMEIT_MEMORY=origins adds the lines that had allocated what was freed.")
         }
         _ => None,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::data::{Kind, Ranked, lists};
 use crate::report::cells::{Cells, Whole};
-use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::digest::Digest;
 use crate::report::sheet::{Line, Sheet};
 use crate::report::source;
 
@@ -60,7 +60,7 @@ fn sheet(digest: &Digest<'_>, caption: String, texts: Vec<(u32, String)>, rows: 
     let (profile, digits) = (digest.profile, texts.last().map_or(0, |last| last.0.to_string().len()));
     let whole = Whole::new(profile, &profile.total);
     let line = |(number, text): (u32, String)| {
-        let row = rows.get(&number).filter(|row| !is_idle_drop(row.place, &row.own, &row.total));
+        let row = rows.get(&number).filter(|row| !digest.is_idle_drop(row.place, &row.own, &row.total));
         Line {
             lead: format!("{number:>digits$} │ "),
             inside: row.and_then(|row| digest.inside(row.place, &row.own.costs)),

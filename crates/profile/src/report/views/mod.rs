@@ -8,7 +8,7 @@ mod tree;
 
 pub(super) use events::call_path;
 
-use super::digest::{Digest, is_idle_drop};
+use super::digest::Digest;
 use super::sheet::Sheet;
 use super::table::View;
 use crate::data::Row;
@@ -34,7 +34,7 @@ pub(super) fn sheets(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         View::Callers => {
             let is_idle = |row: Row<'_>| {
                 row.children().next().is_none()
-                    && is_idle_drop(row.place(), &row.node().own, &row.node().total)
+                    && digest.is_idle_drop(row.place(), &row.node().own, &row.node().total)
             };
             let inverted = digest.parts.get_or_init(|| vec![digest.tree().hide(is_idle).invert()]);
             vec![tree::sheet(digest, &inverted[0], rows)]

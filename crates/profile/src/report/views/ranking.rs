@@ -1,10 +1,11 @@
 //! The views that sum rows over all call paths: hot, flat and allocs.
 
 use crate::data::lists::{ALLOCS, FLAT, HOT, HOTTEST, MOST_MEMORY};
-use crate::data::{Metric, Profile, Ranked, SortBy, Weight, fraction};
+use crate::data::{Column, Costs, Metric, Profile, Ranked, SortBy, Weight, fraction};
 use crate::report::cells::{Cells, Whole};
-use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::digest::Digest;
 use crate::report::sheet::{Line, Sheet};
+use crate::report::waits;
 
 /// How one list is made.
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ struct Ranking<'a> {
     /// The order that is asked for, and the one that picks the rows if that is not by a figure.
     sort: Option<SortBy>,
     usual_sort: SortBy,
+    /// The part of a row's own time that it is ranked by, and that its share is of.
+    basis: Metric,
     most_rows: usize,
 }
 
@@ -26,29 +29,39 @@ impl<'a> Ranking<'a> {
         // The time of a line is its own, whichever word asks for it.
         let sort = digest.table.sort.filter(|&sort| sort != SortBy::Time);
         let (profile, usual_sort) = (digest.profile, SortBy::SelfTime);
-        Self { digest, profile, subject: "Line", list: HOT, sort, usual_sort, most_rows }
+        Self {
+            digest,
+            profile,
+            subject: "Line",
+            list: HOT,
+            sort,
+            usual_sort,
+            basis: Metric::Active,
+            most_rows,
+        }
     }
 
     fn sheet(self, rows: &[Ranked<'_>], line: impl Fn(&Ranked<'_>, &Whole) -> Line) -> Sheet {
-        let Self { digest, profile, usual_sort, .. } = self;
+        let Self { digest, profile, usual_sort, basis, .. } = self;
         let is_measured = |sort: &SortBy| sort.column().is_none_or(|column| column.is_measured(profile));
         let sort = self.sort.filter(is_measured).unwrap_or(usual_sort);
         let metric = if sort.metric() == Metric::Time { usual_sort.metric() } else { sort.metric() };
+        let metric = if metric == Metric::Time { basis } else { metric };
         // All but the inclusive time, which stands beside the own time, are the row's own.
         let shown_total = |row: &Ranked<'_>| {
             let mut total = row.own.costs;
             if matches!(self.list, HOT | HOTTEST) {
-                for metric in [Metric::Time, Metric::Samples, Metric::ProbeTime] {
+                for metric in [Metric::Time, Metric::Active, Metric::Samples, Metric::ProbeTime] {
                     total[metric] = row.total[metric];
                 }
             }
             total
         };
         let order = |sort: SortBy, a: &Ranked<'_>, b: &Ranked<'_>| {
-            sort.compare((a.place, &a.own, &shown_total(a)), (b.place, &b.own, &shown_total(b)))
+            sort.compare(basis, (a.place, &a.own, &shown_total(a)), (b.place, &b.own, &shown_total(b)))
         };
         let mut rows: Vec<_> =
-            rows.iter().filter(|row| !is_idle_drop(row.place, &row.own, &shown_total(row))).collect();
+            rows.iter().filter(|row| !digest.is_idle_drop(row.place, &row.own, &shown_total(row))).collect();
         let count = rows.len();
         rows.retain(|row| fraction(row.own.costs[metric], profile.total[metric]) >= digest.table.min_share);
         if rows.len() > self.most_rows {
@@ -56,17 +69,52 @@ impl<'a> Ranking<'a> {
             rows.truncate(self.most_rows);
         }
         rows.sort_by(|a, b| order(sort, a, b));
-        let whole = Whole::new(profile, &profile.total);
+        let whole = Whole { basis, ..Whole::new(profile, &profile.total) };
         let lines = rows.iter().map(|&row| line(&Ranked { total: shown_total(row), ..row.clone() }, &whole));
+        let mut columns = digest.columns(profile, self.list);
+        // A list of what computes or waits has only its own share, and one of what waits no processor time.
+        columns.retain(|&column| match column {
+            _ if digest.table.columns.is_some() => true,
+            Column::Share => basis == Metric::Active,
+            Column::Cpu => basis != Metric::Blocked,
+            _ => true,
+        });
         Sheet {
             weight: Weight::Own(if usual_sort == SortBy::Alloc { metric } else { Metric::Time }),
             folded: count - rows.len(),
-            ..Sheet::new(self.subject, digest.columns(profile, self.list), lines.collect())
+            ..Sheet::new(self.subject, columns, lines.collect())
         }
     }
 
-    fn lines(self) -> Sheet {
-        self.sheet(self.digest.lines, |row, whole| self.digest.line(row, whole))
+    /// One list, or those of the lines that compute and of the lines that wait.
+    fn lines(self) -> Vec<Sheet> {
+        let (digest, whole) = (self.digest, &self.profile.total);
+        let sheet = |ranking: Self, is_listed: fn(&Costs, &Costs) -> bool| {
+            let listed = digest.lines.iter().filter(|line| is_listed(&line.own.costs, whole));
+            // A line that only encloses or calls an `.await` is not the one that waits.
+            let with_own_wait = |line: &Ranked<'a>| {
+                let mut line = line.clone();
+                line.own.wait_ns = digest.awaits.get(&line.place.line_key()).copied().unwrap_or(0);
+                line
+            };
+            ranking.sheet(&Vec::from_iter(listed.map(with_own_wait)), |row, whole| digest.line(row, whole))
+        };
+        if !digest.has_waits_apart {
+            return vec![sheet(self, |_, _| true)];
+        }
+        let most_rows = if digest.table.is_brief && digest.table.top.is_none() {
+            self.most_rows.div_ceil(2)
+        } else {
+            self.most_rows
+        };
+        let waiting = sheet(
+            Self { subject: "Lines that wait", basis: Metric::Blocked, most_rows, ..self },
+            waits::waits,
+        );
+        vec![
+            sheet(Self { subject: "Lines that compute", basis: Metric::Cpu, ..self }, waits::computes),
+            waiting,
+        ]
     }
 }
 
@@ -80,14 +128,15 @@ pub(super) fn hot(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         text: row.place.function.to_string(),
         ..located(row, whole)
     };
-    let ranking = Ranking { subject: "Function", sort: digest.table.sort, ..lines };
+    let basis = if digest.has_waits_apart { Metric::Cpu } else { Metric::Active };
+    let ranking = Ranking { subject: "Function", sort: digest.table.sort, basis, ..lines };
     let functions = (!functions.is_empty()).then(|| ranking.sheet(&functions, named));
-    std::iter::once(lines.lines()).chain(functions).collect()
+    lines.lines().into_iter().chain(functions).collect()
 }
 
 /// It has native rows too, since it is where they are ranked.
 pub(super) fn flat(digest: &Digest<'_>, rows: usize) -> Sheet {
-    let profile = digest.table.profile;
+    let profile = digest.unfolded;
     let ranking = Ranking { profile, subject: "Section", list: FLAT, ..Ranking::of_lines(digest, rows) };
     ranking.sheet(&profile.by_place(), located)
 }
@@ -127,6 +176,6 @@ pub(super) fn worst(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         most_rows: most(2, 4),
         ..lines
     };
-    let sheets = [time.lines(), allocating(memory)].into_iter().filter(|sheet| !sheet.lines.is_empty());
+    let sheets = time.lines().into_iter().chain([allocating(memory)]).filter(|sheet| !sheet.lines.is_empty());
     sheets.map(|sheet| Sheet { folded: 0, ..sheet }).collect()
 }

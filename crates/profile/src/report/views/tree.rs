@@ -3,7 +3,7 @@
 use crate::base::units;
 use crate::data::{Costs, Flags, Kind, Metric, Profile, Ranked, Row, SortBy, fraction, is_called, lists};
 use crate::report::cells::{Cells, Whole};
-use crate::report::digest::{Digest, is_idle_drop};
+use crate::report::digest::Digest;
 use crate::report::sheet::{Line, Sheet};
 use crate::report::table::View;
 
@@ -92,7 +92,7 @@ impl<'a> Tree<'a> {
             // Whoever sorts by wait looks for rows that may take no time at all.
             let wait = if sort == SortBy::Wait { node.own.wait_ns } else { 0 };
             // A fused row may have any part of the time above it.
-            let fused = node.parent.filter(|_| node.flags.fused && metric == Metric::Time);
+            let fused = node.parent.filter(|_| node.flags.fused && metric == Metric::Active);
             let shared = fused.map_or(0, |parent| weights[parent as usize] / 2);
             weights.push(node.total[metric].saturating_add(wait).max(shared));
         }
@@ -107,7 +107,7 @@ impl<'a> Tree<'a> {
         let fate = |row: Row<'_>| {
             let node = row.node();
             if row.depth() >= table.max_depth
-                || node.end == row.id + 1 && is_idle_drop(&node.place, &node.own, &node.total)
+                || node.end == row.id + 1 && digest.is_idle_drop(&node.place, &node.own, &node.total)
             {
                 Fate::Hidden
             } else if fraction(weights[row.index()], profile.total[metric]) < table.min_share {
@@ -149,7 +149,7 @@ impl<'a> Tree<'a> {
         let sortable = |row: &Row<'a>| (row.place(), &row.node().own, &row.node().total);
         rows.sort_by(|a, b| match self.sort.is_by_duration() {
             true => self.claims[b.index()].total_cmp(&self.claims[a.index()]),
-            false => self.sort.compare(sortable(a), sortable(b)),
+            false => self.sort.compare(Metric::Active, sortable(a), sortable(b)),
         });
         let untimed = (self.digest.table.shows_untimed && !rows.is_empty()).then(|| self.untimed(parent));
         let remarks = folded.into_iter().chain(untimed.flatten()).map(Entry::Remark);

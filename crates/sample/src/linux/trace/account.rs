@@ -118,6 +118,12 @@ impl Account {
         }
     }
 
+    /// The thread had woken by `look`, so its time off the processor until `stop` was no part of its sleep.
+    pub fn note_stopping(&mut self, (look, stop): (Moment, Moment)) {
+        let stopping = Interval::between(look, stop, true);
+        self.held_ns += stopping.off_ns.saturating_sub(stopping.queued_ns);
+    }
+
     /// The thread stayed stopped for this long after its last sample.
     pub fn note_held(&mut self, held_ns: u64) {
         self.held_ns = held_ns;

@@ -235,6 +235,9 @@ impl Observer {
         self.follow_name(shared);
         shared.summary.lacks_clocks |= stop.clocks.is_none();
         let (outbox, frames) = (&mut shared.outbox, stack.as_ref().map_or(0, |stack| stack.frames.len()));
+        if verdict == Verdict::Waiting && matches!(request.state, State::Running) {
+            self.account.note_stopping((request.look, stop));
+        }
         match verdict {
             Verdict::Waiting => self.account.add_sleep(stack, stop, outbox),
             _ => self.account.add_running(stack, (request.look, stop), request.tick.spacing_ns, outbox),

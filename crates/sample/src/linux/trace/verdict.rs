@@ -67,13 +67,14 @@ impl Judge {
         };
         let preempted_ns = stop.ns.saturating_sub(spent.queued_ns);
         let is_too_late = SCHEDULING_CALLS.contains(&call) && preempted_ns > tick.due_ns + 2 * SWITCH_NS;
+        let never_sleeps = call != libc::SYS_futex && SCHEDULING_CALLS.contains(&call);
         // The count below may be from long ago, so in a call that the thread sleeps in, the times must fit closely.
         if self.slept_in == Some(call) && preempted_ns > tick.ns + 2 * SWITCH_NS {
             return Verdict::Waiting;
         }
         let known = self.preemptions;
         self.preemptions = preemptions().unwrap_or(known);
-        if self.preemptions <= known {
+        if self.preemptions <= known && !never_sleeps {
             Verdict::Waiting
         } else if preempted_ns + SWITCH_NS >= tick.ns && !is_too_late {
             Verdict::Running

@@ -25,7 +25,8 @@ export function barOf(style, pieces) {
 export function costBar({ metric, style }, figures, entry, part, full) {
   const split = (/** @type {Part} */ part) => {
     const [cost, blocked] = [figures[part][metric][entry], figures[part].blocked_ns[entry]];
-    const off = metric === "time_ns" || metric === "blocked_ns" ? Math.min(cost, blocked) : 0;
+    const idle = metric === "active_ns" ? figures[part].idle_ns[entry] : 0;
+    const off = ["time_ns", "active_ns", "blocked_ns"].includes(metric) ? Math.min(cost, blocked - idle) : 0;
     return [(cost - off) / full, off / full];
   };
   const [[own, ownBlocked], [all, allBlocked]] = [split("own"), split(part)];

@@ -76,19 +76,22 @@ function columnsOfCost(cost, part) {
   const what = `${cost.meaning}, ${part === "own" ? "without" : "with"} the rows below`;
   const [isTelling, value] = [hasSome(metric), costReader(cost, part)];
   const isTime = metric === "time_ns";
+  // As in the library's tables, shares of the time and its order leave out idling and preemption.
+  const basis = isTime && data.rows.figures.active_ns && !data.comparison ? { ...cost, metric: "active_ns" } : cost;
+  const weight = costReader(basis, part);
   const heading = isTime && self ? "self" : self + column;
   /** @type {Column} */
   const share = {
     heading: `% ${isTime ? heading : column === "alloc" ? "bytes" : column}`,
     help: `${what}, as a share of all`,
     isTelling,
-    value: (figures, entry, profile) => value(figures, entry, profile) / (profile.whole[metric] || Infinity),
+    value: (figures, entry, profile) => weight(figures, entry, profile) / (profile.whole[basis.metric] || Infinity),
     format: formatShare,
-    bar: (figures, entry, most, profile) => costBar(cost, figures, entry, part, most * profile.whole[metric]),
+    bar: (figures, entry, most, profile) => costBar(basis, figures, entry, part, most * profile.whole[basis.metric]),
   };
   /** @type {[string, Column][]} */
   const columns = [
-    [key, { heading, help: what, isTelling, value, format, marked: isTime ? part : undefined }],
+    [key, { heading, help: what, isTelling, value, rank: weight, format, marked: isTime ? part : undefined }],
     [`${key}-share`, share],
   ];
   if (!data.comparison) return columns;

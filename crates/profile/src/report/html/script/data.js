@@ -54,7 +54,7 @@
  * @property {Record<string, string>} meanings Of each figure, by its word.
  * @property {Mark[]} marks
  * @property {string[]} called_kinds
- * @property {{nanos: number, nanos_each: number}} idle_drop
+ * @property {{nanos: number, nanos_each: number, notable_nanos: number}} idle_drop
  *
  * @typedef {object} Comparison
  * @property {[number, number]} per What the old and the new figures are divided by.
@@ -71,8 +71,8 @@
  * @property {string[]} warnings
  * @property {string[]} notes
  * @property {{place: number, text: string}[]} findings
- * @property {number[]} idle Places whose lines wait by design.
- * @property {boolean} is_mostly_idle
+ * @property {number[]} idle Places whose lines mostly wait for work or for other threads.
+ * @property {string} [weight] The metric by which the page opens.
  * @property {[number, string][]} inside Places, each with the heaviest native function of its line.
  * @property {Partial<Record<string, number>>} untimed What no row allocated.
  * @property {string[]} threads

@@ -41,6 +41,13 @@ export function largerOf(a, b) {
   return a >= b || Number.isNaN(b) ? a : b;
 }
 
+const { time_ns: allTimes = [], cpu_ns: runningTimes = allTimes } = data.rows.figures;
+/** A drop that takes this long apart from its probes is never hidden. */
+const NOTABLE_DROP = Math.max(
+  data.rules.idle_drop.notable_nanos,
+  runningTimes.reduce((sum, nanos) => sum + Math.max(0, nanos), 0) / 100,
+);
+
 /** A figure that an entry lacks is NaN. */
 export class Figures {
   /**
@@ -83,7 +90,8 @@ export class Figures {
   isIdleDrop(entry) {
     if (this.placeOf(entry).kind !== "drop") return false;
     const [{ frees, allocs, time_ns }, { nanos, nanos_each }] = [this.total, data.rules.idle_drop];
-    const isNegligible = time_ns[entry] < nanos + nanos_each * this.calls[entry];
+    const ownWork = time_ns[entry] - this.total.preempted_ns[entry] - this.total.probe_ns[entry];
+    const isNegligible = time_ns[entry] < nanos + nanos_each * this.calls[entry] && ownWork < NOTABLE_DROP;
     return frees[entry] === 0 && allocs[entry] === 0 && isNegligible && (this.old?.isIdleDrop(entry) ?? true);
   }
 }

@@ -48,8 +48,8 @@ export class Store {
   /** All threads together. */
   merged = new Profile(ALL_THREADS);
   profile = this.merged;
-  /** Threads that sit idle would bury the busy ones. */
-  defaultWeight = WEIGHTS.find(({ metric }) => metric === "cpu_ns" && data.is_mostly_idle) ?? WEIGHTS[0];
+  /** By plain time, idle or preempted threads may bury the lines that work. */
+  defaultWeight = WEIGHTS.find(({ metric }) => metric === data.weight) ?? WEIGHTS[0];
   weight = this.defaultWeight;
   /** @type {Search | undefined} */
   search;
@@ -91,13 +91,10 @@ export class Store {
     const { metric } = this.weight;
     const shown = lines.shown();
     if (shown.length === 0) return { place: places[0], row: -1, isDefault: true };
-    const [own, old] = [lines.own[metric], lines.old?.own[metric]];
-    const idle = new Set(metric === "time_ns" && !old ? data.idle.map((place) => places[place].lineId) : []);
-    // The source should open on a line of the user's that works.
-    const working = shown.filter((entry) => {
-      const { isNative, lineId } = lines.placeOf(entry);
-      return !isNative && !idle.has(lineId);
-    });
+    const isActive = metric === "time_ns" && this.profile.has("active_ns");
+    const [own, old] = [lines.own[isActive ? "active_ns" : metric], lines.old?.own[metric]];
+    // The source should open on a line of the user's.
+    const working = shown.filter((entry) => !lines.placeOf(entry).isNative);
     const costs = old ? own.map((_, entry) => prominence(changeOf(lines, entry, "own", metric))) : own;
     const row = lines.heaviestRow(largest(working.length > 0 ? working : shown, costs), metric);
     return { ...this.#ofRow(row), isDefault: true };

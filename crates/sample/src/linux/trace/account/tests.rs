@@ -121,6 +121,16 @@ fn the_time_for_which_we_hold_a_thread_does_not_prolong_its_last_sleep() {
 }
 
 #[test]
+fn a_woken_threads_wait_for_a_slow_tracer_is_no_part_of_its_sleep() {
+    let mut thread = Script::new();
+    let look = thread.passes(0, 0, 1000).now;
+    let stop = thread.passes(0, 2000, 7000).now;
+    thread.account.note_stopping((look, stop));
+    thread.is_asleep_on(1);
+    assert_eq!(time_off(thread), (1000, 9000));
+}
+
+#[test]
 fn the_looks_at_one_sleep_make_one_stall_even_across_a_save() {
     let mut thread = Script::new();
     (0..3).for_each(|_| thread.passes(0, 0, 5000).is_asleep_on(1));

@@ -57,3 +57,11 @@ fn an_earlier_preemption_does_not_turn_a_wait_into_a_sample() {
     let verdict = |slept_in| Judge { preemptions: 0, slept_in }.verdict(tick, moments, || READ, || Some(1));
     assert_eq!((verdict(READ), verdict(None)), (Verdict::Waiting, Verdict::Running));
 }
+
+#[test]
+fn a_call_that_never_sleeps_is_no_wait() {
+    assert_eq!(
+        verdict(&mut Judge::default(), [5, 300, 1], Some(libc::SYS_clock_gettime), 0),
+        Verdict::Preempted
+    );
+}
