@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
+use itertools::Itertools;
 use timeit_profile::margin::Margin;
 use timeit_profile::{Profile, SourceFile};
 
@@ -33,10 +34,7 @@ pub struct Problem {
 
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
-        Self {
-            text: messages::causes(&error).split_whitespace().collect::<Vec<_>>().join(" "),
-            is_fault: true,
-        }
+        Self { text: messages::causes(&error).lines().map(str::trim).join(" "), is_fault: true }
     }
 }
 
@@ -44,6 +42,7 @@ pub type Outcome = Result<Files, Problem>;
 
 /// The thread ends when this is dropped.
 pub struct Watcher {
+    pub folder: PathBuf,
     /// `None` until the first load is done.
     pub outcome: Option<Outcome>,
     outcomes: Receiver<Outcome>,
@@ -54,8 +53,9 @@ impl Watcher {
     /// Watches the runs of the project in `folder`, or else the `named` file.
     pub fn start(folder: PathBuf, location: Location, named: Option<PathBuf>) -> Self {
         let ((sender, outcomes), (alive, dropped)) = (mpsc::channel(), mpsc::channel());
+        let mut source =
+            Source { folder: folder.clone(), location, named, project: None, shown: None, remembered: None };
         std::thread::spawn(move || {
-            let mut source = Source { folder, location, named, project: None, shown: None, remembered: None };
             loop {
                 let (outcome, pause) = match source.look() {
                     Ok(news) => (news, PERIOD),
@@ -67,10 +67,10 @@ impl Watcher {
                 }
             }
         });
-        Self { outcome: None, outcomes, _alive: alive }
+        Self { folder, outcome: None, outcomes, _alive: alive }
     }
 
-    /// Takes what has been loaded, and says whether there was any. It waits for a first outcome until `deadline`.
+    /// Takes what has been loaded, and says whether it is news. It waits for a first outcome until `deadline`.
     pub fn receive(&mut self, deadline: Instant) -> bool {
         let patience = if self.outcome.is_none() {
             deadline.saturating_duration_since(Instant::now())
@@ -79,8 +79,9 @@ impl Watcher {
         };
         let first = self.outcomes.recv_timeout(patience).ok();
         let Some(latest) = first.into_iter().chain(self.outcomes.try_iter()).last() else { return false };
+        let is_repeat = matches!((&self.outcome, &latest), (Some(Err(old)), Err(new)) if old == new);
         self.outcome = Some(latest);
-        true
+        !is_repeat
     }
 }
 
@@ -122,9 +123,18 @@ impl Source {
             // Only the comparison is lost if the run before is damaged.
             let before = runs.get(1).and_then(|(_, file)| with_rows(file).ok());
             let margins = Margin::all_of(&profile, &format!("run {number}"), before.as_ref());
-            // Projects may share a target folder, so a run is only taken for this one's if its own has gone.
-            let base = |source: &SourceFile| recorded_root(source).unwrap_or(&root).to_owned();
-            Ok(by_path(margins, |source| vec![base(source)]))
+            match other_project(&margins, &root)
+                .filter(|_| !paths::real(file).starts_with(paths::real(&root)))
+            {
+                Some(other) => {
+                    let text = format!(
+                        "the latest run is of {}, which shares this project's target folder",
+                        other.display()
+                    );
+                    Err(Problem { text, is_fault: false })
+                }
+                None => Ok(by_path(margins, &root)),
+            }
         };
         Ok(self.is_new(file).then(load))
     }
@@ -145,12 +155,8 @@ impl Source {
         let title = file.file_name().unwrap_or_default().to_string_lossy();
         let margins = Margin::all_of(&profile, &title, before.as_ref());
         self.remembered = Some((profile, before));
-        // It may come from another checkout or machine, so its files are also looked for here.
         let project = self.location.load_from(&self.folder, &Default::default());
-        let here = project.map_or_else(|_| self.folder.clone(), |project| project.root);
-        Ok(by_path(margins, |source| {
-            [&*here].into_iter().chain(recorded_root(source)).map(Into::into).collect()
-        }))
+        Ok(by_path(margins, &project.map_or_else(|_| self.folder.clone(), |project| project.root)))
     }
 }
 
@@ -164,13 +170,20 @@ fn recorded_root(source: &SourceFile) -> Option<&Path> {
     source.root.as_deref().map(Path::new).filter(|root| root.is_dir())
 }
 
-/// `bases` gives the folders that a file's path may be relative to.
-fn by_path(margins: Vec<Margin>, bases: impl Fn(&SourceFile) -> Vec<PathBuf>) -> Files {
+/// Where the run was compiled, if that is a folder that still exists and is not `root`.
+fn other_project<'a>(margins: &'a [Margin], root: &Path) -> Option<&'a Path> {
+    // Dependencies have absolute paths.
+    let own = margins.iter().map(Margin::source).filter(|source| Path::new(&*source.path).is_relative());
+    own.map(recorded_root).all_equal_value().ok()?.filter(|other| paths::real(other) != paths::real(root))
+}
+
+/// A run may come from another checkout or machine, so its files are taken to be in `root` as well as where they were.
+fn by_path(margins: Vec<Margin>, root: &Path) -> Files {
     let mut files = Files::new();
     for margin in margins.into_iter().map(Arc::new) {
         // The profile may be from Windows.
         let path = margin.source().path.replace('\\', "/");
-        for base in bases(margin.source()) {
+        for base in [root].into_iter().chain(recorded_root(margin.source())) {
             // A file that was compiled under two names shows the figures of the costlier.
             let known = files.entry(paths::real(&base.join(&path))).or_insert_with(|| margin.clone());
             if !Arc::ptr_eq(known, &margin) && margin.hottest_share() > known.hottest_share() {

@@ -321,8 +321,11 @@ impl Server {
     }
 }
 
+/// A file may be in the runs of several folders, and then that of its own counts.
 fn margin_of<'a>(watchers: &'a [Watcher], path: &Path) -> Option<&'a Arc<Margin>> {
-    watchers.iter().find_map(|watcher| watcher.outcome.as_ref()?.as_ref().ok()?.get(path))
+    let (around, others): (Vec<_>, Vec<_>) =
+        watchers.iter().partition(|watcher| path.starts_with(&watcher.folder));
+    around.into_iter().chain(others).find_map(|watcher| watcher.outcome.as_ref()?.as_ref().ok()?.get(path))
 }
 
 fn answer<P: DeserializeOwned, A: Serialize>(

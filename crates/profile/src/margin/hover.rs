@@ -8,7 +8,7 @@ use crate::report::lines::SourceLine;
 use crate::report::markdown::markdown_text;
 
 /// Figures stand in this many columns, which keeps a pop-up short.
-const COLUMNS: usize = 2;
+const COLUMNS: usize = 3;
 
 enum Block {
     Heading(String),
@@ -20,20 +20,18 @@ enum Block {
 
 pub(super) fn text(entry: &Entry, run: &Run, is_markdown: bool) -> String {
     let (line, wording) = (&entry.line, &run.wording);
-    let mut figures = grid(&wording.figures(&line.sum));
-    figures.extend(wording.legend(&line.sum));
+
     let mut blocks = vec![
         Block::Heading(format!("timeit: {}, by {}", run.title, wording.blank.method())),
-        Block::Aligned(figures),
+        Block::Aligned(grid(&wording.figures(&line.sum))),
     ];
     let idle = (line.idle_ns > 0).then(|| {
         format!("Threads sat idle here for {}, which shares leave out.", units::time(line.idle_ns as f64))
     });
     let inside = line.inside.as_ref().map(|name| format!("Its own time is largely inside {name}."));
-    blocks.extend(idle.into_iter().chain(inside).map(Block::Sentence));
+    blocks.extend([wording.legend(&line.sum), idle, inside].into_iter().flatten().map(Block::Sentence));
     blocks.extend(callers(line));
-    blocks.extend(change(entry, run));
-    blocks.extend(wording.caveat.clone().map(Block::Sentence));
+    blocks.extend([change(entry, run), wording.caveat.clone()].into_iter().flatten().map(Block::Sentence));
     blocks.iter().map(|block| block.text(is_markdown)).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -67,18 +65,18 @@ fn callers(line: &SourceLine) -> Vec<Block> {
         (line.more_callers > 0).then(|| format!("and {}", units::counted(line.more_callers as u64, "other")));
     match named.chain(more).collect::<Vec<_>>() {
         callers if callers.is_empty() => Vec::new(),
+        callers if callers.len() == 1 => vec![Block::Sentence(format!("Called from {}.", callers[0]))],
         callers => vec![Block::Sentence("Called from:".into()), Block::List(callers)],
     }
 }
 
-fn change(entry: &Entry, run: &Run) -> Vec<Block> {
-    let Some(earlier_wording) = &run.earlier else { return Vec::new() };
-    let sentence = |text: &str| Block::Sentence(text.into());
-    let Some(earlier) = &entry.earlier else { return vec![sentence("The run before has no such line.")] };
-    match changes([earlier_wording, &run.wording], [earlier, &entry.line.sum]) {
-        phrases if phrases.is_empty() => vec![sentence("No change since the run before.")],
-        phrases => vec![sentence("Since the run before:"), Block::List(phrases)],
-    }
+fn change(entry: &Entry, run: &Run) -> Option<String> {
+    let wordings = [run.earlier.as_ref()?, &run.wording];
+    Some(match entry.earlier.as_ref().map(|earlier| changes(wordings, [earlier, &entry.line.sum])) {
+        None => "The run before has no such line.".into(),
+        Some(phrases) if phrases.is_empty() => "No change since the run before.".into(),
+        Some(phrases) => format!("Since the run before: {}.", phrases.join("; ")),
+    })
 }
 
 impl Block {

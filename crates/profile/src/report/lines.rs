@@ -234,7 +234,7 @@ impl Wording {
     }
 
     /// What each mark on the row's times means.
-    pub fn legend(&self, sum: &Sum) -> Vec<String> {
+    pub fn legend(&self, sum: &Sum) -> Option<String> {
         let cells = self.cells(sum);
         let is_used =
             |&mark: &Mark| cells.has(mark, TOTAL_TIME) || cells.has(mark, Weight::Own(Metric::Time));
@@ -243,7 +243,7 @@ impl Wording {
             .filter(is_used)
             .map(Mark::spec)
             .map(|(sign, meaning)| format!("{sign} {meaning}"))
-            .collect()
+            .reduce(|all, next| all + "; " + &next)
     }
 }
 

@@ -88,8 +88,8 @@ fn a_hover_has_the_figures_the_callers_and_the_change() {
         "calls 1 ",
         "self 35.0ms",
         "alloc 35.0KiB",
-        "Called from: - app::main at app.rs:4 (100%, 1 call)",
-        "Since the run before: - time 70.0ms → 35.0ms (-50.0%) - alloc 70.0KiB → 35.0KiB (-50.0%)",
+        "Called from app::main at app.rs:4 (100%, 1 call).",
+        "Since the run before: time 70.0ms → 35.0ms (-50.0%); alloc 70.0KiB → 35.0KiB (-50.0%)",
     ] {
         assert!(hover.contains(part), "no {part:?} in {hover}");
     }
@@ -99,15 +99,19 @@ fn a_hover_has_the_figures_the_callers_and_the_change() {
 }
 
 #[test]
-fn a_users_text_stays_text_in_a_hover() {
+fn callers_are_listed_by_cost_and_their_names_stay_text() {
     let sandbox = with_sample();
     let rows = vec![
+        row(None, "app::main", 2, "load();", 1),
+        row(Some(0), "app::solve", 5, "fn solve()", 1),
         row(None, "app::<b>[x](y)\u{1b}", 3, "solve();", 9),
-        row(Some(0), "app::solve", 5, "fn solve()", 9),
+        row(Some(2), "app::solve", 5, "fn solve()", 9),
     ];
     sandbox.write("app.json", saved(rows));
     let hover = showing(&sandbox, with_lenses()).hover(4);
-    assert!(hover.contains(r"- app::\<b\>\[x\](y)\\u{1b} at app.rs:3"), "{hover}");
+    let callers =
+        [r"- app::\<b\>\[x\](y)\\u{1b} at app.rs:3 (90%, 1 call)", "- app::main at app.rs:2 (10%, 1 call)"];
+    assert!(hover.contains(&callers.join("\n")), "{hover}");
 }
 
 #[test]

@@ -76,21 +76,25 @@ fn each_folder_shows_its_own_run_and_not_that_of_a_project_that_shares_its_targe
         run["files"] = json!([{"path": "app.rs", "root": sandbox.path(root)}]);
         run.to_string()
     };
-    for (folder, root, step) in [("first", "first", 70), ("second", "second", 20), ("third", "elsewhere", 90)]
+    // The second is a copy of the first, with the runs that were made there.
+    for (folder, target, step) in
+        [("first", "first/target", 70), ("second", "second/target", 20), ("third", "shared", 90)]
     {
         sandbox.package(folder, "", "main.rs", "");
-        save(&sandbox, &format!("{folder}/target/timeit/runs/1.json"), &run_of(root, step));
+        save(&sandbox, &format!("{target}/timeit/runs/1.json"), &run_of("first", step));
     }
-    sandbox.write("elsewhere/app.rs", SOURCE);
+    sandbox.write("third/.cargo/config.toml", "build.target-dir = '../shared'");
     let mut editor = editor(&sandbox, json!({}), Value::Null);
     let added =
         ["first", "second", "third"].map(|name| json!({"uri": uri_of(&sandbox.path(name)), "name": name}));
     editor.tell("workspace/didChangeWorkspaceFolders", json!({"event": {"added": added, "removed": []}}));
-    for (folder, share) in [("first", " 70%"), ("second", " 40%"), ("elsewhere", " 75%")] {
+    for (folder, share) in [("first", " 70%"), ("second", " 40%")] {
         editor.open(&sandbox.path(folder).join("app.rs"), SOURCE);
         editor.wait_until(|editor| shows(editor, share));
     }
     editor.open(&sandbox.path("third/app.rs"), SOURCE);
+    editor
+        .wait_until(|editor| editor.messages().iter().any(|message| message.contains("first, which shares")));
     assert_eq!(editor.hints(), []);
 }
 
