@@ -11,9 +11,22 @@ export const REPOSITORY = fileURLToPath(new URL("../../..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "timeit-browser-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
-function run(program, args, env = {}, owner = "timeit-browser-tests") {
-  const cargo = ["run", "--quiet", "--package", owner, "--bin", program, "--", ...args];
-  execFileSync("cargo", cargo, { cwd: REPOSITORY, env: { ...process.env, ...env }, stdio: "pipe" });
+/** The path of each program, by its name. Asking Cargo once costs less than running each through it. */
+const programs = Object.fromEntries(
+  execFileSync(
+    "cargo",
+    ["build", "--quiet", "--message-format=json", "-p", "timeit-browser-tests", "-p", "timeit-cli"],
+    { cwd: REPOSITORY, encoding: "utf8", maxBuffer: Infinity },
+  )
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(({ executable }) => executable)
+    .map(({ target, executable }) => [target.name, executable]),
+);
+
+function run(program, args, env = {}) {
+  execFileSync(programs[program], args, { cwd: REPOSITORY, env: { ...process.env, ...env }, stdio: "pipe" });
 }
 
 class Report {
@@ -27,8 +40,8 @@ class Report {
 
   /** What `cargo timeit show --search` says, if it finds anything. */
   shareOf(pattern) {
-    const show = ["run", "--quiet", "--package", "timeit-cli", "--", "show", this.json, "--search", pattern];
-    return /matches (\S+%)/.exec(spawnSync("cargo", show, { cwd: REPOSITORY }).stderr)?.[1];
+    const { stderr } = spawnSync(programs["cargo-timeit"], ["show", this.json, "--search", pattern]);
+    return /matches (\S+%)/.exec(stderr)?.[1];
   }
 
   /** A text view's first line, findings and tables. A table is a list of rows, each by heading. */
@@ -36,7 +49,11 @@ class Report {
     const path = join(this.folder, `${view}.md`);
     run("render", [this.json, path]);
     const [header, ...blocks] = readFileSync(path, "utf8").split("\n\n");
-    const unescape = (cell) => cell.trim().replaceAll("&nbsp;", " ").replace(/\\(.)/g, "$1");
+    const unescape = (cell) =>
+      cell
+        .trim()
+        .replaceAll("&nbsp;", " ")
+        .replace(/\\(.)|`/g, "$1");
     const tables = blocks
       .filter((block) => block.startsWith("|"))
       .map((block) => {
@@ -90,6 +107,6 @@ export function rendered({ sources = {}, edits = {}, ...fields }) {
 /** The page that `cargo timeit diff` writes of two reports. */
 export function compared(old, now, ...flags) {
   const report = new Report();
-  run("cargo-timeit", ["diff", old.json, now.json, "-o", report.html, ...flags], {}, "timeit-cli");
+  run("cargo-timeit", ["diff", old.json, now.json, "-o", report.html, ...flags]);
   return report;
 }

@@ -102,7 +102,9 @@ pageTest("the totals and the tree read as in the text report", sample, async (pa
 });
 
 // With blocked time, the text would list the lines that wait apart.
-const unblocked = rendered(JSON.parse(JSON.stringify(sample.saved, (key, value) => (key === "blocked_ns" ? undefined : value))));
+const unblocked = rendered(
+  JSON.parse(JSON.stringify(sample.saved, (key, value) => (key === "blocked_ns" ? undefined : value))),
+);
 
 pageTest(
   "hot lines and functions read as in the text report",

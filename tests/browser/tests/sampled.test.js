@@ -162,7 +162,11 @@ const pool = [
 const idle = rendered({
   version: 3,
   method: "sampling",
-  sections: sections(pool, { hasMemory: false, hasCalls: false, also: ["blocked_ns", "preempted_ns", "idle_ns"] }),
+  sections: sections(pool, {
+    hasMemory: false,
+    hasCalls: false,
+    also: ["blocked_ns", "preempted_ns", "idle_ns"],
+  }),
 });
 
 pageTest("idle threads do not bury the busy one", idle, async (page) => {

@@ -77,7 +77,8 @@ function columnsOfCost(cost, part) {
   const [isTelling, value] = [hasSome(metric), costReader(cost, part)];
   const isTime = metric === "time_ns";
   // As in the library's tables, shares of the time and its order leave out idling and preemption.
-  const basis = isTime && data.rows.figures.active_ns && !data.comparison ? { ...cost, metric: "active_ns" } : cost;
+  const basis =
+    isTime && data.rows.figures.active_ns && !data.comparison ? { ...cost, metric: "active_ns" } : cost;
   const weight = costReader(basis, part);
   const heading = isTime && self ? "self" : self + column;
   /** @type {Column} */
@@ -85,9 +86,11 @@ function columnsOfCost(cost, part) {
     heading: `% ${isTime ? heading : column === "alloc" ? "bytes" : column}`,
     help: `${what}, as a share of all`,
     isTelling,
-    value: (figures, entry, profile) => weight(figures, entry, profile) / (profile.whole[basis.metric] || Infinity),
+    value: (figures, entry, profile) =>
+      weight(figures, entry, profile) / (profile.whole[basis.metric] || Infinity),
     format: formatShare,
-    bar: (figures, entry, most, profile) => costBar(basis, figures, entry, part, most * profile.whole[basis.metric]),
+    bar: (figures, entry, most, profile) =>
+      costBar(basis, figures, entry, part, most * profile.whole[basis.metric]),
   };
   /** @type {[string, Column][]} */
   const columns = [

@@ -14,7 +14,9 @@ export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "waitin
  */
 
 /** The bits of `flags`, as `rules.rs` sets them. The script has no use of its own for the others. */
-export const [RECURSIVE, OVERFLOW, FUSED, TRUNCATED, HAS_CALLS, HAS_MEMORY, HAS_FREES] = [2, 4, 8, 16, 32, 64, 128];
+export const [RECURSIVE, OVERFLOW, FUSED, TRUNCATED, HAS_CALLS, HAS_MEMORY, HAS_FREES] = [
+  2, 4, 8, 16, 32, 64, 128,
+];
 
 /**
  * The numbers from 0 up to `count`.

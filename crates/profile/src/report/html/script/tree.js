@@ -13,7 +13,9 @@ import { watcher } from "./store.js";
 
 const ALL_TREE_COLUMNS =
   `calls first time time-share self-time avg elapsed cpu blocked lock sleep io idle preempted wait drop longest
-  min p50 p99 max std allocs alloc alloc-share alloc-avg reallocs temporaries frees freed net live peak`.split(/\s+/);
+  min p50 p99 max std allocs alloc alloc-share alloc-avg reallocs temporaries frees freed net live peak`.split(
+    /\s+/,
+  );
 
 /** A tree of at most this many rows starts expanded, and a larger one only where it is hot. */
 const SMALL_TREE = 200;
