@@ -10,6 +10,7 @@ mod fused;
 mod options;
 mod sampled;
 mod saved;
+mod timeline;
 mod views;
 
 use serde_json::{Value, json};

@@ -29,6 +29,15 @@ pub fn time(nanos: f64) -> String {
     }
 }
 
+/// A time since the start, with the digits that tell it from one that is `length` away: `3601.5s`.
+pub fn moment(nanos: u64, length: u64) -> String {
+    match (nanos, length) {
+        (..10_000_000_000, _) => time(nanos as f64),
+        (_, ..1_000_000_000) => format!("{:.2}s", nanos as f64 / 1e9),
+        _ => format!("{:.1}s", nanos as f64 / 1e9),
+    }
+}
+
 /// `30.5MiB`.
 pub fn bytes(bytes: f64) -> String {
     match bytes {

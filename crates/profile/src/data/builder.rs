@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::figures::{Costs, Figures, Flags};
 use super::header::Header;
 use super::place::{Kind, Place};
+use super::timeline::{Slice, tidy};
 use super::tree::{Node, NodeId, Profile, thread_entry};
 use crate::base::hash::QuickMap;
 
@@ -70,6 +71,7 @@ impl Builder {
                     own: Figures::default(),
                     total: Costs::default(),
                     by_thread: Vec::new(),
+                    slices: Vec::new(),
                 });
                 self.nodes.len() as NodeId - 1
             },
@@ -103,6 +105,17 @@ impl Builder {
         thread_entry(&mut node.by_thread, thread).add(figures);
     }
 
+    /// Tells when a part of the row's figures was measured. See [`fit_timeline`](Self::fit_timeline).
+    pub fn add_slice(&mut self, id: NodeId, slice: Slice) {
+        self.node(id).slices.push(slice);
+    }
+
+    /// Adds all figures of another profile's node, which has the same threads and timeline.
+    pub(crate) fn add_whole(&mut self, id: NodeId, from: &Node) {
+        self.add_part(id, from, Figures::clone, |thread| thread);
+        self.node(id).slices.extend_from_slice(&from.slices);
+    }
+
     /// Adds the `part` of another profile's node, whose threads are renumbered by `thread`.
     pub(crate) fn add_part(
         &mut self,
@@ -121,7 +134,7 @@ impl Builder {
     /// Adds another profile's node whole, which has the same threads.
     pub(crate) fn copy(&mut self, parent: Option<NodeId>, node: &Node) -> NodeId {
         let id = self.child(parent, &node.place, node.flags);
-        self.add_part(id, node, Figures::clone, |thread| thread);
+        self.add_whole(id, node);
         id
     }
 
@@ -144,6 +157,8 @@ impl Builder {
             if !header.is_weighed_by_elapsed {
                 node.figures_mut().for_each(|part| part.costs.derive(header.measured));
             }
+            tidy(&mut node.slices);
+            node.slices.iter_mut().for_each(|slice| slice.costs.derive(header.measured));
             node.total.add(&node.own.costs);
             node.end += 1;
             total.add(&node.own.costs);

@@ -26,7 +26,7 @@ pub fn relocated(profile: &Profile, mut find: impl FnMut(&Place) -> Option<(Sour
         }
         let parent = node.parent.map(|parent| copies[parent as usize]);
         let id = builder.child(parent, &Arc::new(place), node.flags);
-        builder.add_part(id, node, Figures::clone, |thread| thread);
+        builder.add_whole(id, node);
         copies.push(id);
     }
     let used: HashSet<_> = builder.nodes().iter().map(|node| node.place.file.clone()).collect();

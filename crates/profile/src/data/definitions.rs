@@ -108,6 +108,10 @@ figures! {
         => Shape::time("active_ns").sampled().since(3).weight("active time");
     "Time suspended at an `.await`", "wait": Column Wait, SortBy Wait,
         => Shape::derived(Value::Wait).column(Main, TIMES);
+    "Futures that are suspended at the `.await` now", "waiting": Column Waiting, SortBy Waiting,
+        => Shape::derived(Value::Waiting).column(Main, TIMES);
+    "How long the first of those futures has waited", "oldest": Column Oldest, SortBy Oldest,
+        => Shape::derived(Value::Oldest).column(Useful, TIMES);
     "Time in drops at closing braces", "drop": Cost DropTime, Column Drop, SortBy Drop,
         => Shape::time("drop_ns").column(Useful, TREE);
     "The longest unbroken run of the row's own time", "longest": Duration Longest, Column Longest, SortBy Longest,
@@ -188,6 +192,8 @@ pub(crate) enum Value {
     Calls,
     First,
     Wait,
+    Waiting,
+    Oldest,
     Net,
     Bar,
     Min,

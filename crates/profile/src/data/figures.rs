@@ -24,6 +24,10 @@ impl Costs {
         self[Metric::Active] = time.saturating_sub(preempted).saturating_sub(idle);
     }
 
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.0.iter_mut()
+    }
+
     pub(crate) fn subtract(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(sum, part)| *sum = sum.saturating_sub(part));
     }
@@ -113,6 +117,8 @@ pub struct Figures {
     pub first_ns: Option<u64>,
     /// Includes the rows of the same async body below this one, so it does not add up the tree.
     pub wait_ns: u64,
+    /// The futures that are suspended at this row's `.await` when the profile ends, if there are any.
+    pub waiting: Option<Box<Waiting>>,
     /// The figures that add up the tree.
     pub costs: Costs,
     /// The longest unbroken run of the row's own time.
@@ -142,10 +148,20 @@ impl Figures {
         self.longest_ns = self.longest_ns.max(other.longest_ns);
         self.calls = self.calls.saturating_add(other.calls);
         self.wait_ns = self.wait_ns.saturating_add(other.wait_ns);
+        self.add_waiting(other);
         self.costs.add(&other.costs);
         self.ran_at(other.first_ns);
         if let Some(spread) = &other.spread {
             self.spread.get_or_insert_default().add(spread);
+        }
+    }
+
+    pub(crate) fn add_waiting(&mut self, other: &Self) {
+        if let Some(other) = &other.waiting {
+            let waiting = self.waiting.get_or_insert_default();
+            waiting.count = waiting.count.saturating_add(other.count);
+            waiting.oldest_ns = waiting.oldest_ns.max(other.oldest_ns);
+            waiting.longest_finished_ns = waiting.longest_finished_ns.max(other.longest_finished_ns);
         }
     }
 
@@ -164,6 +180,17 @@ impl Figures {
     pub(crate) fn ran_at(&mut self, ns: Option<u64>) {
         self.first_ns = self.first_ns.into_iter().chain(ns).min();
     }
+}
+
+/// The futures that are suspended at one `.await`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Waiting {
+    /// How many there are.
+    pub count: u64,
+    /// How long ago the first of them came to it.
+    pub oldest_ns: u64,
+    /// For comparison: the longest wait there that has ended, if any has.
+    pub longest_finished_ns: Option<u64>,
 }
 
 /// How the durations of a labelled section's finished calls vary.

@@ -1,8 +1,11 @@
 //! What a profile knows besides its rows.
 
+use std::ops::Range;
+
 use super::events::{Event, keep_largest};
 use super::figures::{Costs, Measured};
 use super::place::SourceFile;
+use super::timeline::Timeline;
 use crate::base::choice::choice;
 
 choice! {
@@ -26,6 +29,10 @@ impl Method {
         matches!(self, Self::Sampling | Self::SamplingWithCounts)
     }
 
+    pub(super) fn without_counts(self) -> Self {
+        if self == Self::SamplingWithCounts { Self::Sampling } else { self }
+    }
+
     pub(super) fn merged_with(self, other: Self) -> Self {
         match () {
             () if self == other => self,
@@ -42,6 +49,12 @@ pub struct Header {
     pub wall_ns: u64,
     /// When the profile began, since the Unix epoch.
     pub start_unix_ns: Option<u64>,
+    /// The part of the run that it was cut to. Its moments still count from the run's start.
+    pub window: Option<Range<u64>>,
+    /// Its time axis, to which the slices of its rows refer.
+    pub timeline: Option<Timeline>,
+    /// Whether its rows tell how many futures wait at them.
+    pub counts_waiting: bool,
     /// How its times were measured.
     pub method: Method,
     /// The metrics that its rows have.

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::HashMap;
 
+use super::align::Axes;
 use super::builder::Builder;
 use super::definitions::Metric;
 use super::events::Event;
@@ -15,7 +16,7 @@ impl Profile {
     /// Adds `other`'s rows to those with the same call path, as for another run or process.
     ///
     /// Wall times add up, and threads of one name merge. A figure that only one of the two
-    /// measured becomes unmeasured, since its totals would be false.
+    /// measured becomes unmeasured, since its totals would be false. The sum has no timeline.
     #[must_use = "it returns a new profile, and leaves this one as it is"]
     pub fn merge(&self, other: &Profile) -> Profile {
         [self, other].into_iter().sum()
@@ -33,6 +34,7 @@ impl Profile {
         sum.add(other, Some(copies[row.index()]), 0);
         let header = &mut sum.builder.header;
         (header.wall_ns, header.start_unix_ns) = (self.header.wall_ns, self.header.start_unix_ns);
+        header.window = self.header.window.clone();
         Ok(sum.finish())
     }
 }
@@ -53,13 +55,14 @@ impl<P: Borrow<Profile>> std::iter::Sum<P> for Profile {
 /// Merges the processes of one run. Its wall time is that in which any of them ran, and its moments count
 /// from the earliest start.
 pub fn merge_side_by_side(profiles: impl IntoIterator<Item = impl Borrow<Profile>>) -> Profile {
-    let (mut sum, mut spans) = (Sum::default(), Vec::new());
+    let (mut sum, mut spans) = (Sum { axes: Some(Axes::default()), ..Sum::default() }, Vec::new());
     for profile in profiles {
         let profile = profile.borrow();
         let start = profile.header.start_unix_ns.unwrap_or(0);
         spans.push((start, start.saturating_add(profile.header.wall_ns)));
         sum.add(profile, None, start);
     }
+    let axes = sum.axes.take();
     let mut profile = sum.finish();
     let Profile { header, nodes, .. } = &mut profile;
     spans.sort_unstable();
@@ -69,6 +72,10 @@ pub fn merge_side_by_side(profiles: impl IntoIterator<Item = impl Borrow<Profile
         covered_until = end.max(covered_until);
     }
     let start = header.start_unix_ns.unwrap_or(0);
+    header.timeline = axes.and_then(|axes| axes.align(start, nodes));
+    for node in nodes.iter_mut().filter(|_| header.timeline.is_none()) {
+        node.slices = Vec::new();
+    }
     let firsts = nodes.iter_mut().flat_map(|node| node.figures_mut().flat_map(|part| &mut part.first_ns));
     for moment in firsts.chain(header.events_mut().map(|event| &mut event.at_ns)) {
         // Those of a profile with no known start were not moved.
@@ -84,6 +91,8 @@ struct Sum {
     lacks_calls: bool,
     /// One of them timed no single runs, so the others' percentiles are not those of all calls.
     lacks_runs: bool,
+    /// Of processes that ran side by side, as long as each has a timeline.
+    axes: Option<Axes>,
 }
 
 impl Sum {
@@ -97,12 +106,16 @@ impl Sum {
                     (header.measured.shared_with(other.measured), header.method.merged_with(other.method))
                 }
             };
+            header.counts_waiting = other.counts_waiting && (was_empty || header.counts_waiting);
+            self.axes.take_if(|_| other.timeline.is_none());
             self.lacks_calls |= !profile.has_calls();
             self.lacks_runs |=
                 profile.nodes.iter().all(|node| node.own.longest_ns.is_none() && node.own.latency.is_none());
         }
         let threads = merge_threads(&mut header.threads, &other.threads);
         add_header(header, other, &threads, delay);
+        let axes = self.axes.as_mut().zip(other.timeline.as_ref());
+        let renumber = axes.map(|(axes, timeline)| axes.add(timeline, delay, &threads));
         let mut copies: Vec<NodeId> = Vec::with_capacity(profile.nodes.len());
         for node in &profile.nodes {
             let parent = node.parent.map_or(under, |parent| Some(copies[parent as usize]));
@@ -112,6 +125,9 @@ impl Sum {
                 ..own.clone()
             };
             self.builder.add_part(id, node, delayed, |thread| threads[thread as usize]);
+            if let Some(renumber) = &renumber {
+                self.builder.node(id).slices.extend(node.slices.iter().map(renumber));
+            }
             copies.push(id);
         }
         copies
@@ -126,6 +142,7 @@ impl Sum {
             node.flags.uncounted |= self.lacks_calls;
             for part in node.figures_mut() {
                 part.calls = if self.lacks_calls { 0 } else { part.calls };
+                part.waiting.take_if(|_| !profile.header.counts_waiting);
                 part.latency.take_if(|_| self.lacks_runs || self.lacks_calls);
             }
         }
@@ -149,6 +166,8 @@ impl Sum {
 
 fn add_header(header: &mut Header, other: &Header, threads: &[u32], delay: u64) {
     header.start_unix_ns = header.start_unix_ns.into_iter().chain(other.start_unix_ns).min();
+    let windows = header.window.take().into_iter().chain(other.window.clone());
+    header.window = windows.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     header.counting_ns = header.counting_ns.saturating_add(other.counting_ns);
     header.sampler_ns = header.sampler_ns.saturating_add(other.sampler_ns);
     header.out_of_memory |= other.out_of_memory;

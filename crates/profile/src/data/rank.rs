@@ -74,6 +74,7 @@ impl Profile {
             } else {
                 group.flags.add(Flags { fused: false, uncounted: true, ..node.flags });
                 group.own.add(&node.own.without_calls());
+                group.own.add_waiting(&node.own);
             }
             // `spawn(async { … })` does not wait, but the block on its line does.
             group.own.wait_ns = wait_ns;

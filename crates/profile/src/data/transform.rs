@@ -9,6 +9,7 @@ use super::figures::{Costs, Figures, Flags};
 use super::header::Header;
 use super::place::{Kind, Place, is_called};
 use super::row::Row;
+use super::timeline::Slice;
 use super::tree::{NodeId, Profile};
 
 /// What becomes of a row when a profile is copied.
@@ -73,7 +74,7 @@ impl Profile {
         for node in &self.nodes {
             let id =
                 builder.child(None, &node.place, Flags { overflow: false, truncated: false, ..node.flags });
-            builder.add_part(id, node, Figures::clone, |thread| thread);
+            builder.add_whole(id, node);
         }
         builder.finish()
     }
@@ -89,7 +90,7 @@ impl Profile {
             let inherited = || callers[node.parent? as usize];
             callers.push(if is_called(node.place.kind) { node.parent } else { inherited() });
         }
-        let mut builder = Builder::new(self.header.clone());
+        let mut builder = Builder::new(Header { timeline: None, ..self.header.clone() });
         let mut steps_left = self.nodes.len() * 2 + 200_000;
         // For each row still climbing: itself, the caller it has reached, and its last new row.
         let mut climbing: Vec<_> = self.rows().map(|row| (row.node(), row.id, None)).collect();
@@ -142,6 +143,8 @@ impl Profile {
             drops: own(&self.header.drops),
             stalls: own(&self.header.stalls),
             untimed: Default::default(),
+            window: self.header.window.clone(),
+            timeline: None,
             ..self.header
         });
         let mut copies: Vec<Option<NodeId>> = vec![None; self.nodes.len()];
@@ -175,6 +178,8 @@ impl Profile {
                 Fate::Absorb => {
                     if let Some(parent) = parent {
                         builder.add_part(parent, node, Figures::without_calls, |thread| thread);
+                        let costs = |slice: &Slice| Slice { calls: 0, wait_ns: 0, ..slice.clone() };
+                        builder.node(parent).slices.extend(node.slices.iter().map(costs));
                         builder.node(parent).flags.sampled |= node.flags.sampled;
                     }
                     copies.push(parent);
@@ -186,7 +191,7 @@ impl Profile {
                 }
             };
             let id = builder.child(parent, &place, node.flags);
-            builder.add_part(id, node, Figures::clone, |thread| thread);
+            builder.add_whole(id, node);
             copies.push(Some(id));
         }
         builder.finish()

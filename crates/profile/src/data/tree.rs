@@ -7,6 +7,7 @@ use super::definitions::Metric;
 use super::figures::{Costs, Figures, Flags};
 use super::header::{Header, Method};
 use super::place::Place;
+use super::timeline::Slice;
 use crate::base::host;
 
 /// The number of a row in a [`Builder`](crate::Builder) or a profile.
@@ -71,6 +72,8 @@ pub struct Node {
     pub own: Figures,
     /// The parts of `own`, sorted by index into the header's threads.
     pub by_thread: Vec<(u32, Figures)>,
+    /// The parts of `own` by lane and interval, sorted in that order, if the header has a timeline.
+    pub slices: Vec<Slice>,
     /// Nodes of one place share this number, which is less than the number of nodes.
     pub(crate) place_id: u32,
     pub(crate) depth: u32,

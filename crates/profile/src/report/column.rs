@@ -45,6 +45,7 @@ impl Column {
             Value::Calls => profile.has_calls(),
             Value::First | Value::Bar => true,
             Value::Wait | Value::Min | Value::StdDev => !is_sampling,
+            Value::Waiting | Value::Oldest => profile.header.counts_waiting,
             Value::Net => has(Metric::FreedBytes),
             Value::Amount(weight) | Value::Share(weight) => has(weight.metric()),
             Value::Each(metric) => has(metric) && profile.has_calls(),
@@ -58,6 +59,8 @@ impl Column {
             Value::Calls => Some(own.calls as f64),
             Value::First => own.first_ns.map(|first| first as f64),
             Value::Wait => Some(own.wait_ns as f64),
+            Value::Waiting => own.waiting.as_ref().map(|waiting| waiting.count as f64),
+            Value::Oldest => own.waiting.as_ref().map(|waiting| waiting.oldest_ns as f64),
             Value::Net => {
                 Some((i128::from(total[Metric::AllocBytes]) - i128::from(total[Metric::FreedBytes])) as f64)
             }
@@ -92,6 +95,8 @@ impl Column {
             Value::Calls => has_calls.then(|| units::count(row.own.calls)),
             Value::First => row.own.first_ns.map(|first| units::time(first as f64)),
             Value::Wait => (!row.is_sum).then(|| value(units::time)),
+            Value::Waiting => row.own.waiting.as_ref().map(|waiting| units::count(waiting.count)),
+            Value::Oldest => self.value(&row.own, &row.total).map(units::time),
             Value::Net => is_known(Metric::FreedBytes).then(|| value(units::bytes)),
             Value::Bar => part(bars).map(units::bar),
             Value::Amount(weight) if weight.metric() == Metric::Time => marked(row, weight),

@@ -41,6 +41,7 @@ fn has_column(profile: &Profile, field: Field) -> bool {
         Field::Metric(metric) => profile.header.measured.has(metric),
         Field::Figure("calls", ..) => profile.is_empty() || profile.has_calls(),
         Field::Figure("wait_ns", ..) => profile.header.method == Method::Probes,
+        Field::Figure("waiting" | "oldest_wait_ns" | "longest_wait_ns", ..) => profile.header.counts_waiting,
         _ => true,
     }
 }

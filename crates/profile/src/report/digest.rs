@@ -142,6 +142,7 @@ impl Digest<'_> {
         self.findings.iter().any(|finding| finding.columns.contains(&column))
             || match column {
                 Column::Wait => any(&|own| own.wait_ns > 0),
+                Column::Waiting | Column::Oldest => any(&|own| own.waiting.is_some()),
                 Column::Drop => total[Metric::DropTime] > total[Metric::Time] / 1000,
                 Column::Min | Column::Max | Column::StdDev => {
                     any(&|own| own.spread.as_ref().is_some_and(|spread| spread.count > 1))

@@ -1,6 +1,6 @@
 //! A row's figures and flags by name. The saved profile, CSV and the HTML page all follow this list.
 
-use crate::data::{Costs, Figures, Flags, Header, Measured, Method, Metric, ORIGINS, Spread};
+use crate::data::{Costs, Figures, Flags, Header, Measured, Method, Metric, ORIGINS, Spread, Waiting};
 
 #[derive(Clone, Copy)]
 pub(super) enum Field {
@@ -15,6 +15,7 @@ pub(super) enum Field {
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub method: Method,
+    pub counts_waiting: bool,
     pub measured: Measured,
     pub flags: Flags,
     pub own: &'a Figures,
@@ -28,6 +29,7 @@ pub(super) struct Loaded {
     pub flags: Flags,
     pub measured: Measured,
     pub has_calls: bool,
+    pub counts_waiting: bool,
     pub self_ns: Option<u64>,
     pub max_ns: u64,
     pub std_ns: u64,
@@ -68,6 +70,29 @@ const AFTER_METRICS: &[Field] = &[
     Field::Figure("p99_ns", |row| row.own.duration(Metric::P99), |_, _| {}),
 ];
 
+const WAITING: &[Field] = &[
+    Field::Figure(
+        "waiting",
+        |row| row.counts_waiting.then(|| row.waiting().map_or(0, |waiting| waiting.count)),
+        |row, count| {
+            row.counts_waiting = true;
+            if count > 0 {
+                row.waiting().count = count;
+            }
+        },
+    ),
+    Field::Figure(
+        "oldest_wait_ns",
+        |row| Some(row.waiting()?.oldest_ns),
+        |row, ns| row.waiting().oldest_ns = ns,
+    ),
+    Field::Figure(
+        "longest_wait_ns",
+        |row| row.waiting()?.longest_finished_ns,
+        |row, ns| row.waiting().longest_finished_ns = Some(ns),
+    ),
+];
+
 impl Field {
     /// In the order of CSV columns. Scripts count those, so the metrics of later releases come last.
     pub fn all() -> Vec<Self> {
@@ -76,7 +101,7 @@ impl Field {
         metrics.sort_by_key(release);
         let (first, later) = metrics.split_at(metrics.partition_point(|metric| release(metric) == 1));
         let fields = |metrics: &[Metric]| metrics.iter().copied().map(Self::Metric).collect::<Vec<_>>();
-        [BEFORE_METRICS, &fields(first), AFTER_METRICS, &fields(later)].concat()
+        [BEFORE_METRICS, &fields(first), AFTER_METRICS, &fields(later), WAITING].concat()
     }
 
     /// Those of the saved profile.
@@ -114,12 +139,17 @@ impl Field {
 
 impl<'a> Subject<'a> {
     pub fn new(header: &Header, flags: Flags, own: &'a Figures, total: &'a Costs) -> Self {
-        Self { method: header.method, measured: header.measured.of_row(flags, total), flags, own, total }
+        let (method, counts_waiting) = (header.method, header.counts_waiting);
+        Self { method, counts_waiting, measured: header.measured.of_row(flags, total), flags, own, total }
     }
 
     /// Origins are not kept by thread.
     pub fn on_one_thread(self) -> Self {
         Self { measured: self.measured.without(&ORIGINS), ..self }
+    }
+
+    fn waiting(&self) -> Option<&'a Waiting> {
+        self.own.waiting.as_deref()
     }
 
     fn spread(&self) -> Option<&'a Spread> {
@@ -128,6 +158,10 @@ impl<'a> Subject<'a> {
 }
 
 impl Loaded {
+    fn waiting(&mut self) -> &mut Waiting {
+        self.figures.waiting.get_or_insert_default()
+    }
+
     fn spread(&mut self) -> &mut Spread {
         self.figures.spread.get_or_insert_default()
     }

@@ -9,7 +9,7 @@ use super::json;
 use super::table::{Reader, Table};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::host::{self, Stream};
-use crate::data::Profile;
+use crate::data::{Node, Profile, Slice};
 
 /// The message for a report that could not be made.
 pub const NO_MEMORY: &str = "there is not enough memory left to make the report";
@@ -17,7 +17,10 @@ pub const NO_MEMORY: &str = "there is not enough memory left to make the report"
 /// Whether the host has the most memory that a report of the profile may need.
 pub fn has_room_to_report(profile: &Profile) -> bool {
     const BYTES_FOR_EACH_ROW: usize = 1500;
-    host::get().has_room(BYTES_FOR_EACH_ROW.saturating_mul(profile.nodes.len()).saturating_add(1 << 20))
+    /// A report makes a few copies of the profile.
+    const BYTES_FOR_EACH_SLICE: usize = 4 * size_of::<Slice>();
+    let of_row = |node: &Node| BYTES_FOR_EACH_ROW + BYTES_FOR_EACH_SLICE * node.slices.len();
+    host::get().has_room(profile.nodes.iter().map(of_row).fold(1 << 20, usize::saturating_add))
 }
 
 /// As [`Profile::save`] to a `.json` file. A program that saves only in this way links no other report.

@@ -45,6 +45,11 @@ fn totals(profile: &Profile) -> String {
     };
     let [time, wall] = [time, wall].map(|nanos| units::time(nanos as f64));
     let mut totals = format!("{time} measured in {wall} of wall time ({share})");
+    if let Some(window) = &profile.header.window {
+        let [from, to] =
+            [window.start, window.end].map(|moment| units::moment(moment, window.end - window.start));
+        totals += &format!(" from {from} to {to}");
+    }
     if profile.method().is_sampling() {
         totals += &format!(
             " by {}, {}",

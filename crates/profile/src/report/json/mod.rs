@@ -6,6 +6,7 @@ mod object;
 mod parser;
 mod read;
 mod rows;
+mod timeline;
 mod write;
 
 pub(crate) use object::{Object, Quoted, list};

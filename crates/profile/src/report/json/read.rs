@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::parser::{Parser, Result};
 use super::rows::{Reader, build};
-use super::{FORMAT, VERSION};
+use super::{FORMAT, VERSION, timeline};
 use crate::base::error::{Error, ErrorKind};
 use crate::data::{Header, Method, Metric, Profile, SourceFile};
 use crate::report::fields::Field;
@@ -78,8 +78,12 @@ fn contents(reader: &mut dyn Read, size: u64) -> std::result::Result<String, Err
 fn parse(text: &str) -> Result<Profile> {
     let (mut parser, mut reader) = (Parser::new(text), Reader::default());
     let (mut header, mut rows, fields) = (Header::default(), None, Field::saved());
+    let mut slices = Vec::new();
     parser.object(|parser, key| {
         match key {
+            "from_ns" => header.window.get_or_insert_default().start = parser.number(key)?,
+            "to_ns" => header.window.get_or_insert_default().end = parser.number(key)?,
+            "timeline" => header.timeline = Some(timeline::read(parser, &mut slices)?),
             "wall_ns" => header.wall_ns = parser.number(key)?,
             "start_unix_ns" => header.start_unix_ns = Some(parser.number(key)?),
             "method" => header.method = parser.string()?.parse().unwrap_or(Method::Mixed),
@@ -104,7 +108,11 @@ fn parse(text: &str) -> Result<Profile> {
         header.drop_limit = header.drops.len();
     }
     header.stall_limit = header.stall_limit.max(header.stalls.len());
-    build(header, rows.ok_or("it has no `sections`")?)
+    let lanes = header.timeline.iter().flat_map(|timeline| &timeline.lanes);
+    if let Some(thread) = lanes.max().filter(|&&thread| thread as usize >= header.threads.len()) {
+        return Err(format!("a lane names thread {thread}, which is not in `threads`"));
+    }
+    build(header, rows.ok_or("it has no `sections`")?, slices)
 }
 
 /// A pass of its own, since a newer file may fail to parse before its version is reached.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::parser::{Parser, Result};
 use crate::data::{
     Builder, Costs, Event, Figures, Freed, Header, Histogram, Kind, Measured, Metric, NodeId, Place, Profile,
-    Spread, fraction, thread_entry,
+    Slice, Spread, fraction, thread_entry,
 };
 use crate::report::fields::{Field, Loaded};
 
@@ -56,7 +56,8 @@ fn histogram(parser: &mut Parser<'_>) -> Result<Histogram> {
 
 /// Fills in the spread, while the row still has its total time.
 fn complete(row: &mut Loaded) {
-    let Figures { calls, costs, spread, .. } = &mut row.figures;
+    let Figures { calls, costs, spread, waiting, .. } = &mut row.figures;
+    waiting.take_if(|waiting| waiting.count == 0);
     if let Some(spread) = spread.as_deref_mut() {
         let (count, mean) = match spread.count {
             0 => (1.max(*calls), fraction(costs[Metric::Time], *calls)),
@@ -189,7 +190,12 @@ impl Reader {
     }
 }
 
-pub(super) fn build(mut header: Header, mut rows: Vec<SavedRow>) -> Result<Profile> {
+pub(super) fn build(
+    mut header: Header,
+    mut rows: Vec<SavedRow>,
+    slices: Vec<(usize, Slice)>,
+) -> Result<Profile> {
+    header.counts_waiting = rows.iter().any(|row| row.fields.counts_waiting);
     // A row without calls may lack the memory figures that the others have.
     let shared = |is_counted: bool| {
         let alike = rows.iter().filter(|row| row.fields.has_calls || !is_counted);
@@ -225,7 +231,11 @@ pub(super) fn build(mut header: Header, mut rows: Vec<SavedRow>) -> Result<Profi
             builder.node(id).own.add(&own);
         }
         let is_idle = |part: &Figures| {
-            part.calls == 0 && part.wait_ns == 0 && part.costs == Costs::default() && part.latency.is_none()
+            part.calls == 0
+                && part.wait_ns == 0
+                && part.costs == Costs::default()
+                && part.latency.is_none()
+                && part.waiting.is_none()
         };
         for (thread, part) in row
             .by_thread
@@ -236,6 +246,12 @@ pub(super) fn build(mut header: Header, mut rows: Vec<SavedRow>) -> Result<Profi
             thread_entry(&mut builder.node(id).by_thread, thread).add(&part);
         }
         ids.push(id);
+    }
+    for (section, slice) in slices {
+        let id = ids
+            .get(section)
+            .ok_or_else(|| format!("a slice names section {section}, which is not in `sections`"))?;
+        builder.add_slice(*id, slice);
     }
     Ok(builder.finish())
 }

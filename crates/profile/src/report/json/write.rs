@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use super::object::{Object, Quoted, list};
-use super::{FORMAT, VERSION};
+use super::{FORMAT, VERSION, timeline};
 use crate::data::{Costs, Event, Figures, Freed, Header, Method, Metric, Node, ORIGINS, Place, Profile};
 use crate::report::fields::{Field, Subject};
 
@@ -27,6 +27,9 @@ pub fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
     if header.stall_limit > 0 {
         write_list(out, "stalls", header.stalls.iter().map(|stall| event(stall, false)))?;
     }
+    if let Some(axis) = &header.timeline {
+        timeline::write(axis, &profile.nodes, out)?;
+    }
     writeln!(out, "}}")?;
     out.flush()
 }
@@ -45,6 +48,8 @@ fn top_level(header: &Header) -> Object {
         .with("version", VERSION)
         .with("wall_ns", header.wall_ns)
         .with_some("start_unix_ns", header.start_unix_ns)
+        .with_some("from_ns", header.window.as_ref().map(|window| window.start))
+        .with_some("to_ns", header.window.as_ref().map(|window| window.end))
         .with_some("method", (header.method != Method::Probes).then(|| Quoted(header.method.word())))
         .with_some("counting_ns", Some(header.counting_ns).filter(|&nanos| nanos > 0))
         .with_some("sampler_ns", Some(header.sampler_ns).filter(|&nanos| nanos > 0))
