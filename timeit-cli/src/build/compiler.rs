@@ -20,14 +20,20 @@ impl Attempt {
         run(call, plan, Stdio::piped()).map(Self)
     }
 
+    fn errors(&self) -> impl Iterator<Item = serde_json::Value> {
+        let notes = self.0.stderr.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice);
+        notes.filter(|note: &serde_json::Value| note["level"] == "error")
+    }
+
     /// The first error, or how the compiler ended, if it failed.
     pub fn error(&self) -> Option<String> {
-        let Output { status, stderr, .. } = &self.0;
-        let text = String::from_utf8_lossy(stderr);
-        let mut notes = text.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-        let first = notes.find(|note| note["level"] == "error");
-        let message = first.and_then(|note| note["message"].as_str().map(String::from));
-        (!status.success()).then(|| message.unwrap_or(status.to_string()))
+        let message = self.errors().next().and_then(|note| note["message"].as_str().map(String::from));
+        (!self.0.status.success()).then(|| message.unwrap_or(self.0.status.to_string()))
+    }
+
+    /// Whether the crate defines what `std` does too, as a program without `std` does its panic handler.
+    pub fn clashes_with_std(&self) -> bool {
+        self.errors().any(|note| note["code"]["code"] == "E0152")
     }
 
     /// Lets Cargo hear it.

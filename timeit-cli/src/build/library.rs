@@ -30,15 +30,13 @@ use timeit_core::Counting;
 static ALLOCATOR: Counting = Counting::new(std::alloc::System);
 ";
 
-/// The same over the counter. Only here is it certain that a program which has not allocated is counted.
-const COUNTED_ALLOCATOR_CODE: &str = r#"
+/// The same over the counter.
+const COUNTED_ALLOCATOR_CODE: &str = "
 use timeit_counter::Counted;
 #[global_allocator]
 static ALLOCATOR: Counted = Counted(&std::alloc::System);
-#[used]
-#[unsafe(link_section = ".init_array")]
-static ANNOUNCE: extern "C" fn() = timeit_counter::announce;
-"#;
+timeit_counter::announce!();
+";
 const COUNTER_MANIFEST: &str = r#"package = { name = "timeit-counter", edition = "2024" }"#;
 const COUNTER_ROOT: &str = r#"
 mod counter;
@@ -46,6 +44,15 @@ pub use counter::{Counted, announce};
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ATTACH: extern "C" fn() = counter::attach;
+// As a macro of another crate, it is clear of the user's lints and edition.
+#[macro_export]
+macro_rules! announce {
+    () => {
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static __TIMEIT_ANNOUNCE: extern "C" fn() = $crate::announce;
+    };
+}
 "#;
 
 /// The allocator's package, through which the library is built. The profile says all that matters,

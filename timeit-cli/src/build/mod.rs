@@ -28,6 +28,8 @@ use library::{Library, Origin};
 use plan::Plan;
 pub use wrapper::wrap;
 
+const PLAN_FOLDER: &str = "timeit";
+
 /// A target folder that no other run builds in while this lives.
 pub struct Build {
     folder: std::path::PathBuf,
@@ -65,11 +67,16 @@ impl Build {
         hand_over(cargo, &plan, &[])
     }
 
+    /// A file that the build leaves if it failed because the counter needs `std`.
+    pub fn sign_of_clash(&self) -> std::path::PathBuf {
+        self.folder.join(PLAN_FOLDER).join(plan::CLASH_WITH_STD)
+    }
+
     /// One that changes no crate.
     fn plan(&self, project: &Project, config: &Config, selection: &Selection) -> Plan {
         Plan {
             root: project.root.clone(),
-            folder: self.folder.join("timeit"),
+            folder: self.folder.join(PLAN_FOLDER),
             selection: selection.clone(),
             crates: Vec::new(),
             libraries: Default::default(),

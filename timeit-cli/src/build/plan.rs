@@ -12,6 +12,7 @@ use crate::source::Selection;
 
 /// Names the plan's file. A large workspace's plan would not fit in a variable.
 pub const VARIABLE: &str = "__TIMEIT_PLAN";
+pub const CLASH_WITH_STD: &str = "clash-with-std";
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct Plan {

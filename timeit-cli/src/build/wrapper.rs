@@ -151,6 +151,9 @@ impl Timed<'_> {
                     "is left untimed: with probes"
                 };
                 messages::warn(format_args!("crate `{name}` {fate}, the compiler says: {error}"));
+            } else if self.plan.is_sampled && attempt.clashes_with_std() {
+                // The counter came in through a dependency's allocator, so only another build can do without.
+                std::fs::write(self.plan.folder.join(plan::CLASH_WITH_STD), "")?;
             }
             return Ok(status);
         }

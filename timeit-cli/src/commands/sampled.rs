@@ -18,20 +18,20 @@ use crate::{launch, messages};
 /// Where sampling is impossible, it fails before anything is built.
 pub fn run(job: &Job, flags: &Flags) -> Result<Outcome> {
     let input = Input::mark();
-    let mut outcome = run_sampled(job, flags)?;
+    let mut outcome = run_sampled(job, flags, !flags.no_allocs)?;
     if flags.counts {
         counts::add(job, input, &mut outcome);
     }
     Ok(outcome)
 }
 
-fn run_sampled(job: &Job, flags: &Flags) -> Result<Outcome> {
+fn run_sampled(job: &Job, flags: &Flags, counts_allocations: bool) -> Result<Outcome> {
     let Job { project, config, .. } = job;
     config.platforms().iter().try_for_each(|platform| timeit_sample::check_target(platform))?;
     let (selection, crates) = (job.selection.for_sampling(), job.crates()?);
     let sources = source::read(&crates, &project.root)?;
     let selected = selection.check(&sources)?;
-    let counter = (!flags.no_allocs).then(|| Counter::built(config)).and_then(|built| {
+    let counter = counts_allocations.then(|| Counter::built(config)).and_then(|built| {
         built
             .inspect_err(|error| {
                 messages::warn(format_args!("sampling without allocations: {}", messages::causes(error)))
@@ -53,14 +53,23 @@ fn run_sampled(job: &Job, flags: &Flags) -> Result<Outcome> {
     let mut cargo = job.cargo();
     let build = Build::claim(&mut cargo, project, if counter.is_some() { "counted" } else { "sampled" })?;
     build.prepare_for_sampling(&mut cargo, project, config, &job.selection, counter.unwrap_or_default())?;
+    let sign_of_clash = build.sign_of_clash();
     let status = job.launch(cargo, build, &recording, Some(sampler.id()))?;
     let mut warnings = Vec::new();
+    if counts_allocations && launch::was_killed_by_sandbox(status) {
+        warnings.push("a seccomp filter killed the program. If it forbids `mremap` or `prctl`, which counting allocations needs, add `--no-allocs`".into());
+    }
     let profile = sampler.finish(&mut warnings).map(|(profile, was_told_to_stop)| {
         if was_told_to_stop {
             launch::note_request_to_stop();
         }
         profile
     });
+    if std::fs::remove_file(sign_of_clash).is_ok() && !status.success() {
+        recording.remove();
+        messages::warn("building again without counting allocations, which needs `std`");
+        return run_sampled(job, flags, false);
+    }
     let if_empty = "nothing was sampled: the program ended within about a millisecond, or only waited outside the selection";
     Ok(Outcome { recording, profile, status, warnings, if_empty })
 }

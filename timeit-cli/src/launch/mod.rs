@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 pub use runner::{Programs, has_started};
-pub use supervise::{end_like, note_request_to_stop, run, was_told_to_stop};
+pub use supervise::{end_like, note_request_to_stop, run, was_killed_by_sandbox, was_told_to_stop};
 
 /// `None` unless this program was called to help with a launch.
 pub fn help(words: &[OsString]) -> Option<Result<ExitCode>> {

@@ -36,6 +36,13 @@ pub fn run(command: &mut Command) -> Result<ExitStatus> {
     command.status().with_context(|| cannot_run(command))
 }
 
+pub fn was_killed_by_sandbox(_status: ExitStatus) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::signal(&_status) == Some(libc::SIGSYS);
+    #[cfg(not(unix))]
+    false
+}
+
 pub fn end_like(status: ExitStatus) -> ExitCode {
     #[cfg(unix)]
     let code = status.code().unwrap_or_else(|| super::signals::end_like(status));

@@ -32,7 +32,9 @@ impl Splice {
 
     /// For a sampled program.
     pub fn of_allocators(source: &Source<'_>) -> Self {
-        let wrapper = |name: &str| format!("::{COUNTER}::Counted = ::{COUNTER}::Counted(&{name})");
+        let wrapper = |name: &str| {
+            format!("::{COUNTER}::Counted = {{ ::{COUNTER}::announce!(); ::{COUNTER}::Counted(&{name}) }}")
+        };
         Self(source.file.scan.allocators.iter().flat_map(|allocator| wrapped(allocator, wrapper)).collect())
     }
 

@@ -44,19 +44,19 @@ pub fn mix(hash: u64, word: usize) -> u64 {
 
 /// Its keys are hashes, and it keeps nothing else of what they stand for. Among a million of them, two are
 /// equal in fewer than one run in ten million.
-pub struct Table<T: 'static> {
-    /// A power of two of them, of which at most an eighth are in use, since a collision costs a mispredicted branch.
+pub struct Table<T: 'static, const SLOTS_FOR_A_KEY: usize = 2> {
+    /// A power of two of them.
     slots: &'static mut [(u64, Option<T>)],
     length: usize,
 }
 
-impl<T> Default for Table<T> {
+impl<T, const SLOTS_FOR_A_KEY: usize> Default for Table<T, SLOTS_FOR_A_KEY> {
     fn default() -> Self {
         Self { slots: &mut [], length: 0 }
     }
 }
 
-impl<T: Copy> Table<T> {
+impl<T: Copy, const SLOTS_FOR_A_KEY: usize> Table<T, SLOTS_FOR_A_KEY> {
     #[inline]
     pub fn get(&self, key: u64) -> Option<T> {
         self.slots.get(self.slot_of(key))?.1
@@ -75,7 +75,7 @@ impl<T: Copy> Table<T> {
 
     /// The key must be new.
     pub fn insert(&mut self, key: u64, value: T, arena: &Arena) -> Option<()> {
-        if 8 * self.length == self.slots.len() {
+        if SLOTS_FOR_A_KEY * self.length == self.slots.len() {
             let (larger, _) = arena.slice((2 * self.slots.len()).max(LEAST_CAPACITY))?;
             for slot in std::mem::replace(&mut self.slots, larger).iter().filter(|slot| slot.1.is_some()) {
                 self.slots[self.slot_of(slot.0)] = *slot;
@@ -86,11 +86,12 @@ impl<T: Copy> Table<T> {
         Some(())
     }
 
-    /// Forgets all keys if it has this many.
-    pub fn clear_at(&mut self, length: usize) {
-        if self.length == length {
-            self.slots.fill((0, None));
-            self.length = 0;
-        }
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.fill((0, None));
+        self.length = 0;
     }
 }

@@ -14,6 +14,7 @@ mod threads;
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
 
 use threads::Thread;
 
@@ -55,12 +56,17 @@ unsafe impl GlobalAlloc for Counted {
 
 /// Finds the sampler while the program can still open files, before it enters any sandbox of its own.
 pub extern "C" fn attach() {
-    system::keeping_errno(|| _ = threads::Process::get());
+    system::keeping_errno(|| {
+        _ = threads::Process::get().map(|it| it.arena.head.linked.fetch_add(1, Relaxed))
+    });
 }
 
-/// Tells the sampler that this process is counted, even if it never allocates.
+/// Tells the sampler that the counter is around this program's allocator, even if that is never called.
 pub extern "C" fn announce() {
-    system::keeping_errno(|| THREAD.set(own_thread()));
+    system::keeping_errno(|| {
+        THREAD.set(own_thread());
+        _ = threads::Process::get().map(|it| it.arena.head.installed.fetch_add(1, Relaxed));
+    });
 }
 
 /// This is no tail call, so that the allocator's entry point is on the stack.

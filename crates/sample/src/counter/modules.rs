@@ -4,8 +4,8 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 use super::arena::Arena;
 use super::records::{ModuleRecord, file_identity};
@@ -14,31 +14,65 @@ use super::system::{self, LoadedObject};
 #[repr(C)]
 struct Module {
     record: ModuleRecord,
-    number: u32,
+    found: Found,
     addresses: Range<usize>,
     older: *mut Module,
 }
 
+#[derive(Clone, Copy)]
+pub struct Found {
+    /// That of its record.
+    pub number: u32,
+    /// Whether it was loaded after the counter, and so may be unloaded before it.
+    pub is_plugin: bool,
+}
+
 /// A forked child goes on from its parent's list.
 static NEWEST: AtomicPtr<Module> = AtomicPtr::new(std::ptr::null_mut());
+/// The end of that list, which has no plug-in.
+static PERMANENT: AtomicPtr<Module> = AtomicPtr::new(std::ptr::null_mut());
+static UNLOADS: AtomicU64 = AtomicU64::new(0);
 
-/// The number of the record of a module that is known.
-pub fn find(address: usize) -> Option<u32> {
+/// Among the modules that are known.
+pub fn find(address: usize) -> Option<Found> {
     // SAFETY: a module is whole before it is published, and is not changed after.
     let module = |pointer: *mut Module| unsafe { pointer.as_ref() };
     let mut all = std::iter::successors(module(NEWEST.load(Acquire)), |newer| module(newer.older));
-    all.find(|module| module.addresses.contains(&address)).map(|module| module.number)
+    all.find(|module| module.addresses.contains(&address)).map(|module| module.found)
 }
 
 /// Adds those that have been loaded since the last call. It takes the loader's lock.
 pub fn add_new(arena: &Arena) {
     unsafe extern "C" fn visit(object: *const LoadedObject, _: usize, arena: *mut c_void) -> c_int {
         // SAFETY: the loader hands over a description that is valid during the call, and the pointer given below.
-        unsafe { add(&*object, &*arena.cast()) };
+        unsafe {
+            forget_unloaded(&*object);
+            add(&*object, &*arena.cast());
+        }
         0
     }
     // SAFETY: `visit` only reads through the pointer, and only during the call.
     unsafe { system::dl_iterate_phdr(visit, std::ptr::from_ref(arena).cast_mut().cast()) };
+    let _ = PERMANENT.compare_exchange(std::ptr::null_mut(), NEWEST.load(Acquire), Release, Relaxed);
+}
+
+/// How many libraries the process has unloaded. It takes the loader's lock.
+pub fn unloads() -> u64 {
+    unsafe extern "C" fn visit(object: *const LoadedObject, _: usize, _: *mut c_void) -> c_int {
+        // SAFETY: the loader hands over a description that is valid during the call.
+        forget_unloaded(unsafe { &*object });
+        1
+    }
+    // SAFETY: `visit` does not use the pointer.
+    unsafe { system::dl_iterate_phdr(visit, std::ptr::null_mut()) };
+    UNLOADS.load(Relaxed)
+}
+
+/// The loader does not say which plug-in has gone, so all are forgotten, and added again when they are met.
+fn forget_unloaded(any: &LoadedObject) {
+    if UNLOADS.swap(any.unloads, Relaxed) != any.unloads {
+        NEWEST.store(PERMANENT.load(Acquire), Release);
+    }
 }
 
 /// # Safety
@@ -65,7 +99,7 @@ unsafe fn add(object: &LoadedObject, arena: &Arena) -> Option<()> {
     };
     let module = arena.place(|number| Module {
         record,
-        number,
+        found: Found { number, is_plugin: !PERMANENT.load(Acquire).is_null() },
         addresses: start..end,
         older: NEWEST.load(Acquire),
     })?;

@@ -1,20 +1,32 @@
 //! A thread's call paths, as a tree of return addresses that does not grow with the depth of a recursion.
 //!
-//! A path keeps only the innermost occurrence of each address, and the call that this made. That is all that
-//! decides its row, since a profile folds recursion too.
+//! A path leaves out the calls that make no difference to its row, since a profile folds recursion too. At first
+//! it keeps the innermost occurrence of each address, and the call that this made. A recursion with many call sites
+//! still makes ever new paths that way. The sampler then says which function each site is in, and paths are folded as rows are.
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::arena::Arena;
 use super::collections::{List, Table, mix};
-use super::records::{Call, ThreadRecord};
+use super::modules::Found;
+use super::records::{self, Call, NATIVE, ThreadRecord};
 use super::stack::{Frame, MOST_HASHED};
 
 #[repr(C)]
 pub struct Node {
     pub call: Call,
     number: u32,
+    /// Whether the path goes through a library that may be unloaded.
+    pub has_plugin: bool,
+    site: &'static Site,
     caller: Option<&'static Node>,
+}
+
+#[repr(C)]
+struct Site {
+    record: records::Site,
+    number: u32,
+    is_in_plugin: bool,
 }
 
 /// `None` is the path of no calls.
@@ -24,20 +36,22 @@ type Path = Option<&'static Node>;
 pub struct Context<'a> {
     pub arena: &'a Arena,
     pub thread: &'a ThreadRecord,
-    /// The record of the module that has an address.
-    pub module_of: &'a dyn Fn(usize) -> Option<u32>,
+    pub module_of: &'a dyn Fn(usize) -> Option<Found>,
 }
 
 #[derive(Default)]
 pub struct Paths {
-    /// Both are by a path and an address: the node below it, and the path that a call from there leads to.
+    /// By their addresses.
+    sites: Table<&'static Site>,
+    /// The node below a path, by the two numbers.
     children: Table<&'static Node>,
+    /// The path that a call leads to, by the path before it and the address.
     steps: Table<&'static Node>,
     /// The last stack that was looked up, outermost first, with the path to each frame.
     last: List<(Frame, Path)>,
     /// Room to work in.
     frames: List<Frame>,
-    nodes: List<Path>,
+    kept: List<Option<&'static Site>>,
 }
 
 impl Paths {
@@ -83,74 +97,125 @@ impl Paths {
         self.last.items().last()?.1
     }
 
+    /// Call it when addresses may have come to mean other code.
+    pub fn forget_addresses(&mut self) {
+        self.sites.clear();
+        self.steps.clear();
+        self.last.truncate(0);
+    }
+
     /// The path after one more call. An address that is in no module is no call, and leaves it as it is.
     fn step(&mut self, path: Path, address: usize, context: &Context<'_>) -> Option<Path> {
         if let Some(known) = self.steps.get(key(path, address)) {
             return Some(Some(known));
         }
         let Some(module) = (context.module_of)(address) else { return Some(path) };
-        let above = self.without_repeat(path, address, context)?;
-        let node = self.child(above, address, module, context)?;
-        self.steps.insert(key(path, address), node, context.arena)?;
-        Some(Some(node))
+        let site = self.site(address, module, context.arena)?;
+        self.kept.truncate(0);
+        let mut node = match site.function() {
+            0 => self.keep_innermost(path, site, context.arena)?,
+            _ => self.keep_open_functions(path, site, context.arena).map(|()| None)?,
+        };
+        for index in 0..self.kept.items().len() {
+            let site = self.kept.items()[index]?;
+            node = Some(self.child(node, site, context)?);
+        }
+        self.steps.insert(key(path, address), node?, context.arena)?;
+        Some(node)
     }
 
-    /// The path without the calls that it no longer needs once `address` follows it.
-    fn without_repeat(&mut self, path: Path, address: usize, context: &Context<'_>) -> Option<Path> {
-        let outward = || std::iter::successors(path, |node| node.caller);
-        let Some((depth, repeat)) = outward().enumerate().find(|(_, node)| node.address() == address) else {
+    /// Returns the start of the path that stays, and puts the sites that follow it in `kept`.
+    fn keep_innermost(&mut self, path: Path, site: &'static Site, arena: &Arena) -> Option<Path> {
+        let outward = || std::iter::successors(path, |node| node.caller).map(|node| (node, node.site.number));
+        self.kept.push(Some(site), arena)?;
+        let Some((depth, (repeat, _))) =
+            outward().enumerate().find(|(_, (_, number))| *number == site.number)
+        else {
             return Some(path);
         };
-        let is_innermost = |depth: usize, node: &Node| {
-            node.address() != address && outward().take(depth).all(|inner| inner.address() != node.address())
+        let is_innermost = |depth: usize, number: u32| {
+            number != site.number && outward().take(depth).all(|(_, inner)| inner != number)
         };
-        self.nodes.truncate(0);
-        for (inner_depth, node) in outward().take(depth).enumerate() {
-            if inner_depth + 1 < depth || is_innermost(inner_depth, node) {
-                self.nodes.push(Some(node), context.arena)?;
+        for (inner_depth, (node, number)) in outward().take(depth).enumerate() {
+            if inner_depth + 1 < depth || is_innermost(inner_depth, number) {
+                self.kept.push(Some(node.site), arena)?;
             }
         }
-        let is_needed = repeat.caller.is_none_or(|caller| is_innermost(depth + 1, caller));
-        let mut rebuilt = if is_needed { Some(repeat) } else { repeat.caller };
-        for index in (0..self.nodes.items().len()).rev() {
-            let node = self.nodes.items()[index]?;
-            rebuilt = Some(self.child(rebuilt, node.address(), node.call.module.load(Relaxed), context)?);
-        }
-        Some(rebuilt)
+        self.kept.items().reverse();
+        let is_needed = repeat.caller.is_none_or(|caller| is_innermost(depth + 1, caller.site.number));
+        Some(if is_needed { Some(repeat) } else { repeat.caller })
     }
 
-    fn child(
-        &mut self,
-        caller: Path,
-        address: usize,
-        module: u32,
-        context: &Context<'_>,
-    ) -> Option<&'static Node> {
-        if let Some(known) = self.children.get(key(caller, address)) {
+    /// Puts the whole path in `kept`. A call of an open function goes back to it, and selected code hides the
+    /// native calls that led to it.
+    fn keep_open_functions(&mut self, path: Path, site: &'static Site, arena: &Arena) -> Option<()> {
+        let callers = std::iter::successors(path, |node| node.caller).map(|node| node.site);
+        std::iter::once(site).chain(callers).try_for_each(|site| self.kept.push(Some(site), arena))?;
+        let (sites, mut length) = (self.kept.items(), 0);
+        sites.reverse();
+        let function_of = |site: &Option<&Site>| site.map_or(0, Site::function);
+        for index in 0..sites.len() {
+            let (function, open) = (function_of(&sites[index]), &sites[..length]);
+            let natives =
+                open.iter().rposition(|site| function_of(site) & NATIVE == 0).map_or(0, |last| last + 1);
+            let repeat = |from: usize| (from..length).find(|&outer| function_of(&open[outer]) == function);
+            let place = match function {
+                0 => length,
+                _ if function & NATIVE != 0 => repeat(natives).unwrap_or(length),
+                _ => repeat(0).unwrap_or(natives),
+            };
+            (sites[place], length) = (sites[index], place + 1);
+        }
+        self.kept.truncate(length);
+        Some(())
+    }
+
+    fn site(&mut self, address: usize, module: Found, arena: &Arena) -> Option<&'static Site> {
+        if let Some(known) = self.sites.get(mix(0, address)) {
+            return Some(known);
+        }
+        let record = records::Site {
+            module: module.number.into(),
+            address: (address as u64).into(),
+            ..Default::default()
+        };
+        let site = &*arena.place(|number| Site { record, number, is_in_plugin: module.is_plugin })?;
+        let _ = arena.head.newest_site.fetch_update(Release, Relaxed, |older| {
+            site.record.older.store(older, Relaxed);
+            Some(site.number)
+        });
+        self.sites.insert(mix(0, address), site, arena)?;
+        Some(site)
+    }
+
+    fn child(&mut self, caller: Path, site: &'static Site, context: &Context<'_>) -> Option<&'static Node> {
+        let key = key(caller, site.number as usize);
+        if let Some(known) = self.children.get(key) {
             return Some(known);
         }
         let call = Call {
             older: context.thread.newest_call.load(Relaxed).into(),
             caller: caller.map_or(0, |caller| caller.number).into(),
-            module: module.into(),
-            address: (address as u64).into(),
+            site: site.number.into(),
             counts: Default::default(),
         };
-        let node = &*context.arena.place(|number| Node { call, number, caller })?;
+        let has_plugin = site.is_in_plugin || caller.is_some_and(|caller| caller.has_plugin);
+        let node = &*context.arena.place(|number| Node { call, number, has_plugin, site, caller })?;
         context.thread.newest_call.store(node.number, Release);
-        self.children.insert(key(caller, address), node, context.arena)?;
+        self.children.insert(key, node, context.arena)?;
         Some(node)
     }
 }
 
-impl Node {
-    fn address(&self) -> usize {
-        self.call.address.load(Relaxed) as usize
+impl Site {
+    /// 0 unless the sampler has told.
+    fn function(&self) -> u32 {
+        self.record.function.load(Relaxed)
     }
 }
 
-fn key(path: Path, address: usize) -> u64 {
-    mix(mix(0, path.map_or(0, |node| node.number as usize)), address)
+fn key(path: Path, word: usize) -> u64 {
+    mix(mix(0, path.map_or(0, |node| node.number as usize)), word)
 }
 
 #[cfg(test)]

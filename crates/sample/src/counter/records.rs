@@ -23,6 +23,12 @@ pub struct Head {
     pub lost: AtomicU64,
     /// The start of the list of all threads.
     pub newest_thread: AtomicU32,
+    /// The start of the list of all sites.
+    pub newest_site: AtomicU32,
+    /// How many programs and plug-ins have started with the counter in them.
+    pub linked: AtomicU64,
+    /// How many of those have it around their allocator.
+    pub installed: AtomicU64,
 }
 
 /// A thread, or several of one name that came one after another.
@@ -41,7 +47,26 @@ pub struct ThreadRecord {
     pub name: [AtomicU64; 2],
 }
 
-/// A return address under its callers. Only its thread adds to it.
+/// A return address, as one thread has met it.
+#[repr(C)]
+#[derive(Default)]
+pub struct Site {
+    /// The next in the list of all sites.
+    pub older: AtomicU32,
+    /// The [`ModuleRecord`] of its code.
+    pub module: AtomicU32,
+    /// In the process.
+    pub address: AtomicU64,
+    /// The sampler may put a number here that all sites of one function share, with [`SELECTED`] or [`NATIVE`].
+    pub function: AtomicU32,
+}
+
+/// The bit of a function that has rows for its lines.
+pub const SELECTED: u32 = 1 << 31;
+/// The bit of one that has a row only if no selected code runs inside it.
+pub const NATIVE: u32 = 1 << 30;
+
+/// A site under its callers. Only its thread adds to it.
 #[repr(C)]
 #[derive(Default)]
 pub struct Call {
@@ -49,10 +74,8 @@ pub struct Call {
     pub older: AtomicU32,
     /// The call that it is inside.
     pub caller: AtomicU32,
-    /// The [`ModuleRecord`] of its code.
-    pub module: AtomicU32,
-    /// In the process.
-    pub address: AtomicU64,
+    /// Its [`Site`].
+    pub site: AtomicU32,
     /// The allocations whose innermost call it was, their bytes, and those that resized a block.
     pub counts: [AtomicU64; 3],
 }

@@ -22,6 +22,8 @@ pub struct LoadedObject {
     pub name: *const c_char,
     pub segments: *const Segment,
     pub segment_count: u16,
+    loads: u64,
+    pub unloads: u64,
 }
 
 /// `Elf64_Phdr`.

@@ -45,13 +45,15 @@ struct Entry {
 
 pub struct Thread {
     pub stack: Stack,
-    /// The path of each stack that has been seen.
-    pub by_hash: Table<&'static Node>,
+    /// The path of each stack that has been seen. It is sparse, since a collision costs a mispredicted branch.
+    pub by_hash: Table<&'static Node, 8>,
     own: &'static Own,
     /// That of the process in which it was made.
     identity: u32,
     record: &'static ThreadRecord,
     paths: Paths,
+    /// How many libraries had been unloaded when it last went through a plug-in.
+    unloads: u64,
 }
 
 impl Process {
@@ -136,6 +138,7 @@ impl Process {
                 identity,
                 record,
                 paths: Paths::default(),
+                unloads: 0,
             };
             (*entry).thread = self.arena.place(|_| thread)?;
             let _ = bucket.fetch_update(Release, Relaxed, |older| {
@@ -151,7 +154,7 @@ impl Process {
     }
 
     /// A forked child may have been copied with the loader's lock held, so it learns of no new libraries.
-    fn module_of(&self, address: usize) -> Option<u32> {
+    fn module_of(&self, address: usize) -> Option<modules::Found> {
         modules::find(address).or_else(|| {
             self.own.is_original.load(Relaxed).then(|| modules::add_new(&self.arena))?;
             modules::find(address)
@@ -168,16 +171,26 @@ impl Thread {
 
     /// The path of the stack from this live frame outward. `hash` is that stack's, if it has one.
     pub fn node_of(&mut self, frame: usize, hash: Option<u64>) -> Option<&'static Node> {
-        let (process, Self { stack, paths, by_hash, record, .. }) = (Process::get()?, self);
+        let (process, Self { stack, paths, by_hash, record, unloads, .. }) = (Process::get()?, self);
         stack.extend_to(frame);
         let context = Context {
             arena: &process.arena,
             thread: record,
             module_of: &|address| process.module_of(address),
         };
-        let node = paths.of(stack.frames(frame), |frame| stack.still_has(frame), &context)?;
-        if let Some(hash) = hash {
-            by_hash.clear_at(MOST_HASHES);
+        let look_up =
+            |paths: &mut Paths| paths.of(stack.frames(frame), |frame| stack.still_has(frame), &context);
+        let node = look_up(paths)?;
+        // Another plug-in may come to have its addresses, so such a stack is checked each time.
+        if node.has_plugin && process.own.is_original.load(Relaxed) {
+            if std::mem::replace(unloads, modules::unloads()) != *unloads {
+                paths.forget_addresses();
+                return look_up(paths);
+            }
+        } else if let Some(hash) = hash {
+            if by_hash.length() == MOST_HASHES {
+                by_hash.clear();
+            }
             by_hash.insert(hash, node, &process.arena);
         }
         Some(node)

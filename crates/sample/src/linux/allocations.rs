@@ -18,12 +18,14 @@ use rustix::process::{Resource, getrlimit};
 
 use super::samples::{Allocated, MAIN, UNNAMED};
 use super::stack::{Frame, Image, Images};
-use crate::counter::records::{BLOCK, Call, Head, ModuleRecord, NAME, ThreadRecord, UNIT};
+use crate::counter::records::{BLOCK, Call, Head, ModuleRecord, NAME, Site, ThreadRecord, UNIT};
 
 /// Only what is written takes memory.
 const CAPACITY: u64 = 64 << 30;
 /// No path is longer, since it has each address at most twice.
 const LONGEST_PATH: usize = 1 << 16;
+/// The programs are told the functions of their sites each time that they have taken this much more memory.
+const NOTABLE_GROWTH: u64 = 1 << 20;
 
 pub struct Allocations {
     file: File,
@@ -32,6 +34,8 @@ pub struct Allocations {
     /// By their records.
     images: HashMap<u32, Option<Arc<Image>>>,
     reported: HashMap<u32, [u64; 3]>,
+    /// The newest site whose function has been told, and how much memory was in use then.
+    told: (u32, u64),
     /// The ids of the processes that count.
     pub processes: HashSet<u32>,
 }
@@ -47,6 +51,8 @@ unsafe impl Shared for Head {}
 unsafe impl Shared for ThreadRecord {}
 // SAFETY: as above.
 unsafe impl Shared for Call {}
+// SAFETY: as above.
+unsafe impl Shared for Site {}
 // SAFETY: as above.
 unsafe impl Shared for ModuleRecord {}
 // SAFETY: as above.
@@ -91,7 +97,8 @@ impl Allocations {
         let memory = Memory::of(&file, BLOCK as u64)?;
         memory.head().capacity.store(capacity, Relaxed);
         memory.head().used.store(BLOCK as u64, Relaxed);
-        Ok(Self { file, memory, images: HashMap::new(), reported: HashMap::new(), processes: HashSet::new() })
+        let (images, reported, told, processes) = Default::default();
+        Ok(Self { file, memory, images, reported, told, processes })
     }
 
     /// How many allocations the programs could not count.
@@ -103,10 +110,33 @@ impl Allocations {
         self.memory.head()
     }
 
-    /// Hands over what has been counted since the last call. It fails if the memory cannot be mapped.
-    pub fn take_new(&mut self, mut add: impl FnMut(Allocated)) -> Result<()> {
+    /// Whether no program counts, or one has started with the counter but not around its allocator.
+    pub fn is_bypassed(&self) -> bool {
+        self.processes.is_empty() || self.head().linked.load(Relaxed) > self.head().installed.load(Relaxed)
+    }
+
+    fn map_all_in_use(&mut self) -> Result<()> {
         let used = self.head().used.load(Relaxed).clamp(BLOCK as u64, self.file.metadata()?.len());
         self.memory = Memory::of(&self.file, used)?;
+        Ok(())
+    }
+
+    /// If the programs' paths are growing, tells them the [function](Site::function) of each new site, which ends that.
+    pub fn tell_functions(&mut self, mut function_of: impl FnMut(&Frame) -> u32) {
+        let (newest, used) = (self.head().newest_site.load(Acquire), self.head().used.load(Relaxed));
+        if used.saturating_sub(self.told.1) < NOTABLE_GROWTH || self.map_all_in_use().is_err() {
+            return;
+        }
+        let (last, _) = std::mem::replace(&mut self.told, (newest, used));
+        let sites = self.memory.list(newest, |site: &Site| &site.older);
+        for (number, site) in sites.take_while(|&(number, _)| number != last) {
+            site.function.store(function_of(&frame_of(number, &self.memory, &mut self.images)), Relaxed);
+        }
+    }
+
+    /// Hands over what has been counted since the last call. It fails if the memory cannot be mapped.
+    pub fn take_new(&mut self, mut add: impl FnMut(Allocated)) -> Result<()> {
+        self.map_all_in_use()?;
         let memory = &self.memory;
         let threads: Vec<(_, &ThreadRecord)> =
             memory.list(memory.head().newest_thread.load(Acquire), |it: &ThreadRecord| &it.older).collect();
@@ -134,7 +164,9 @@ impl Allocations {
                 let [allocs, bytes, reallocs] =
                     [0, 1, 2].map(|index| totals[index].wrapping_sub(before[index]));
                 let path = memory.list(number, |call: &Call| &call.caller).take(LONGEST_PATH);
-                let frames = path.map(|(_, call)| frame_of(call, memory, &mut self.images)).collect();
+                let frames = path
+                    .map(|(_, call)| frame_of(call.site.load(Relaxed), memory, &mut self.images))
+                    .collect();
                 add(Allocated { thread_id: id, thread_name: name.clone(), frames, allocs, bytes, reallocs });
             }
         }
@@ -147,8 +179,9 @@ fn name_of(thread: &ThreadRecord) -> String {
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into()
 }
 
-fn frame_of(call: &Call, memory: &Memory, known: &mut HashMap<u32, Option<Arc<Image>>>) -> Frame {
-    let number = call.module.load(Relaxed);
+fn frame_of(site: u32, memory: &Memory, known: &mut HashMap<u32, Option<Arc<Image>>>) -> Frame {
+    let Some([site]) = memory.slice::<Site>(site, 1) else { return Frame { image: None, address: 0 } };
+    let number = site.module.load(Relaxed);
     let module = memory.slice::<ModuleRecord>(number, 1).and_then(<[_]>::first);
     let open = || {
         let path = memory
@@ -157,7 +190,7 @@ fn frame_of(call: &Call, memory: &Memory, known: &mut HashMap<u32, Option<Arc<Im
         Images::shared().of_file(Path::new(OsStr::from_bytes(&path)), module?.identity.load(Relaxed))
     };
     // A return address is after its call.
-    let address = call
+    let address = site
         .address
         .load(Relaxed)
         .wrapping_sub(module.map_or(0, |module| module.bias.load(Relaxed)))

@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::ExitCode;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -30,6 +31,8 @@ use crate::refusal::impossible;
 const FOLDING_STACK: usize = 128 << 20;
 /// Each save has the tracer go through all threads.
 const SHORTEST_SAVE_PERIOD: Duration = Duration::from_millis(50);
+/// The tables of a counting program can grow by megabytes in this time, until they are told about its functions.
+const LONGEST_WAIT_FOR_BATCH: Duration = Duration::from_millis(20);
 /// Saving takes at most one part in this many of the time.
 const SAVING_PARTS: u32 = 5;
 
@@ -60,7 +63,10 @@ fn serve() -> Result<()> {
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
         let (mut folder, mut next_save) = (Folder::new(code), Instant::now());
-        for Batch { samples, save_at, sampler_time } in batches {
+        for Batch { samples, save_at, sampler_time } in or_empty(&batches) {
+            if let Some(Ok(allocations)) = &mut allocations {
+                allocations.tell_functions(|frame| folder.function_at(frame));
+            }
             folder.add(samples);
             if save_at.is_some() {
                 folder.catch_up(sampler_time);
@@ -68,7 +74,7 @@ fn serve() -> Result<()> {
             if let Some((wall, now)) = save_at.zip(Some(Instant::now()).filter(|now| *now >= next_save)) {
                 // If this fails, so does the last save, which says why.
                 let has_allocations = add_allocations(&mut allocations, &mut folder)
-                    .is_some_and(|read| !read.processes.is_empty());
+                    .is_some_and(|read| !read.is_bypassed() && read.lost() == 0);
                 let _ = folder.profile(start, wall, has_allocations).save(&file);
                 next_save = now + now.elapsed() * SAVING_PARTS;
             }
@@ -98,6 +104,14 @@ fn serve() -> Result<()> {
     Ok(())
 }
 
+/// The batches, with empty ones between them whenever none comes for a while.
+fn or_empty(batches: &Receiver<Batch>) -> impl Iterator<Item = Batch> {
+    std::iter::from_fn(|| match batches.recv_timeout(LONGEST_WAIT_FOR_BATCH) {
+        Err(RecvTimeoutError::Disconnected) => None,
+        batch => Some(batch.unwrap_or_default()),
+    })
+}
+
 /// A failure to read them takes their place.
 fn add_allocations<'a>(
     allocations: &'a mut Option<Result<Allocations>>,
@@ -116,7 +130,7 @@ fn gap_in(allocations: &Result<Allocations>, traced: &trace::Summary, folder: &F
         |read: &Allocations, process| traced.executed.contains(process) && !read.processes.contains(process);
     match allocations {
         Err(error) => Some(format!("there is no memory to share with the program ({error})")),
-        Ok(read) if read.processes.is_empty() || folder.met_selected.iter().any(|it| is_uncounted(read, it)) => Some(
+        Ok(read) if read.is_bypassed() || folder.met_selected.iter().any(|it| is_uncounted(read, it)) => Some(
             "a process did not count them, as happens if a macro installs its allocator, or if it starts as another user or in a sandbox".into(),
         ),
         Ok(read) if read.lost() > 0 => Some(format!("{} of them could not be counted, for want of memory or in a signal handler", read.lost())),

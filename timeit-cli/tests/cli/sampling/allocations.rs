@@ -2,7 +2,7 @@
 
 use timeit_profile::{Kind, Metric, Profile};
 
-use crate::support::Sandbox;
+use crate::support::{Outcome, Sandbox};
 
 /// Allocations, bytes and reallocations of the statements that begin so, over all call paths.
 fn counts(profile: &Profile, start: &str) -> [u64; 3] {
@@ -32,6 +32,51 @@ fn they_are_exact_on_all_threads_and_processes_whatever_the_allocator_and_profil
 }
 
 #[test]
+fn they_stay_exact_in_a_wide_recursion_and_under_plugins_that_take_turns() {
+    let project = Sandbox::of("allocating");
+    let profile = project.profile("run --sample --profile dev -- trees").1;
+    assert_eq!(counts(&profile, "return *black_box"), [200_000, 1_600_000, 0]);
+
+    project.write("plugin.c", "void NAME(void (*call)(void)) { for (int i = 0; i < 100; i++) call(); }");
+    for name in ["first", "other"] {
+        let arguments = format!("-shared -fPIC -fno-omit-frame-pointer -DNAME={name} plugin.c -o {name}.so");
+        Outcome::of(&mut project.program("cc", &arguments)).ended_with(0);
+    }
+    let profile = project.profile("run --sample --profile dev -- plugins").1;
+    assert_eq!(["first", "other"].map(|name| super::only(&profile, name).allocs()), [Some(300); 2]);
+}
+
+#[test]
+fn a_program_without_std_is_sampled_without_them() {
+    let project = Sandbox::building();
+    let allocator = "#![no_std]
+        struct Full;
+        unsafe impl core::alloc::GlobalAlloc for Full {
+            unsafe fn alloc(&self, _: core::alloc::Layout) -> *mut u8 { core::ptr::null_mut() }
+            unsafe fn dealloc(&self, _: *mut u8, _: core::alloc::Layout) {}
+        }
+        #[global_allocator]
+        static FULL: Full = Full;";
+    let program = r#"#![no_std]
+        #![no_main]
+        extern crate full;
+        #[link(name = "c")]
+        extern "C" {}
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
+        #[no_mangle]
+        extern "C" fn main() -> i32 { 7 }"#;
+    project.package("full", "", "lib.rs", allocator);
+    project.package(
+        ".",
+        "[dependencies]\nfull.path = 'full'\n[profile.release]\npanic = 'abort'",
+        "main.rs",
+        program,
+    );
+    project.timeit("run --sample").ended_with(7).says("without counting allocations");
+}
+
+#[test]
 fn what_was_not_counted_is_absent() {
     let project = Sandbox::of("allocating");
     let (outcome, profile) = project.profile("run --sample --profile dev --features by-macro");
@@ -44,7 +89,7 @@ fn what_was_not_counted_is_absent() {
 
     project.write("no-folder", "");
     let mut without_cache = project.command("run --sample --profile dev");
-    let outcome = crate::support::Outcome::of(without_cache.env("XDG_CACHE_HOME", project.path("no-folder")));
+    let outcome = Outcome::of(without_cache.env("XDG_CACHE_HOME", project.path("no-folder")));
     let outcome = outcome.ended_with(0).says("warning: sampling without allocations").says("XDG_CACHE_HOME");
     assert_eq!(outcome.saved(&project).total(Metric::Allocs), None);
 }

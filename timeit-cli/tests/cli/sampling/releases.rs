@@ -20,7 +20,7 @@ fn debuggers_and_leak_checks_can_trace() {
         int main(void) { return system(\"grep -q 'TracerPid:.0$' /proc/self/status\") != 0; }";
     project.write("leaks.c", leaks);
     Outcome::of(&mut project.program("cc", "leaks.c -o leaks")).ended_with(0);
-    std::fs::copy(target().join("timeit/sampled/release/debugger"), project.path("debugger")).unwrap();
+    std::fs::copy(target().join("timeit/counted/release/debugger"), project.path("debugger")).unwrap();
     let outcome =
         project.timeit("run --sample --bin crowd -- shell './leaks && ./debugger && ./debugger $PPID'");
     let outcome =

@@ -2,7 +2,9 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::{Context, Frame, Paths};
 use crate::counter::arena::Arena;
-use crate::counter::records::ThreadRecord;
+use crate::counter::collections::mix;
+use crate::counter::modules::Found;
+use crate::counter::records::{NATIVE, SELECTED, ThreadRecord};
 use crate::linux::Allocations;
 
 /// Paths in an arena of their own. Address 0 is in no module.
@@ -25,20 +27,31 @@ impl Bench {
         let mut looked_at = 0;
         let frames = (0..stack.len()).rev().map(frame).inspect(|_| looked_at += 1);
         let unchanged = |old: Frame| stack.get(((1 << 40) - old.at) / 16) == Some(&old.address);
-        let context =
-            Context { arena: &self.arena, thread: &self.thread, module_of: &|at| (at != 0).then_some(1) };
+        let module_of = &|at| (at != 0).then_some(Found { number: 1, is_plugin: false });
+        let context = Context { arena: &self.arena, thread: &self.thread, module_of };
         let node = self.paths.of(frames, unchanged, &context);
-        let mut path: Vec<_> =
-            std::iter::successors(node, |node| node.caller).map(|node| node.address()).collect();
+        let mut path: Vec<_> = std::iter::successors(node, |node| node.caller)
+            .map(|node| node.site.record.address.load(Relaxed) as usize)
+            .collect();
         path.reverse();
         (path, looked_at)
     }
+
+    /// Does the sampler's part, for the sites met so far. Those from 100 on are native.
+    fn tell_functions(&self) {
+        for site in (0..200).filter_map(|address| self.paths.sites.get(mix(0, address))) {
+            let function = site.record.address.load(Relaxed) as u32 / 10;
+            site.record.function.store(function | if function < 10 { SELECTED } else { NATIVE }, Relaxed);
+        }
+    }
 }
 
-/// As a profile folds recursion, where the tens of an address are its function.
+/// As a profile folds recursion, where the tens of an address are its function. Native calls count only at the end.
 fn folded(stack: &[usize]) -> Vec<usize> {
-    let mut open: Vec<usize> = Vec::new();
-    for &address in stack {
+    let (mut open, last_selected) = (Vec::<usize>::new(), stack.iter().rposition(|&address| address < 100));
+    for (_, &address) in
+        stack.iter().enumerate().filter(|&(index, &at)| at < 100 || Some(index) > last_selected)
+    {
         open.truncate(open.iter().position(|outer| outer / 10 == address / 10).unwrap_or(open.len()));
         open.push(address);
     }
@@ -54,6 +67,30 @@ fn a_path_folds_to_the_same_row_as_its_stack() {
         let (path, _) = bench.path_of(&stack);
         assert_eq!(folded(&path), folded(&stack), "{stack:?} became {path:?}");
         assert!(path.len() <= 21, "{path:?}");
+    }
+}
+
+#[test]
+fn a_recursion_with_many_sites_makes_no_new_paths_once_their_functions_are_told() {
+    for untold_rounds in [0, 20] {
+        let (mut bench, mut random, mut counts) = (Bench::new(), fastrand::Rng::with_seed(2), Vec::new());
+        (0..200).for_each(|address| _ = bench.path_of(&[address]));
+        for round in 0..3000 {
+            if round == untold_rounds {
+                bench.tell_functions();
+            }
+            let site = |_| [10, 20, 100, 110][random.usize(..4)] + random.usize(..2);
+            let stack: Vec<_> = (0..20).map(site).collect();
+            let [path, row] = [&bench.path_of(&stack).0, &stack].map(|addresses| folded(addresses));
+            // A path from before may have other callers, but has the same line.
+            let line = |row: &[usize]| row.iter().copied().rfind(|&address| address < 100);
+            assert!(
+                path == row || untold_rounds > 0 && line(&path) == line(&row),
+                "{stack:?} became {path:?}"
+            );
+            counts.push(bench.paths.children.length());
+        }
+        assert!(counts[2999] - counts[1999] < 10, "{} paths, then {}", counts[1999], counts[2999]);
     }
 }
 

@@ -18,6 +18,7 @@ use super::source::Sources;
 use super::tree;
 use super::waits::{self, Kinds};
 use crate::code::Code;
+use crate::counter::records::{NATIVE, SELECTED};
 use crate::linux::samples::{Allocated, Sample, Samples, ThreadEntry};
 use crate::linux::stack::{Frame, Image};
 
@@ -141,6 +142,20 @@ impl Folder {
             figures.costs[metric] = count;
         }
         self.tree.add(row, thread, &figures);
+    }
+
+    /// The number by which the counter of allocations may fold a frame's calls as [`tree::row_of`] will, or else 0.
+    pub fn function_at(&mut self, frame: &Frame) -> u32 {
+        let steps = self.steps_at(frame);
+        let selected = steps.iter().find_map(|step| match step {
+            Step::Selected { body, .. } => Some(body.number() | SELECTED),
+            _ => None,
+        });
+        match steps {
+            _ if steps.iter().any(|step| matches!(step, Step::Launcher(_) | Step::Runtime(_))) => 0,
+            [Step::Native(outermost), ..] => selected.unwrap_or(outermost.number() | NATIVE),
+            _ => selected.unwrap_or(0),
+        }
     }
 
     /// Gives processor time that no line has to a top row of this name, so that the total is the kernel's.

@@ -30,6 +30,12 @@ const RUNTIME: [&str; 6] = [
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PlaceId(u32);
 
+impl PlaceId {
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
+
 pub struct Place {
     pub saved: Arc<timeit_profile::Place>,
     /// The row that holds it in the source. That of a closure or async block is the one that defines it.

@@ -6,6 +6,7 @@ mod census;
 mod control;
 mod delays;
 mod finisher;
+mod following;
 mod names;
 mod observer;
 mod pace;

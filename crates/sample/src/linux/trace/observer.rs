@@ -7,6 +7,7 @@ use nix::sys::ptrace;
 use nix::unistd::Pid;
 
 use super::account::{Account, Moment};
+use super::following::Slips;
 use super::names;
 use super::shared::Shared;
 use super::status::{self, Clocks, Position, State, Status};
@@ -26,6 +27,7 @@ pub struct Observer {
     status: Status,
     pub account: Account,
     judge: Judge,
+    slips: Slips,
     looks: u64,
     awaited: Option<Request>,
     last_stop: Option<(Context, Option<Clocks>)>,
@@ -65,8 +67,20 @@ impl Observer {
         let clocks = if is_new { Some(Clocks::default()) } else { status.clocks().ok() };
         let entry = shared.names.claim(if thread == process { MAIN } else { UNNAMED }, thread, process);
         let account = Account::new(entry, Moment { ns: shared.now_ns(), clocks });
-        let (judge, awaited, last_stop, last_call) = Default::default();
-        Self { thread, process, status, account, judge, looks: 0, awaited, last_stop, last_call, top: 0 }
+        let (judge, slips, awaited, last_stop, last_call) = Default::default();
+        Self {
+            thread,
+            process,
+            status,
+            account,
+            judge,
+            slips,
+            looks: 0,
+            awaited,
+            last_stop,
+            last_call,
+            top: 0,
+        }
     }
 
     pub fn is_awaited(&self) -> bool {
@@ -75,6 +89,11 @@ impl Observer {
 
     pub fn is_awaited_running(&self) -> bool {
         matches!(self.awaited, Some(Request { state: State::Running, .. }))
+    }
+
+    /// One that mostly sleeps wakes on whichever processor is free, so it cannot be followed.
+    pub fn needs_following(&self) -> bool {
+        self.slips.needs_following() && !self.account.is_idle()
     }
 
     /// Whether it was on a processor or waiting for one, when it was last looked at.
@@ -112,7 +131,7 @@ impl Observer {
     }
 
     /// Tells whether the thread has begun or ended a sleep since the last look.
-    pub fn look(&mut self, tick: Tick, shared: &mut Shared) -> bool {
+    pub fn look(&mut self, mut tick: Tick, shared: &mut Shared) -> bool {
         if self.is_awaited() {
             return false;
         }
@@ -126,6 +145,14 @@ impl Observer {
             return false;
         }
         let (state, was_asleep) = (self.state(shared), self.account.is_asleep());
+        if let (State::Running, true, Some((followed, turns))) =
+            (state, self.needs_following(), shared.follower.turn)
+        {
+            if followed != self.thread {
+                return was_asleep;
+            }
+            tick.spacing_ns *= turns as u64;
+        }
         self.sample(Request { state, tick, look }, shared);
         was_asleep || matches!(state, State::Asleep(_))
     }
@@ -197,7 +224,14 @@ impl Observer {
                 self.judge.slept_in =
                     self.last_call.filter(|_| self.account.has_slept()).map(|(call, ..)| call.number);
                 let preemptions = || status::preemptions(thread).ok();
-                self.judge.verdict(request.tick, (request.look, stop), call, preemptions)
+                let is_remote = request.look.clocks.zip(stop.clocks).is_some_and(|(a, b)| a.turns == b.turns);
+                let can_follow = !self.account.is_idle() && !shared.follower.has_failed;
+                match self.judge.verdict(request.tick, (request.look, stop), call, preemptions) {
+                    Verdict::Running if can_follow && !self.slips.admit(is_remote, call().is_some()) => {
+                        Verdict::Preempted
+                    }
+                    verdict => verdict,
+                }
             }
         };
         shared.log.count(match verdict {

@@ -9,6 +9,7 @@ use nix::unistd::Pid;
 
 use super::bursts::Groups;
 use super::census::Census;
+use super::following::Follower;
 use super::names::Names;
 use super::status;
 use crate::linux::log::Log;
@@ -21,6 +22,7 @@ pub struct Shared {
     pub unwinder: Unwinder,
     pub names: Names,
     pub groups: Groups,
+    pub follower: Follower,
     /// That of the last tick.
     pub census: Census,
     pub log: Log,
@@ -59,8 +61,19 @@ pub struct Process {
 
 impl Shared {
     pub fn new(outbox: Outbox, log: Log) -> Self {
-        let (processes, unwinder, names, groups, census, summary) = Default::default();
-        Self { processes, outbox, unwinder, names, groups, census, log, summary, epoch: Instant::now() }
+        let (processes, unwinder, names, groups, follower, census, summary) = Default::default();
+        Self {
+            processes,
+            outbox,
+            unwinder,
+            names,
+            groups,
+            follower,
+            census,
+            log,
+            summary,
+            epoch: Instant::now(),
+        }
     }
 
     pub fn now_ns(&self) -> u64 {

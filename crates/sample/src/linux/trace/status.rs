@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use nix::libc;
 use nix::unistd::Pid;
+use procfs_core::FromRead;
 
 use crate::linux::cpu::Call;
 use crate::linux::files;
@@ -149,6 +150,12 @@ pub fn process_of(thread: Pid) -> io::Result<Pid> {
 
 pub fn parent_of(process: Pid) -> io::Result<Pid> {
     field(process, "PPid", |id| id.parse().ok().map(Pid::from_raw))
+}
+
+/// The one that it is on, or was on last.
+pub fn processor_of(thread: Pid) -> io::Result<usize> {
+    let stat = procfs_core::process::Stat::from_read(text(thread, "stat")?.as_bytes());
+    stat.ok().and_then(|stat| stat.processor?.try_into().ok()).ok_or(ErrorKind::InvalidData.into())
 }
 
 pub fn preemptions(thread: Pid) -> io::Result<u64> {

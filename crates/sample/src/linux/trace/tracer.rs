@@ -48,6 +48,8 @@ pub struct Tracer {
     /// On the tracer's clock.
     last_save: Duration,
     last_sharing: Duration,
+    /// Whether the tracer has yet to choose its processor for the next tick.
+    has_ticked: bool,
     is_leaving: bool,
 }
 
@@ -92,6 +94,7 @@ impl Tracer {
             save_period,
             last_save: Duration::ZERO,
             last_sharing: Duration::ZERO,
+            has_ticked: false,
             is_leaving: false,
         }
     }
@@ -125,13 +128,35 @@ impl Tracer {
             }
         }
         self.releases.finish(self.threads.values().map(|thread| thread.process));
+        self.follow_next();
         (!self.threads.is_empty()).then(|| self.pace.rest(self.shared.epoch.elapsed()))
+    }
+
+    /// Once for each tick, after the followed thread's stop, since it may resume on another processor.
+    fn follow_next(&mut self) {
+        let (follower, threads) = (&mut self.shared.follower, &self.threads);
+        let followed = follower.turn.and_then(|(id, _)| threads.get(&id)?.observer.as_ref());
+        if follower.has_failed
+            || followed.is_some_and(Observer::is_awaited)
+            || !std::mem::take(&mut self.has_ticked)
+        {
+            return;
+        }
+        let in_need =
+            threads.iter().filter(|(_, it)| it.observer.as_ref().is_some_and(Observer::needs_following));
+        if let Err(error) = follower.follow_next(&Vec::from_iter(in_need.map(|(&id, _)| id))) {
+            self.shared.log.failure("go to the processor", "of a thread", &error);
+        }
     }
 
     fn tick(&mut self) {
         let (start, due, mean) = (self.now(), self.pace.due(), self.pace.mean());
         self.shared.log.count(if start > due + LATE { "ticks that came late" } else { "ticks on time" });
         let has_room = self.shared.outbox.make_room();
+        self.has_ticked = true;
+        if self.shared.follower.turn.is_some() {
+            self.shared.log.count("ticks on a thread's own processor");
+        }
         for (id, period) in if has_room { self.turns.take_due() } else { Vec::new() } {
             let tick = Tick {
                 ns: start.as_nanos() as u64,
