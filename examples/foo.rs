@@ -1,4 +1,4 @@
-//! The first example: one attribute, and the tree by first execution and by allocation.
+//! One attribute, and the tree by first execution and by allocation.
 
 use std::hint::black_box;
 use std::thread::sleep;

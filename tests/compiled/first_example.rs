@@ -1,4 +1,4 @@
-//! The README's example gives the figures that are known from its source.
+//! An example gives the figures that are known from its source.
 
 use std::time::Duration;
 
