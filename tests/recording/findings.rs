@@ -138,6 +138,15 @@ fn a_slow_tail_names_the_await_or_the_line_that_has_its_time() {
     assert!(found.contains("has a p99") && found.contains("`compute(if is_cold"), "{found}");
 }
 
+#[test]
+fn a_tail_of_sleeps_is_no_finding() {
+    #[timeit_all]
+    fn poll(turn: u32) {
+        sleep(if turn % 20 == 7 { 10 } else { 0 });
+    }
+    assert_eq!(findings(&profile_of(|| (0..100).for_each(poll))), "");
+}
+
 /// Origins are chosen at the start, so it runs itself.
 #[test]
 fn a_log_that_holds_the_memory_is_cured_by_a_bound() {

@@ -134,6 +134,8 @@ struct Path {
     is_in_format: bool,
     /// It is inside a dependency, whose collections are not the user's to change.
     is_in_dependency: bool,
+    /// The run waits for I/O, so small transfers on its sockets are likely requests and replies.
+    awaits_replies: bool,
     /// The function is one that calls `memcpy` or `memmove`.
     is_raw_copy: bool,
 }
@@ -155,6 +157,7 @@ impl Path {
         stream: Stream::Bare,
         is_in_format: false,
         is_in_dependency: false,
+        awaits_replies: false,
         is_raw_copy: true,
     };
 
@@ -162,6 +165,7 @@ impl Path {
         let is_in = |paths: &[&str]| paths.iter().any(|path| name.starts_with(path));
         let stream = match self.stream {
             _ if NO_STREAMS.iter().any(|part| name.contains(part)) => Stream::None,
+            _ if self.awaits_replies && name.contains("::net::") => Stream::None,
             Stream::Bare if is_in(&["std::io::stdio::"]) => Stream::Standard,
             Stream::Bare if is_in(&["std::io::buffered::"]) => Stream::Buffered,
             stream => stream,
@@ -170,6 +174,7 @@ impl Path {
             (Work::SmallWrites, Stream::Buffered) => Work::Flushing,
             (Work::SmallReads | Work::SmallWrites, Stream::Buffered | Stream::None) => Work::SystemCall,
             (Work::Searching | Work::Shifting, _) if self.is_in_dependency => Work::Own,
+            (Work::DefaultHasher, _) if self.is_in_dependency => Work::Hashing,
             // The C library's copying functions have no names unless its debug info is installed.
             _ if self.is_raw_copy && is_in(&["[libc."]) => Work::Copying,
             _ => own,
@@ -185,6 +190,7 @@ impl Path {
             is_raw_copy: is_in(&["core::ptr::", "core::intrinsics::", "core::mem::"])
                 && last_part(name) != "write_bytes"
                 && !name.contains("drop"),
+            ..self
         }
     }
 }
@@ -195,6 +201,7 @@ pub(super) struct Spent {
     /// Parts of the active time.
     nanos: [u64; Work::COUNT],
     pub allocs_in_format: u64,
+    pub allocs_in_dependency: u64,
     /// The reallocations of collections that the line itself fills.
     pub own_reallocs: u64,
 }
@@ -235,10 +242,12 @@ impl<'a> Causes<'a> {
             return causes;
         }
         let (mut names, mut paths) = (HashMap::new(), Vec::<(Path, LineKey<'a>)>::new());
+        let awaits_replies = profile.total[Metric::Io] > profile.total[Metric::Cpu] / 10;
         for node in &profile.nodes {
             let (is_native, own) = (node.place.kind == Kind::Native, &node.own.costs);
             let above = node.parent.filter(|_| is_native).map(|parent| paths[parent as usize]);
-            let (mut path, line) = above.unwrap_or((Path::OF_A_LINE, node.place.line_key()));
+            let (mut path, line) =
+                above.unwrap_or((Path { awaits_replies, ..Path::OF_A_LINE }, node.place.line_key()));
             if is_native {
                 let (name, work) = names.entry(node.place_id).or_insert_with(|| {
                     let name = function_name(&node.place.text);
@@ -254,7 +263,7 @@ impl<'a> Causes<'a> {
             let add = |sum: &mut u64, amount: u64| *sum = sum.saturating_add(amount);
             add(&mut spent.nanos[path.work as usize], (own[Metric::Active] as f64 * computing) as u64);
             match (path.is_in_format, path.is_in_dependency) {
-                (_, true) => {}
+                (_, true) => add(&mut spent.allocs_in_dependency, own[Metric::Allocs]),
                 (true, _) => add(&mut spent.allocs_in_format, own[Metric::Allocs]),
                 _ => add(&mut spent.own_reallocs, own[Metric::Reallocs]),
             }
@@ -308,6 +317,7 @@ mod tests {
                 Work::Hashing,
             ),
             (&["hashbrown::map::make_hash<u64>", "core::hash::sip::Hasher<S>::finish"], Work::DefaultHasher),
+            (&["words::count::distinct", "core::hash::sip::Hasher<S>::finish"], Work::Hashing),
             (&["core::slice::<impl [T]>::contains"], Work::Searching),
             (&["regex::meta::search", "core::slice::<impl [T]>::contains"], Work::Own),
         ] {

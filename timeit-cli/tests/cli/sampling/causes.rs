@@ -28,6 +28,8 @@ fn each_usual_cause_is_named_until_its_advice_is_followed() {
         cured("writes", &["small writes", "`writeln!(out", "`BufWriter`"]).table().brief(true).to_string();
     assert!(writes.contains(", in write)") && writes.contains("system calls"), "{writes}");
     cured("reads", &["small reads", "`input.read_exact", "`BufReader`"]);
+    let exchanges = project.profile("run --sample -- exchanges").1;
+    assert!(!findings(&exchanges).concat().contains("Buf"), "{exchanges}");
     cured("hashes", &["default hasher", "ranks.get"]);
     cured("allocates", &["allocator", "Vec::<u8>::with", "reuse a buffer"]);
     cured("grows", &["reallocates", "`list.push", "`with_capacity`"]);

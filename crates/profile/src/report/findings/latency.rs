@@ -57,7 +57,7 @@ struct Tail<'a> {
     body: &'a Ranked<'a>,
     p50: u64,
     p99: u64,
-    /// What they took beyond the median, without preemption.
+    /// What they took beyond the median, without preemption, and without blocking, which may be idle.
     excess_ns: u64,
 }
 
@@ -99,7 +99,8 @@ impl<'a> Tail<'a> {
         let (p50, p99) = (calls.percentile(50)?.max(1), calls.percentile(99)?);
         let slow = || calls.bars().filter(|bar| bar.0 / p50 >= TIMES_THE_MEDIAN);
         let beyond = sum(slow().map(|(nanos, count)| (nanos - p50).saturating_mul(count)));
-        let excess_ns = beyond.saturating_sub(body.total[Metric::Preempted]);
+        let excess_ns =
+            beyond.saturating_sub(sum([Metric::Preempted, Metric::Blocked].map(|it| body.total[it])));
         // The durations are rounded, so a small part of them may be left over after preemption.
         let matters =
             excess_ns >= (run.profile.total[Metric::Cpu] / 20).max(beyond / 10) && p99 >= MILLISECOND;
@@ -145,7 +146,7 @@ impl<'a> Tail<'a> {
                     stalled_ns: 0,
                 });
                 line.calls = line.calls.saturating_add(own.calls);
-                line.active_ns = line.active_ns.saturating_add(own.costs[Metric::Active]);
+                line.active_ns = line.active_ns.saturating_add(own.costs[Metric::Cpu]);
                 line.awaited_ns = line.awaited_ns.saturating_add(awaits[row.index()]);
                 line.longest_ns = line.longest_ns.max(own.longest_ns.unwrap_or(0));
             }

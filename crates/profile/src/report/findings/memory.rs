@@ -24,7 +24,12 @@ pub(super) fn allocator<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
             () if allocs == 0 => (String::new(), REUSE, &[]),
             () if run.spent(line, |spent| spent.allocs_in_format) > allocs / 2 => (
                 ", since `format!` makes a new string each time".into(),
-                "`write!` into one that is there",
+                "unless the string is kept, `write!` into one that is there",
+                &[],
+            ),
+            () if run.spent(line, |spent| spent.allocs_in_dependency) > allocs / 2 => (
+                format!(", and allocates {} inside a dependency", units::counted(allocs, "time")),
+                "call that less often, or try another global allocator",
                 &[],
             ),
             () if reallocs > allocs / 2 => (

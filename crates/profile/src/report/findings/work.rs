@@ -39,20 +39,26 @@ pub(super) fn default_hasher<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
 pub(super) fn copies<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
     let verdict = |line: &'a Ranked<'a>| {
         let (nanos, own) = (run.spent_on(line, Work::Copying), &line.own.costs);
-        let what = match own[Metric::AllocBytes].checked_div(own[Metric::Allocs]) {
+        let (what, remedy) = match own[Metric::AllocBytes].checked_div(own[Metric::Allocs]) {
             // A line that mostly reallocates is filling a buffer, maybe in small steps.
-            Some(size @ LARGE_COPY..) if own[Metric::Reallocs] <= own[Metric::Allocs] / 2 => {
-                format!("on large copies, of {} each", units::bytes(size as f64))
-            }
-            None if nanos > own[Metric::Active] / 3 * 2 => "on copies of memory".into(),
+            Some(size @ LARGE_COPY..) if own[Metric::Reallocs] <= own[Metric::Allocs] / 2 => (
+                format!("on large copies, of {} each", units::bytes(size as f64)),
+                "borrow the data, or share it with `Rc` or `Arc`",
+            ),
+            // Without the C library's debug info, `memset` cannot be told from `memcpy`.
+            None if nanos > own[Metric::Active] / 3 * 2 => (
+                "on copies or fills of memory".into(),
+                "keep a large value in one place, and use it by reference",
+            ),
             _ => return None,
         };
-        let spends = run.spends(&Blame { line, nanos, is_spread: false }, &what);
-        let text = format!("{spends}: borrow the data, or share it with `Rc` or `Arc`");
+        let text = format!("{}: {remedy}", run.spends(&Blame { line, nanos, is_spread: false }, &what));
         run.is_notable(nanos).then(|| Verdict::new(line, text, nanos, &[]))
     };
     let what = "on copies that shift the rest of a vector";
-    let shifts = blamed(run, Work::Shifting, what, "work at its end, or use a `VecDeque` or `swap_remove`");
+    let remedy =
+        "use a `VecDeque` or `swap_remove`; to keep it sorted, use a `BTreeSet` or sort once at the end";
+    let shifts = blamed(run, Work::Shifting, what, remedy);
     run.own_lines().filter_map(verdict).chain(shifts).collect()
 }
 
@@ -81,7 +87,7 @@ pub(super) fn scan<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
         let (calls, share) = (units::count(calls), run.share(nanos));
         let text = format!(
             "scans {what} at each of its {calls} calls, for {share} of the run: \
-             look the item up in a `HashMap` or `HashSet`, or keep the list sorted"
+             if it looks an item up, use a `HashMap` or `HashSet`, or keep the list sorted"
         );
         run.is_notable(nanos).then(|| Verdict::new(line, text, nanos, &[Column::Calls]))
     };
