@@ -62,6 +62,16 @@ fn a_program_that_is_interrupted_reports_and_dies_of_its_signal() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_signal_stops_all_threads_and_ends_the_program_though_nobody_reads_the_report() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let (_unread, stderr) = std::io::pipe().unwrap();
+    let status = HOST.command(&[("HAZARD", "signal with full stderr")]).stderr(stderr).status().unwrap();
+    assert_eq!(status.signal(), Some(15));
+}
+
+#[test]
 fn a_handler_of_the_programs_own_keeps_it_alive() {
     let run = HOST.run_or_kill(&[("HAZARD", "own handler")]);
     assert!(run.code == Some(0) && run.stderr.matches("measured in").count() == 1, "{run:?}");

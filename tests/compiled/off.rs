@@ -23,8 +23,9 @@ fn without_the_feature_the_machine_code_is_the_plain_one() {
 }
 
 #[test]
-fn without_the_feature_no_other_crate_is_built() {
-    assert_eq!(DISABLED.packages, ["timeit_macros", "timeit_core"]);
+fn without_the_feature_no_third_party_crate_is_built() {
+    let packages = std::collections::BTreeSet::from_iter(DISABLED.packages.iter().map(String::as_str));
+    assert_eq!(packages, ["timeit_core", "timeit_macros", "timeit_profile"].into());
 }
 
 #[test]

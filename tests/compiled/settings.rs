@@ -13,7 +13,7 @@ fn one_attribute_is_enough_for_a_table() {
     let run = HOST.run(&[]);
     assert_eq!((run.code, run.stdout.as_str()), (Some(0), ""));
     for part in
-        ["Hottest line: main.rs:10 ", "fn work()  main.rs:7", "8: for step in (0..3).rev()", "97.7KiB"]
+        ["Most waiting: main.rs:10 ", "fn work()  main.rs:7", "8: for step in (0..3).rev()", "97.7KiB"]
     {
         assert!(run.stderr.contains(part), "{part}\n{}", run.stderr);
     }

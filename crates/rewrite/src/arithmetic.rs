@@ -5,6 +5,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Stmt, UnOp};
 
@@ -216,6 +217,12 @@ impl Visit<'_> for Checker<'_> {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let is_known = call.path.get_ident().is_some_and(|name| is_listed(MACROS, &name.to_string()));
         self.is_arithmetic &= is_known && !may_jump(call.tokens.clone());
+        if call.path.get_ident().is_some_and(|name| name != "panic" && name != "unreachable") {
+            let arguments = call.parse_body_with(Punctuated::<Expr, syn::Token![,]>::parse_terminated);
+            let rows = self.rows;
+            arguments.iter().flatten().for_each(|argument| self.visit_expr(argument));
+            self.rows = rows;
+        }
     }
 
     /// With `cfg` or a lint level on a statement, what is inserted would need them too.

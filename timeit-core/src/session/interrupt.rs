@@ -18,7 +18,8 @@ const MOST_RETRIES: u32 = 1000;
 
 static HAS_CAUGHT: AtomicBool = AtomicBool::new(false);
 static RETRIES: AtomicU32 = AtomicU32::new(0);
-static INTERRUPTED_AT: OnceCell<Instant> = OnceCell::new();
+/// When the signal came, and the thread that makes the report.
+static INTERRUPTION: OnceCell<(Instant, c_int)> = OnceCell::new();
 
 /// It is called again and again, in probes, once the program has had time to install its own handlers.
 pub(super) fn catch() {
@@ -30,7 +31,7 @@ pub(super) fn catch() {
 /// For `exit`. A thread that exits while another is reporting a signal waits to die with it.
 pub(super) fn stop_catching() {
     HAS_CAUGHT.store(true, Relaxed);
-    while INTERRUPTED_AT.get().is_some() && SESSION.is_exiting() {
+    while INTERRUPTION.get().is_some() && SESSION.is_exiting() {
         std::thread::sleep(PATIENCE);
     }
     interrupts::stop_catching_interrupts(on_interrupt);
@@ -48,9 +49,16 @@ extern "C" fn on_interrupt(signal: c_int) {
             return;
         }
     } else if SESSION.note_exit() {
-        let _ = INTERRUPTED_AT.set(Instant::now());
+        let _ = INTERRUPTION.set((Instant::now(), interrupts::thread_id()));
+        interrupts::send_to_other_threads(signal);
+        os::stop_waiting_for_stderr();
         let _ = std::panic::catch_unwind(|| internal(report));
-    } else if INTERRUPTED_AT.get().is_none_or(|first| first.elapsed() < SAME_REQUEST) {
+    } else if INTERRUPTION.get().is_none_or(|(first, _)| first.elapsed() < SAME_REQUEST) {
+        // The plain program would be dead by now, so its other threads do no more.
+        let is_bystander = INTERRUPTION.get().is_some_and(|&(_, thread)| thread != interrupts::thread_id());
+        while is_bystander && !record::is_holding_a_lock() && SESSION.is_exiting() {
+            std::thread::sleep(PATIENCE);
+        }
         return;
     }
     interrupts::die_of(signal);

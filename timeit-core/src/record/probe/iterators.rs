@@ -1,5 +1,5 @@
 //! Tells whether an iterator is plain: one of std's over memory or numbers, whose `next` runs no other code
-//! than closures that the attribute has seen to be arithmetic.
+//! than its items' `Clone` and `Drop`, and closures that the attribute has seen to be arithmetic.
 //!
 //! Any other may wait, exit or reset the timers, and the counts that a fused loop holds would be missed.
 //! A trait cannot tell this without bounds on the user's generic code, so the type's name does. A name in a
@@ -11,7 +11,9 @@ use crate::record::sys::Counter;
 /// How the names start of the iterators that are plain whatever their items are.
 const SOURCES: &[&str] = &[
     "alloc::collections::btree::map::Iter",
+    "alloc::collections::btree::map::Keys<",
     "alloc::collections::btree::map::Values",
+    "alloc::collections::btree::set::Iter<",
     "alloc::collections::vec_deque::iter",
     "alloc::vec::drain::Drain<",
     "alloc::vec::into_iter::IntoIter<",
@@ -27,7 +29,9 @@ const SOURCES: &[&str] = &[
     "core::str::iter::CharIndices<",
     "core::str::iter::Chars<",
     "std::collections::hash::map::Iter",
+    "std::collections::hash::map::Keys<",
     "std::collections::hash::map::Values",
+    "std::collections::hash::set::Iter<",
 ];
 /// Of those in `core::iter::adapters`, these are plain if all their type arguments are.
 const ADAPTERS: &str = "Chain Cloned Copied Cycle Enumerate Filter Map Rev Skip StepBy Take Zip";
@@ -99,7 +103,7 @@ fn closures_in(name: &str) -> u8 {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::{BTreeMap, HashMap, VecDeque};
+    use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
     /// The second answer comes from the table.
     fn is_plain_with<T: IntoIterator>(_: T, closures: u8) -> bool {
@@ -128,6 +132,8 @@ mod tests {
         assert!(
             is_plain(VecDeque::from([1]).iter()) && is_plain(vec![1].drain(..)) && is_plain(pairs.windows(2))
         );
+        assert!(is_plain(HashMap::from([(1, 2)]).keys()) && is_plain(BTreeMap::from([(1, 2)]).keys()));
+        assert!(is_plain(HashSet::from([1]).iter()) && is_plain(BTreeSet::from([1]).iter()));
         assert!(is_plain(pairs.chunks_exact(2)) && is_plain(pairs));
     }
 

@@ -1,6 +1,7 @@
 //! `SIGINT` and `SIGTERM`, in a program that would die of them.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
+use std::os::fd::AsRawFd;
 use std::{mem, ptr};
 
 use super::signals::set_of;
@@ -60,6 +61,37 @@ pub fn send_again_soon(signal: c_int) -> bool {
             (libc::SIGEV_SIGNAL, signal, RETRY_NANOS);
         libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer) == 0
             && libc::timer_settime(timer, 0, &when, ptr::null_mut()) == 0
+    }
+}
+
+pub fn thread_id() -> c_int {
+    // SAFETY: the call has no arguments.
+    unsafe { libc::syscall(libc::SYS_gettid) as c_int }
+}
+
+/// Sends the signal to each of the process's other threads. It does not allocate.
+pub fn send_to_other_threads(signal: c_int) {
+    /// Where a `linux_dirent64` has its own length, and its name.
+    const LENGTH: usize = 16;
+    const NAME: usize = 19;
+    let Ok(folder) = std::fs::File::open("/proc/self/task") else { return };
+    let mut buffer = [0u8; 512];
+    loop {
+        // SAFETY: the kernel writes no more than the buffer's length.
+        let filled = unsafe {
+            libc::syscall(libc::SYS_getdents64, folder.as_raw_fd(), buffer.as_mut_ptr(), buffer.len())
+        };
+        let Ok(filled @ 1..) = usize::try_from(filled) else { return };
+        let mut entries = &buffer[..filled];
+        while !entries.is_empty() {
+            let name = CStr::from_bytes_until_nul(&entries[NAME..]).ok();
+            let thread = name.and_then(|name| name.to_str().ok()?.parse::<c_int>().ok());
+            if let Some(thread) = thread.filter(|&thread| thread != thread_id()) {
+                // SAFETY: the call takes no pointer.
+                unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, signal) };
+            }
+            entries = &entries[u16::from_ne_bytes([entries[LENGTH], entries[LENGTH + 1]]).into()..];
+        }
     }
 }
 

@@ -23,6 +23,8 @@ pub use process::{
 #[cfg(target_os = "linux")]
 pub use scheduler::Scheduler;
 pub use signals::{defer_handlers, is_surely_in_signal_handler, may_be_in_signal_handler};
+#[cfg(target_os = "linux")]
+pub use streams::stop_waiting_for_stderr;
 pub use streams::{terminal_width, write_stderr};
 pub use threads::{CpuClock, ThreadEnd, prepare_for_threads, spawn, wake_on_time, with_thread_name};
 
