@@ -185,7 +185,7 @@ fn the_library_is_layered() {
 #[test]
 fn the_profile_is_layered() {
     Crate::read("crates/profile").assert_layered(&[
-        &["", "margin"],
+        &["", "margin", "scale"],
         &["diff", "settings"],
         &["report"],
         &["data"],

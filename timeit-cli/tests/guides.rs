@@ -40,6 +40,9 @@ fn copy_of_repository() -> PathBuf {
             fs::create_dir_all(to.parent().unwrap()).and_then(|()| fs::write(to, contents)).unwrap();
         }
     }
+    // `compare` needs a revision, as a clone has.
+    let commit = "git init -q && git add . && git -c user.name=guide -c user.email=guide@example.com commit -q --allow-empty -m Copy";
+    assert!(Command::new("bash").args(["-c", commit]).current_dir(&copy).status().unwrap().success());
     copy
 }
 

@@ -17,6 +17,8 @@ pub mod diff;
 pub mod margin;
 #[cfg(feature = "profiles")]
 mod report;
+#[cfg(feature = "command")]
+pub mod scale;
 #[cfg(feature = "profiles")]
 pub mod settings;
 pub mod source_text;

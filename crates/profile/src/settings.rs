@@ -121,7 +121,8 @@ fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
     words.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()))
 }
 
-fn period(text: &str) -> Option<Duration> {
+/// Such as `500ms`, `2s` or `5m`.
+pub fn period(text: &str) -> Option<Duration> {
     let in_unit = |(unit, seconds): (&str, f64)| {
         let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
         let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;

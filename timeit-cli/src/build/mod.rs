@@ -5,6 +5,7 @@
 //! built beforehand. Cargo sees neither.
 
 mod cache;
+mod checkout;
 mod compiler;
 mod freshness;
 mod invocation;
@@ -24,6 +25,7 @@ use anyhow::{Context, Result};
 
 use crate::project::{self, CargoArguments, Config, Crate, Project};
 use crate::source::{Selection, Source};
+pub use checkout::Checkout;
 use library::{Library, Origin};
 use plan::Plan;
 pub use wrapper::wrap;

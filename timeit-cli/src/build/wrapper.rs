@@ -41,10 +41,13 @@ pub fn wrap(words: &[OsString]) -> Option<Result<ExitCode>> {
 }
 
 fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
-    if plan.libraries.is_empty() {
-        return compiler::status(&call, plan);
-    }
     let current = std::env::current_dir()?;
+    // The same place each time keeps incremental compilation going.
+    let copies = plan.folder.join("mirrors").join(digest((call.out_folder(), call.unit())));
+    if plan.libraries.is_empty() {
+        let inputs = Inputs { sources: &[], mirror: &Mirror::new(copies, &current), platform: None };
+        return with_inputs(compiler::status(&call, plan)?, &inputs, &call, plan);
+    }
     // Under `--target`, build scripts and macros are for a platform that may have no library.
     let platform = call.value("--target").unwrap_or(&plan.host).to_owned();
     let library = plan.libraries.get(&platform);
@@ -64,8 +67,6 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
         (source, splice)
     };
     let sources: Vec<_> = source::read(owner.as_slice(), &plan.root)?.into_iter().map(with_splice).collect();
-    // The same place each time keeps incremental compilation going.
-    let copies = plan.folder.join("mirrors").join(digest((call.out_folder(), call.unit())));
     let mirror = Mirror::new(copies, owner.as_ref().map_or(&current, |owner| &owner.root));
     let shares_library = call.is_rust_dylib() && !plan.is_sampled;
     let is_changed = call.is_executable()
@@ -92,9 +93,19 @@ fn compile(mut call: Invocation, plan: &Plan) -> Result<ExitStatus> {
         }
         None => compiler::status(&call, plan)?,
     };
+    let inputs = Inputs { sources: &sources, mirror: &mirror, platform: may_link.then_some(&*platform) };
+    with_inputs(status, &inputs, &call, plan)
+}
+
+/// Tells Cargo what else a call that succeeded depended on.
+fn with_inputs(
+    status: ExitStatus,
+    inputs: &Inputs<'_>,
+    call: &Invocation,
+    plan: &Plan,
+) -> Result<ExitStatus> {
     if status.success() {
         let dep_info = call.out_folder().join(call.unit() + ".d");
-        let inputs = Inputs { sources: &sources, mirror: &mirror, platform: may_link.then_some(&*platform) };
         inputs.add_to(&dep_info, plan).with_context(|| format!("cannot rewrite {}", dep_info.display()))?;
     }
     Ok(status)

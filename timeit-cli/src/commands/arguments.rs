@@ -9,6 +9,7 @@ use clap_lex::OsStrExt;
 const WITH_VALUE: &[&str] = &[
     "--bench",
     "--bin",
+    "--color",
     "--config",
     "--example",
     "--features",
@@ -43,9 +44,14 @@ pub fn ours_first(command: &clap::Command, arguments: Vec<OsString>) -> Vec<OsSt
     if command.get_name() == "nextest" {
         arguments.next_if(|word| word == "run" || word == "r");
     }
+    let mut lacks_revision = command.get_name() == "compare";
     while let Some(argument) = arguments.next() {
         let is_flag = argument.starts_with("-") && argument != "-";
-        if argument == "--" || !is_flag && command.get_name() == "run" {
+        if !is_flag && std::mem::take(&mut lacks_revision) {
+            ours.push(argument);
+            continue;
+        }
+        if argument == "--" || !is_flag && ["run", "compare", "scale"].contains(&command.get_name()) {
             rest.extend((!is_flag).then(|| "--".into()).into_iter().chain([argument]).chain(arguments));
             break;
         }
@@ -101,6 +107,7 @@ mod tests {
             ("run -qr -o a.txt --bin app - --all", "-o=a.txt -- -q -r --bin=app -- - --all"),
             ("run -qoa.txt -vpapp -j -1 -F=x -- --all", "-o=a.txt -- -q -v -p=app -j=-1 -F=x -- --all"),
             ("run --bin --all --config a=b", "--all -- --bin --config=a=b"),
+            ("compare --bin app main --runs 9 in -o x", "main --runs=9 -- --bin=app -- in -o x"),
             ("test name --all --test it -- --all", "--all -- name --test=it -- --all"),
             ("nextest run -E test(a) --retries 2 --depth 1", "--depth=1 -- -E=test(a) --retries 2"),
         ] {

@@ -2,14 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::io::Seek;
 use std::path::Path;
 use std::process::ExitStatus;
 
 use anyhow::{Result, ensure};
 use timeit_profile::{Profile, SourceFile, relocated, source_text, with_counts};
 
+use super::input::Input;
 use super::job::{Job, Outcome};
+use crate::project::Crate;
 use crate::source::{self, Selection, Source, Splice};
 use crate::{launch, messages};
 
@@ -38,14 +39,18 @@ fn run(job: &Job, input: Input, first: ExitStatus, warnings: &mut Vec<String>) -
     }
     let probed = second.profile?;
     ensure!(!probed.is_empty(), second.if_empty);
-    in_the_originals(job, &selection, &probed)
+    in_the_originals(job, &job.crates()?, &selection, &probed)
 }
 
 /// Gives the rows the places that samples have. The compiler saw the files with attributes spliced in, and
 /// under the names that `--remap-path-prefix` gave them.
-fn in_the_originals(job: &Job, selection: &Selection, probed: &Profile) -> Result<Profile> {
-    let crates = job.crates()?;
-    let sources = source::read(&crates, &job.project.root)?;
+pub fn in_the_originals(
+    job: &Job,
+    crates: &[Crate],
+    selection: &Selection,
+    probed: &Profile,
+) -> Result<Profile> {
+    let sources = source::read(crates, &job.project.root)?;
     let mut originals = HashMap::new();
     Ok(relocated(probed, |place| {
         let crate_name = place.function.split("::").next()?;
@@ -72,29 +77,4 @@ fn source_of<'a>(path: &Path, crate_name: &str, sources: &'a [Source<'a>]) -> Op
     let nearest = of_crate
         .max_by_key(|source| (source.shown == path, likeness(source), Reverse(source.shown.iter().count())));
     nearest.or_else(|| sources.iter().find(|source| source.shown == path))
-}
-
-/// Standard input, and where it stood before the first run if it is a file.
-pub struct Input(Option<(std::fs::File, Option<u64>)>);
-
-impl Input {
-    pub fn mark() -> Self {
-        #[cfg(unix)]
-        let file =
-            std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned().ok().map(std::fs::File::from);
-        #[cfg(not(unix))]
-        let file: Option<std::fs::File> = None;
-        Self(file.map(|mut file| {
-            let position = file.stream_position().ok();
-            (file, position)
-        }))
-    }
-
-    /// Whether the next program can be given the same input.
-    fn rewind(self) -> bool {
-        self.0.is_none_or(|(mut file, position)| match position {
-            Some(position) => file.seek(std::io::SeekFrom::Start(position)).is_ok(),
-            None => std::io::IsTerminal::is_terminal(&file),
-        })
-    }
 }

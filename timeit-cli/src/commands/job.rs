@@ -1,16 +1,17 @@
 //! Cargo's part of a run: its command line, the build and the launch.
 
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Package, Target};
 use timeit_profile::Profile;
 
-use crate::build::{Build, Probes};
-use crate::launch::{self, Programs};
+use super::settings;
+use crate::build::{Build, Counter, Probes};
+use crate::launch::{self, Program, Programs};
 use crate::messages;
-use crate::project::{self, Action, CargoArguments, Config, Crate, Project};
+use crate::project::{self, Action, CargoArguments, Config, Crate, Location, Project};
 use crate::saved::Recording;
 use crate::source::{self, Selection};
 
@@ -26,6 +27,8 @@ pub struct Job {
     pub settings: Vec<(String, String)>,
     /// `TIMEIT=off`.
     pub is_off: bool,
+    /// Whether it is the old side of a comparison, which has build folders of its own.
+    pub is_old: bool,
 }
 
 /// What the programs left, how Cargo ended, and what is to be said about that.
@@ -39,6 +42,26 @@ pub struct Outcome {
 }
 
 impl Job {
+    pub fn load(
+        action: Action,
+        selection: Selection,
+        arguments: CargoArguments,
+        location: &Location,
+        color: clap::ColorChoice,
+    ) -> Result<Self> {
+        let (settings, is_off) = settings::for_programs()?;
+        // Each waits for a program to start.
+        let (project, config) = std::thread::scope(|scope| {
+            let config = scope.spawn(|| Config::load(&arguments));
+            (
+                location.load(&arguments),
+                config.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        let (project, config) = (project?, config?);
+        Ok(Self { action, selection, arguments, color, project, config, settings, is_off, is_old: false })
+    }
+
     pub fn hint_at_workspace(&self) {
         let is_chosen = self.arguments.has(&["--workspace", "-p"]) || !self.package_flags().is_empty();
         if self.selection.all && self.action != Action::Run && !self.project.defaults_to_all && !is_chosen {
@@ -53,8 +76,25 @@ impl Job {
         self.selection.crates(&self.project, || self.project.dependencies(&self.arguments, &self.config))
     }
 
-    /// `reason` is why they are used, if that needs saying.
-    pub fn run_with_probes(&self, selection: &Selection, reason: Option<&str>) -> Result<Outcome> {
+    /// Cargo, with a build folder for this kind of build.
+    fn claim(&self, kind: &str) -> Result<(Command, Build)> {
+        // The old side's name is as long as the new one's, since a program that reads its arguments allocates its path.
+        let name = if self.is_old { &format!("old-{kind}")[..kind.len()] } else { kind };
+        let mut cargo = self.cargo();
+        let build = Build::claim(&mut cargo, &self.project, name)?;
+        Ok((cargo, build))
+    }
+
+    /// Cargo, set to build the program as it ships, but for any counter of allocations.
+    pub fn for_sampling(&self, counter: Option<Counter>) -> Result<(Command, Build)> {
+        let Self { project, config, selection, .. } = self;
+        let (mut cargo, build) = self.claim(if counter.is_some() { "counted" } else { "sampled" })?;
+        build.prepare_for_sampling(&mut cargo, project, config, selection, counter.unwrap_or_default())?;
+        Ok((cargo, build))
+    }
+
+    /// Cargo, set to build with probes. `reason` is why they are used, if that needs saying.
+    pub fn for_probes(&self, selection: &Selection, reason: Option<&str>) -> Result<(Command, Build)> {
         let Self { arguments, project, config, .. } = self;
         if self.is_off {
             messages::warn("TIMEIT is set to off, so probes will record nothing");
@@ -64,12 +104,15 @@ impl Job {
         let reason = reason.map(|reason| format!(", since {reason}")).unwrap_or_default();
         messages::progress(format_args!("{}; with probes{reason}", selection.check(&sources)?));
 
-        let mut cargo = self.cargo();
-        let build = Build::claim(&mut cargo, project, "probes")?;
+        let (mut cargo, build) = self.claim("probes")?;
         Probes { selection, crates: &crates, sources: &sources }
             .install(&mut cargo, &build, project, arguments, config)?;
-        drop(sources);
-        let recording = Recording::start(project)?;
+        Ok((cargo, build))
+    }
+
+    pub fn run_with_probes(&self, selection: &Selection, reason: Option<&str>) -> Result<Outcome> {
+        let (cargo, build) = self.for_probes(selection, reason)?;
+        let recording = Recording::start(&self.project)?;
         let folder = build.folder().to_owned();
         let status = self.launch(cargo, build, &recording, None)?;
         let warnings = recording.gaps(&folder);
@@ -84,7 +127,7 @@ impl Job {
 
     /// With all but the program's arguments. It runs in the user's folder, where it finds their
     /// configuration and toolchain.
-    pub fn cargo(&self) -> Command {
+    fn cargo(&self) -> Command {
         let mut cargo = project::cargo();
         cargo.args(self.action.words());
         if self.color != clap::ColorChoice::Auto {
@@ -117,6 +160,26 @@ impl Job {
         if self.action == Action::Run && flags.len() > 1 { Vec::new() } else { flags }
     }
 
+    /// Builds the program, and finds out how Cargo would start it.
+    pub fn build(&self, mut cargo: Command, build: &Build) -> Result<Program> {
+        // The description has the whole environment, so it is a file that only the user can read.
+        let folder = tempfile::tempdir_in(self.project.make_home()?)?;
+        let description = tempfile::NamedTempFile::new_in(&folder)?;
+        let programs = Programs {
+            action: self.action,
+            build: build.folder().into(),
+            times_doctests: false,
+            variables: Vec::new(),
+            sampler: None,
+            description: Some(description.path().into()),
+        };
+        programs.install(&mut cargo, &self.config, folder.path())?;
+        let status = launch::run(cargo.stdin(Stdio::null()))?;
+        ensure!(!launch::was_told_to_stop(), "the build was interrupted");
+        ensure!(status.success(), "Cargo ended with {status}");
+        serde_json::from_slice(&std::fs::read(description.path())?).context("Cargo did not start a program")
+    }
+
     /// `sampler` is the id of one that is to trace the programs.
     pub fn launch(
         &self,
@@ -137,6 +200,7 @@ impl Job {
             times_doctests: self.arguments.has(&["--doc"]),
             variables,
             sampler,
+            description: None,
         };
         programs.install(&mut cargo, &self.config, &recording.folder)?;
         cargo.args(self.arguments.split().1);

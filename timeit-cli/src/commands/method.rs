@@ -32,7 +32,7 @@ pub enum Method {
 }
 
 impl Flags {
-    pub fn choose(&self, job: &Job, report: &Report) -> Result<Method> {
+    pub fn choose(&self, job: &Job, report: Option<&Report>) -> Result<Method> {
         let setting = variable("TIMEIT_METHOD");
         let asks_for_sampling = match setting.as_deref() {
             _ if self.probes || self.sample || self.counts || self.no_allocs => !self.probes,
@@ -59,10 +59,10 @@ fn variable(name: &str) -> Option<String> {
 }
 
 /// The first flag or setting that only probes can serve.
-fn question_for_probes(job: &Job, report: &Report) -> Option<String> {
-    let view = report.view.filter(|view| matches!(view, View::Drops | View::Stalls));
-    let sort = report.sort.filter(|&sort| column_of(sort).is_some_and(needs_probes));
-    let column = report.columns.iter().find(|&&column| needs_probes(column));
+fn question_for_probes(job: &Job, report: Option<&Report>) -> Option<String> {
+    let view = report.and_then(|it| it.view).filter(|view| matches!(view, View::Drops | View::Stalls));
+    let sort = report.and_then(|it| it.sort).filter(|&sort| column_of(sort).is_some_and(needs_probes));
+    let column = report.and_then(|it| it.columns.iter().find(|&&column| needs_probes(column)));
     let setting = |name, value| (variable(name)? == value).then(|| format!("{name}={value}"));
     (job.selection.flag_for_probes().map(String::from))
         .or(view.map(|view| format!("the view `{view}`")))

@@ -1,13 +1,17 @@
 //! The command line, and the steps of each command.
 
 mod arguments;
+mod compare;
 mod counts;
+mod input;
 mod job;
 mod list;
 mod method;
 mod profile;
 mod sampled;
+mod scale;
 mod settings;
+mod subject;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -29,6 +33,10 @@ enum Command {
     Bench(profile::Run),
     /// Profile the tests under cargo-nextest
     Nextest(profile::Run),
+    /// Run a git revision and the working tree in turns, and tell whether the change is real
+    Compare(compare::Compare),
+    /// Run a program with inputs of several sizes, and find the lines that grow faster than the input
+    Scale(scale::Scale),
     /// List the functions that would be timed
     List(list::List),
     /// Show a saved profile, or convert it
@@ -58,6 +66,8 @@ pub fn execute(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Command::Test(run) => run.execute(Action::Test),
         Command::Bench(run) => run.execute(Action::Bench),
         Command::Nextest(run) => run.execute(Action::Nextest),
+        Command::Compare(compare) => compare.execute(),
+        Command::Scale(scale) => scale.execute(),
         Command::List(list) => list.execute(),
         Command::Show(show) => show.execute(),
         Command::Merge(merge) => merge.execute(),

@@ -8,7 +8,7 @@ use timeit_sample::Impossible;
 use super::job::{Job, Outcome};
 use super::method::{self, Method};
 use super::{sampled, settings};
-use crate::project::{Action, CargoArguments, Config, Location, Project};
+use crate::project::{Action, CargoArguments, Location, Project};
 use crate::saved::{Report, Stream, history};
 use crate::source::Selection;
 use crate::{launch, messages};
@@ -34,21 +34,10 @@ impl Run {
     pub fn execute(self, action: Action) -> Result<ExitCode> {
         let Self { method, selection, mut report, location, cargo: arguments } = self;
         settings::apply_to(&mut report)?;
-        let (settings, is_off) = settings::for_programs()?;
-        // Each waits for a program to start.
-        let (project, config) = std::thread::scope(|scope| {
-            let config = scope.spawn(|| Config::load(&arguments));
-            (
-                location.load(&arguments),
-                config.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
-        let (project, config) = (project?, config?);
-        let job =
-            Job { action, selection, arguments, color: report.color, project, config, settings, is_off };
+        let job = Job::load(action, selection, arguments, &location, report.color)?;
         job.hint_at_workspace();
         history::rescue(&job.project);
-        let outcome = match method.choose(&job, &report)? {
+        let outcome = match method.choose(&job, Some(&report))? {
             Method::Probes(reason) => job.run_with_probes(&job.selection, reason.as_deref())?,
             Method::Sampling { is_asked_for } => sampled::run(&job, &method).or_else(|error| match error
                 .downcast_ref()
@@ -81,9 +70,7 @@ fn conclude(outcome: Outcome, project: &Project, report: &Report) -> Result<()> 
     let shown = report.deliver(profile, Stream::Stderr);
     warnings.iter().for_each(messages::warn);
     history::tidy(project);
-    let (file, current) = (saved?, std::env::current_dir().unwrap_or_default());
-    let file = file.strip_prefix(current).unwrap_or(&file).to_string_lossy();
-    let quoted = shlex::try_quote(&file).unwrap_or(file.clone());
+    let quoted = history::as_typed(&saved?);
     messages::progress(format_args!("saved. To see every row: cargo timeit show {quoted}"));
     shown
 }

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
+use timeit_profile::Profile;
 use timeit_sample::{Code, File, Function, Orders, Sampler};
 
-use super::counts::{self, Input};
+use super::counts;
+use super::input::Input;
 use super::job::{Job, Outcome};
 use super::method::Flags;
 use super::settings;
-use crate::build::{Build, Counter};
+use crate::build::Counter;
 use crate::saved::Recording;
 use crate::source::{self, Choice, Selection, Source};
 use crate::{launch, messages};
@@ -25,7 +27,16 @@ pub fn run(job: &Job, flags: &Flags) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn run_sampled(job: &Job, flags: &Flags, counts_allocations: bool) -> Result<Outcome> {
+/// What sampling takes, before anything is built.
+pub struct Setup {
+    /// [`start`] says where to save.
+    pub orders: Orders,
+    pub counter: Option<Counter>,
+    /// A few words on the selection.
+    pub selected: String,
+}
+
+pub fn set_up(job: &Job, counts_allocations: bool) -> Result<Setup> {
     let Job { project, config, .. } = job;
     config.platforms().iter().try_for_each(|platform| timeit_sample::check_target(platform))?;
     let (selection, crates) = (job.selection.for_sampling(), job.crates()?);
@@ -38,36 +49,56 @@ fn run_sampled(job: &Job, flags: &Flags, counts_allocations: bool) -> Result<Out
             })
             .ok()
     });
-    let recording = Recording::start(project)?;
-    let sampler = Sampler::start(&Orders {
+    let orders = Orders {
         code: selected_code(&project.root, &sources, &selection),
         counts_allocations: counter.is_some(),
-        profile: recording.folder.join("sampled.json"),
+        profile: Default::default(),
         save_period: settings::save_period(),
         log: project.home().join("sampler.log"),
-    })?;
-    drop(sources);
+    };
+    Ok(Setup { orders, counter, selected })
+}
+
+pub fn start(orders: &mut Orders, recording: &Recording) -> Result<Sampler> {
+    orders.profile = recording.folder.join("sampled.json");
+    Sampler::start(orders)
+}
+
+pub fn finish(sampler: Sampler, warnings: &mut Vec<String>) -> Result<Profile> {
+    let (profile, was_told_to_stop) = sampler.finish(warnings)?;
+    if was_told_to_stop {
+        launch::note_request_to_stop();
+    }
+    Ok(profile)
+}
+
+/// Whether the build failed because of the counter, and is to be made again without. It says so if it did.
+pub fn has_clashed(sign_of_clash: &Path, has_succeeded: bool) -> bool {
+    let has_clashed = std::fs::remove_file(sign_of_clash).is_ok() && !has_succeeded;
+    if has_clashed {
+        messages::warn("building again without counting allocations, which needs `std`");
+    }
+    has_clashed
+}
+
+fn run_sampled(job: &Job, flags: &Flags, counts_allocations: bool) -> Result<Outcome> {
+    let Setup { mut orders, counter, selected } = set_up(job, counts_allocations)?;
+    let recording = Recording::start(&job.project)?;
+    let sampler = start(&mut orders, &recording)?;
+    drop(orders);
     let twice = if flags.counts { ", then the program runs again with probes for the counts" } else { "" };
     messages::progress(format_args!("{selected}; sampling{twice}"));
 
-    let mut cargo = job.cargo();
-    let build = Build::claim(&mut cargo, project, if counter.is_some() { "counted" } else { "sampled" })?;
-    build.prepare_for_sampling(&mut cargo, project, config, &job.selection, counter.unwrap_or_default())?;
+    let (cargo, build) = job.for_sampling(counter)?;
     let sign_of_clash = build.sign_of_clash();
     let status = job.launch(cargo, build, &recording, Some(sampler.id()))?;
     let mut warnings = Vec::new();
     if counts_allocations && launch::was_killed_by_sandbox(status) {
         warnings.push("a seccomp filter killed the program. If it forbids `mremap` or `prctl`, which counting allocations needs, add `--no-allocs`".into());
     }
-    let profile = sampler.finish(&mut warnings).map(|(profile, was_told_to_stop)| {
-        if was_told_to_stop {
-            launch::note_request_to_stop();
-        }
-        profile
-    });
-    if std::fs::remove_file(sign_of_clash).is_ok() && !status.success() {
+    let profile = finish(sampler, &mut warnings);
+    if has_clashed(&sign_of_clash, status.success()) {
         recording.remove();
-        messages::warn("building again without counting allocations, which needs `std`");
         return run_sampled(job, flags, false);
     }
     let if_empty = "nothing was sampled: the program ended within about a millisecond, or only waited outside the selection";

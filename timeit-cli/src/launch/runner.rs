@@ -8,8 +8,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 
+use super::program::Program;
 use super::supervise;
-use crate::project::{Action, Config, cannot_run};
+use crate::project::{Action, Config};
 
 /// The first argument of a runner. The run's folder is in the variable.
 pub const FLAG: &str = "--timeit-runner";
@@ -29,6 +30,8 @@ pub struct Programs {
     pub variables: Vec<(String, OsString)>,
     /// The id of the sampler that traces them. Any probes of their own are then switched off.
     pub sampler: Option<u32>,
+    /// If given, the program is not started, and this file gets it as a [`Program`].
+    pub description: Option<PathBuf>,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -96,6 +99,11 @@ pub fn execute(words: &[OsString]) -> Result<ExitCode> {
     command.envs(programs.variables.iter().cloned());
     // The command writes those files, from the sum of all processes.
     command.env_remove("TIMEIT_OUTPUT");
+    if let Some(file) = &programs.description {
+        let program = Program::new(&words[..words.len() - 1], program.as_ref(), &command)?;
+        std::fs::write(file, serde_json::to_vec(&program)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let is_wanted = programs.wants(program.as_ref(), arguments);
     if !is_wanted || programs.sampler.is_some() {
         command.env("TIMEIT", "off");
@@ -105,10 +113,5 @@ pub fn execute(words: &[OsString]) -> Result<ExitCode> {
     }
     let marker = run.join(STARTED);
     std::fs::write(&marker, "").with_context(|| format!("cannot write {}", marker.display()))?;
-
-    #[cfg(unix)]
-    let status = Err(std::os::unix::process::CommandExt::exec(&mut command));
-    #[cfg(not(unix))]
-    let status = supervise::run(&mut command);
-    status.map(supervise::end_like).with_context(|| cannot_run(&command))
+    supervise::hand_over_to(&mut command)
 }

@@ -43,9 +43,8 @@ pub struct Relay {
 
 impl Relay {
     /// `told_to_stop` is set by the signals that ask a program to end.
-    pub fn start(command: &mut Command, told_to_stop: &Arc<AtomicBool>) -> io::Result<Self> {
-        // A caught signal is reset in a child, which should ignore what `nohup` or a shell had it ignore.
-        let ignored: Vec<_> = ignored_at_start().to_vec();
+    pub fn start(told_to_stop: &Arc<AtomicBool>) -> io::Result<Self> {
+        let ignored = ignored_at_start();
         IS_OVER.store(false, Ordering::Relaxed);
         for signal in [SIGINT, SIGTERM].into_iter().filter(|signal| !ignored.contains(signal)) {
             signal_hook::flag::register_conditional_default(signal, Arc::clone(&IS_OVER))?;
@@ -56,13 +55,6 @@ impl Relay {
         {
             signal_hook::flag::register(signal, Arc::clone(told_to_stop))?;
         }
-        // SAFETY: the closure only calls `signal`, which is safe between `fork` and `exec`.
-        unsafe {
-            command.pre_exec(move || {
-                ignored.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_IGN));
-                Ok(())
-            })
-        };
         let mut witness = Command::new(std::env::current_exe()?);
         let witness =
             witness.arg(WITNESS_FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -72,7 +64,7 @@ impl Relay {
         Ok(relay)
     }
 
-    pub fn until_the_end_of(mut self, mut child: Child) -> io::Result<ExitStatus> {
+    pub fn until_the_end_of(&mut self, mut child: Child) -> io::Result<ExitStatus> {
         let mut shared = HashSet::new();
         loop {
             if let Some(status) = child.try_wait()? {
@@ -111,6 +103,22 @@ impl Drop for Relay {
         // This closes its input, which ends it.
         let _ = self.witness.wait();
     }
+}
+
+/// A caught signal is reset in a child, which should ignore what `nohup` or a shell had it ignore.
+pub fn pass_on_ignored(command: &mut Command) {
+    let ignored = ignored_at_start();
+    // Without a closure the child is started without a `fork`, whose cost would count as the program's.
+    if ignored.is_empty() {
+        return;
+    }
+    // SAFETY: the closure only calls `signal`, which is safe between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(move || {
+            ignored.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_IGN));
+            Ok(())
+        })
+    };
 }
 
 fn ignored_at_start() -> &'static [c_int] {

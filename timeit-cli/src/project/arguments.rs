@@ -22,7 +22,7 @@ impl Action {
 }
 
 /// Each flag is one word, `-r` or `--bin=name`, as the command line's splitter leaves it.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct CargoArguments {
     /// Cargo's arguments, then the program's with their `--`.
     #[arg(last = true, hide = true)]
@@ -37,6 +37,11 @@ impl CargoArguments {
     /// Cargo's own, then the program's, which begin with `--` if there are any.
     pub fn split(&self) -> (&[OsString], &[OsString]) {
         self.words.split_at(self.words.iter().position(|word| word == "--").unwrap_or(self.words.len()))
+    }
+
+    /// The program's, without their `--`.
+    pub fn for_program(&self) -> &[OsString] {
+        self.split().1.get(1..).unwrap_or_default()
     }
 
     /// The uses of these flags, with their values.

@@ -72,6 +72,11 @@ impl Location {
 }
 
 impl Project {
+    /// The place of another project, which is built in this one's target folder.
+    pub fn sharing_target(&self, manifest: PathBuf) -> Location {
+        Location { manifest_path: Some(manifest), target_dir: Some(self.target.clone()) }
+    }
+
     /// The one folder of the project that this tool writes to.
     pub fn home(&self) -> PathBuf {
         self.target.join("timeit")

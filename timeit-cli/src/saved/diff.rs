@@ -1,17 +1,19 @@
 //! Compares two profiles, and fails if a total grew too much.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
-use timeit_profile::diff::{self, Limit, Measure, UnevenWork};
-use timeit_profile::units::count;
-use timeit_profile::{Format, Metric, Profile, fold_natives, replace};
+use anyhow::{Result, ensure};
+use timeit_profile::Profile;
+use timeit_profile::diff::{self, Basis, Measure, UnevenWork, preempted_share};
+use timeit_profile::units::{count, percent};
 
-use super::filter::Filter;
+use super::comparison::{Comparison, Part};
 use super::{history, methods};
 use crate::messages;
+
+/// Runs whose preempted shares differ by more than this did not meet the same machine.
+const BUSIER: f64 = 0.1;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -19,34 +21,11 @@ pub struct Diff {
     old: PathBuf,
     /// The profile from after it
     new: PathBuf,
-    /// Exit with 1 if a total grew by more than this: time=10%, alloc=1MiB, alloc-count=0, live=5%
-    #[arg(long, value_name = "LIMIT", value_delimiter = ',')]
-    fail_on: Vec<Limit>,
-    /// Divide each side by the calls of this function, label or FILE:LINE. The limits apply to the result
-    #[arg(long, value_name = "TEXT")]
-    per: Option<String>,
-    /// time, cpu, elapsed, alloc, alloc-count, live, peak, blocked, reallocs or temporaries [default: the first of
-    /// --fail-on that fails, or time]
-    #[arg(long, value_name = "KEY")]
-    sort: Option<Measure>,
-    /// List this many changes
-    #[arg(long, value_name = "N", default_value = "30", value_parser = super::report::top)]
-    top: usize,
     /// List every row that changed, not only the largest changes
     #[arg(long)]
     all: bool,
-    /// Write this file in place of the table: .html, .md or .txt
-    #[arg(long, short, value_name = "FILE", value_parser = output)]
-    output: Vec<(PathBuf, Format)>,
     #[command(flatten)]
-    filter: Filter,
-}
-
-fn output(name: &str) -> Result<(PathBuf, Format)> {
-    match name.rsplit_once('.').and_then(|(_, extension)| extension.parse().ok()) {
-        Some(format @ (Format::Html | Format::Markdown | Format::Text)) => Ok((name.into(), format)),
-        _ => bail!("cannot tell the format; end it in .html, .md or .txt"),
-    }
+    comparison: Comparison,
 }
 
 /// Without their folders, since a page is passed around.
@@ -59,81 +38,72 @@ fn title(files: [&Path; 2]) -> String {
 
 impl Diff {
     pub fn execute(self) -> Result<ExitCode> {
-        let [(old, old_calls), (new, new_calls)] = [self.load(&self.old)?, self.load(&self.new)?];
-        let asked: Vec<_> =
-            self.sort.into_iter().chain(self.fail_on.iter().map(|limit| limit.measure)).collect();
-        asked.iter().try_for_each(|&measure| self.require([&old, &new], measure))?;
-        let diff = &diff::Diff::new([&old, &new], [old_calls as f64, new_calls as f64]);
-        let failed: Vec<_> =
-            self.fail_on.iter().filter(|limit| limit.is_passed_by(diff.totals(limit.measure))).collect();
-        let each = self.per.as_ref().map(|row| format!(" for each call of {row}")).unwrap_or_default();
-        let failures: Vec<_> =
-            failed.iter().map(|limit| limit.failure(diff.totals(limit.measure), &each)).collect();
-        let sort = self.sort.or(failed.first().map(|limit| limit.measure)).unwrap_or(Measure::TIME);
-        let work = match &self.per {
-            Some(text) => Some(format!(
-                "Costs are for one call of {text}: {} → {} calls.",
-                count(old_calls),
-                count(new_calls)
-            )),
-            // Two saves of one run differ in their work, and what that left behind is the question.
-            None => diff.uneven_work().filter(|_| !sort.needs_origins()).and_then(advice_on),
-        };
-        let timings = [&old, &new].map(methods::Timing::of);
+        let comparison = &self.comparison;
+        comparison.check()?;
+        let [old, new] = [self.load(&self.old)?, self.load(&self.new)?];
+        let (profiles, calls) = ([&old.profile, &new.profile], [old.calls, new.calls]);
+        let diff = &diff::Diff::new(profiles, calls.map(|calls| calls as f64));
+        let failed: Vec<_> = comparison
+            .fail_on
+            .iter()
+            .filter(|limit| limit.is_passed_by(diff.totals(limit.measure)))
+            .collect();
+        let failures: Vec<_> = failed
+            .iter()
+            .map(|limit| limit.failure(diff.totals(limit.measure), &comparison.each()))
+            .collect();
+        let sort = comparison.sort.or(failed.first().map(|limit| limit.measure)).unwrap_or(Measure::TIME);
+        // Two saves of one run differ in their work, and what that left behind is the question.
+        let advice = || diff.uneven_work().filter(|_| !sort.needs_origins()).and_then(advice_on);
         let warnings: Vec<_> =
-            methods::differences([self.old.display(), self.new.display()], timings).collect();
+            methods::differences([self.old.display(), self.new.display()], profiles.map(methods::Timing::of))
+                .chain(self.busier_machine(profiles))
+                .collect();
         warnings.iter().for_each(messages::warn);
-        let report = diff::Report {
+        comparison.deliver(&diff::Report {
             diff,
+            basis: Basis::SingleRuns { has_wall: comparison.has_wall() },
             title: title([&self.old, &self.new]),
-            sort,
-            asked,
-            most_rows: if self.all { usize::MAX } else { self.top },
-            work,
+            sort: Some(sort),
+            asked: comparison.asked(),
+            most_rows: if self.all { usize::MAX } else { comparison.top },
+            work: comparison.unit_of_work(calls).or_else(advice),
             remarks: failures.iter().chain(&warnings).map(|remark| format!("{remark}.")).collect(),
-        };
-        if self.output.is_empty() {
-            messages::print(&report.screen_text())?;
-        }
-        for (path, format) in &self.output {
-            replace(path, |out| report.write(*format, out))?;
-            messages::progress(format_args!("wrote {}", path.display()));
-        }
+        })?;
         failures.iter().for_each(|failure| messages::say("error", failure));
+        if comparison.fail_on.iter().any(|limit| limit.measure.is_time()) {
+            messages::say(
+                "note",
+                "a limit on time passes or fails by chance with one run a side; gate with `cargo timeit compare`",
+            );
+        }
         Ok(u8::from(!failures.is_empty()).into())
     }
 
-    /// The part to compare, and the calls to divide it by.
-    fn load(&self, file: &Path) -> Result<(Profile, u64)> {
-        let mut profile = history::load(file)?;
+    fn load(&self, file: &Path) -> Result<Part> {
+        let profile = history::load(file)?;
         // A run that recorded nothing would pass every gate.
         ensure!(!profile.is_empty(), "{} has no rows to compare", file.display());
-        let within = || format!("in {}", file.display());
-        let calls =
-            self.per.as_ref().map_or(Ok(1), |text| diff::calls_of(&profile, text)).with_context(within)?;
-        if let Cow::Owned(part) = self.filter.apply(&profile).with_context(within)? {
-            profile = part;
+        let part = self.comparison.part(profile, file.display())?;
+        for measure in self.comparison.asked() {
+            Comparison::require(measure, &part.profile, file.display())?;
         }
-        if let Cow::Owned(folded) = fold_natives(&profile) {
-            profile = folded;
-        }
-        Ok((profile, calls))
+        Ok(part)
     }
 
-    fn require(&self, sides: [&Profile; 2], measure: Measure) -> Result<()> {
-        let lack = match measure.metric() {
-            _ if measure.needs_origins() => "was not recorded with TIMEIT_MEMORY=origins",
-            Metric::Allocs | Metric::AllocBytes => "counted no memory",
-            _ => "did not measure it",
-        };
-        for (profile, file) in sides.iter().zip([&self.old, &self.new]) {
-            ensure!(
-                profile.total(measure.metric()).is_some(),
-                "cannot compare {measure}: {} {lack}",
-                file.display()
-            );
-        }
-        Ok(())
+    fn busier_machine(&self, [old, new]: [&Profile; 2]) -> Option<String> {
+        let mut runs =
+            [(preempted_share(old)?, self.old.display()), (preempted_share(new)?, self.new.display())];
+        runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let [(least, calm), (most, busy)] = runs;
+        (most - least > BUSIER).then(|| {
+            format!(
+                "{busy} met a busier machine, or has more threads than processors: it waited for one {} of the time, \
+                 and {calm} {}. `--sort cpu` leaves that wait out",
+                percent(most),
+                percent(least)
+            )
+        })
     }
 }
 

@@ -112,6 +112,13 @@ pub fn save(project: &Project, profile: &Profile) -> Result<PathBuf> {
     attempt().with_context(|| format!("cannot save the run in {}", folder.display()))
 }
 
+/// As a shell in the current folder would take it.
+pub fn as_typed(file: &Path) -> String {
+    let current = std::env::current_dir().unwrap_or_default();
+    let file = file.strip_prefix(current).unwrap_or(file).to_string_lossy();
+    shlex::try_quote(&file).unwrap_or(file.clone()).into()
+}
+
 /// Keeps other runs from writing to the folder while the file is open.
 fn take_turn(folder: &Path) -> io::Result<File> {
     let turn = File::create(folder.with_extension("lock"))?;

@@ -1,5 +1,6 @@
 //! The commands that read saved profiles.
 
+mod comparison;
 mod diff;
 mod filter;
 pub mod history;
@@ -16,9 +17,10 @@ use timeit_profile::{Metric, Profile};
 
 use crate::messages;
 use crate::project::Location;
+pub use comparison::{Comparison, Part, document};
 pub use diff::Diff;
 pub use recording::Recording;
-pub use report::{Report, Stream};
+pub use report::{Report, Stream, top};
 
 #[derive(clap::Args)]
 pub struct Show {

@@ -83,7 +83,7 @@ pub struct Report {
 /// `--top all`.
 const ALL: usize = usize::MAX;
 
-pub(super) fn top(text: &str) -> Result<usize> {
+pub fn top(text: &str) -> Result<usize> {
     let count = if text.eq_ignore_ascii_case("all") { Some(ALL) } else { text.parse().ok() };
     count.filter(|&count| count > 0).context("give a number from 1, or `all`")
 }

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{row, sample, saved, with_sample};
-
-fn words(text: &str) -> Vec<String> {
-    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
-}
+use crate::support::{row, sample, saved, with_sample, words};
 
 #[test]
 fn shifted_lines_match() {
@@ -15,10 +11,13 @@ fn shifted_lines_match() {
     sandbox.timeit("diff app.json moved.json --fail-on time=0").ended_with(0).shows("No row changed.");
     sandbox.write("slower.json", sample(10, 84));
     let lines = words(&sandbox.timeit("diff app.json slower.json").ended_with(0).stdout);
-    assert_eq!(lines[1], "time 100ms 114ms +14.0ms +14.0%");
+    assert_eq!(lines[2], "time 100ms 114ms +14.0ms +14.0%?");
     assert_eq!(
-        lines[6..],
-        ["70.0ms 84.0ms +14.0ms +20.0% +14.0KiB +14 1 70.0ms → 84.0ms app.rs:16 app::solve step();"]
+        lines[8..10],
+        [
+            "70.0ms 84.0ms +14.0ms +20.0%? +14.0KiB +14 1 70.0ms → 84.0ms cost more each time app.rs:16 app::solve step();",
+            ""
+        ]
     );
 }
 
@@ -163,7 +162,9 @@ fn markdown_has_the_verdict_and_keeps_text_as_text() {
         "{page}"
     );
     assert!(
-        page.contains(r"| 1,000 → 2,000 | 1.00KiB | app.rs:5  app::handle  copy(\<a \| b\>); |"),
+        page.contains(
+            r"| 1,000 → 2,000 | 1.00KiB | ran more often | app.rs:5  app::handle  copy(\<a \| b\>); |"
+        ),
         "{page}"
     );
     sandbox.timeit("diff old.json costly.json -o pr.csv").ended_with(2).says(".md");
@@ -191,10 +192,10 @@ fn a_change_within_sampling_noise_is_marked_and_does_not_lead() {
     sandbox.write("new.json", profile(130, 25, 6));
     let lines = words(&sandbox.timeit("diff old.json new.json").shows("~ within sampling noise").stdout);
     assert!(
-        lines[6].starts_with("20.0ms 25.0ms +5.00ms") && lines[7].starts_with("100ms 130ms ~+30.0ms"),
+        lines[8].starts_with("20.0ms 25.0ms +5.00ms") && lines[9].starts_with("100ms 130ms ~+30.0ms"),
         "{lines:#?}"
     );
-    assert_eq!(lines[8], "fused fused fused 0 0 5 → 6 fused app.rs:1 f x += 1;");
+    assert_eq!(lines[10], "fused fused fused 0 0 5 → 6 fused ran more often app.rs:1 f x += 1;");
 }
 
 #[test]
@@ -209,7 +210,7 @@ fn two_saves_show_the_line_whose_live_memory_grows() {
     sandbox.write("early.json", save(10, 1));
     sandbox.write("late.json", save(90, 9));
     let outcome = sandbox.timeit("diff early.json late.json --fail-on live=1MiB").ended_with(1);
-    assert!(words(&outcome.says("live changed by +8.00MiB").stdout)[7].ends_with("keep();"));
+    assert!(words(&outcome.says("live changed by +8.00MiB").stdout)[9].ends_with("keep();"));
     sandbox.timeit("diff early.json late.json --fail-on live=8MiB --sort allocs").ended_with(0);
     sandbox.timeit("diff early.json app.json --sort live").ended_with(2).says("TIMEIT_MEMORY=origins");
 }
@@ -229,8 +230,8 @@ fn sampled_profiles_compare_by_the_users_lines_and_other_methods_get_a_warning()
     sandbox.write("new.json", sampled(2000));
     let outcome = sandbox.timeit("diff old.json new.json").ended_with(0);
     assert_eq!(
-        (&words(&outcome.stdout)[4..], &*outcome.stderr),
-        (&["1.00s 2.00s +1.00s +100.0% app.rs:1 f v.sort();".into()][..], "")
+        (&words(&outcome.stdout)[4..6], &*outcome.stderr),
+        (&["1.00s 2.00s +1.00s +100.0%? app.rs:1 f v.sort();".into(), String::new()][..], "")
     );
     sandbox.timeit("diff old.json new.json --per sort").ended_with(2).says("--counts");
     for command in ["diff", "merge"] {
@@ -238,4 +239,87 @@ fn sampled_profiles_compare_by_the_users_lines_and_other_methods_get_a_warning()
         outcome.says("warning: app.json has the method `probes` and new.json `sampling`");
     }
     sandbox.timeit("show new.json -o a.svg -o a.pprof -o a.csv -o a.md -o a.folded -o a.html").ended_with(0);
+}
+
+#[test]
+fn steps_and_the_wall_time_are_limited_and_need_their_measurements() {
+    let sandbox = with_services();
+    sandbox.write(
+        "slow.json",
+        sandbox.read("old.json").replace("1000000000,", "1200000000,").replace("1000000000}", "1200000000}"),
+    );
+    sandbox
+        .timeit("diff old.json slow.json --fail-on wall=19% --fail-on steps=0")
+        .ended_with(1)
+        .says("wall changed by +200ms");
+    sandbox.timeit("diff old.json slow.json --fail-on wall=5% --focus handle").ended_with(2).says("--focus");
+    sandbox.timeit("diff old.json costly.json --fail-on steps=1000").ended_with(0).never_says("chance");
+    let outcome = sandbox.timeit("diff old.json costly.json --fail-on steps=999").ended_with(1);
+    assert!(words(&outcome.stdout).contains(&"steps 2,001 3,001 +1,000 +50.0%".into()), "{}", outcome.stdout);
+    sandbox.write("bare.json", saved(vec![row(None, "f", 1, "fn f()", 1)]));
+    sandbox
+        .timeit("diff old.json bare.json --fail-on steps=0")
+        .ended_with(2)
+        .says("bare.json counted no statements");
+}
+
+#[test]
+fn a_change_in_time_is_never_certain_and_a_busier_machine_is_named() {
+    let sandbox = with_sample();
+    for (name, preempted) in [("calm", 0), ("busy", 60)] {
+        let parts = json!({"blocked_ns": 0, "preempted_ns": preempted * 1_000_000});
+        sandbox.write(
+            &format!("{name}.json"),
+            lines(&[("work();", 40 + preempted, parts)]).replace(r#""version":1"#, r#""version":3"#),
+        );
+    }
+    let outcome =
+        sandbox.timeit("diff calm.json busy.json").shows("+150.0%?").shows("cargo timeit compare REV");
+    outcome.says("busy.json met a busier machine").says("60% of the time");
+    sandbox.timeit("diff busy.json calm.json -o a.html -o a.md").says("busy.json met a busier machine");
+    assert!(["a.html", "a.md"].iter().all(|file| sandbox.read(file).contains("cargo timeit compare REV")));
+    assert!(!sandbox.timeit("diff busy.json busy.json").never_says("busier").stdout.contains('?'));
+}
+
+#[test]
+fn a_counted_line_says_whether_it_ran_more_often_or_cost_more_each_time() {
+    let sandbox = with_sample();
+    let profile = |figures: [(u64, u64); 4]| {
+        let texts = ["a();", "b();", "c();", "d();"].into_iter().zip(figures);
+        lines(&Vec::from_iter(texts.map(|(text, (millis, calls))| (text, millis, json!({"calls": calls})))))
+    };
+    sandbox.write("old.json", profile([(100, 10); 4]));
+    sandbox.write("new.json", profile([(205, 20), (200, 10), (400, 20), (10, 1)]));
+    let lines = words(&sandbox.timeit("diff old.json new.json").stdout);
+    for end in [
+        "ms ran more often app.rs:1 f a();",
+        "ms cost more each time app.rs:1 f b();",
+        "ms ran more often, cost more each time app.rs:1 f c();",
+        "ms ran less often app.rs:1 f d();",
+    ] {
+        assert!(lines.iter().any(|line| line.ends_with(end)), "{end}: {lines:#?}");
+    }
+}
+
+#[test]
+fn a_line_that_merely_stopped_running_is_not_removed() {
+    let sandbox = with_sample();
+    let profile = |source: &str, rows: &[(u32, &str)]| {
+        let rows = rows.iter().map(|&(line, text)| row(None, "f", line, text, 5));
+        let mut profile: Value = serde_json::from_str(&saved(rows.collect())).unwrap();
+        profile["files"] = json!([{"path": "app.rs", "hash": timeit_profile::source_text::hash(source)}]);
+        profile.to_string()
+    };
+    sandbox.write("old.json", profile("first();\nslow();\n", &[(1, "first();"), (2, "slow();")]));
+    let far_away = format!("{}slow();\n\nfirst();\n", "\n".repeat(300));
+    for (source, line, is_on_disk, label) in [
+        ("first();\nif false {\n    slow();\n}\n", 1, true, "(no longer runs) app.rs:3"),
+        (&far_away, 303, true, "(no longer runs) app.rs:301"),
+        ("first();\n// slow();\n", 1, true, "(removed) app.rs:2"),
+        ("first();\n", 1, false, "(no longer runs) app.rs:2"),
+    ] {
+        sandbox.write("app.rs", if is_on_disk { source } else { "" });
+        sandbox.write("new.json", profile(source, &[(line, "first();")]));
+        sandbox.timeit("diff old.json new.json").shows(label);
+    }
 }

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod cargo;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod compare;
 mod configuration;
 mod dependencies;
 mod diff;
@@ -16,5 +18,7 @@ mod runs;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod sampling;
 mod saved;
+mod scale;
 mod selection;
 mod support;
+mod verdicts;

@@ -130,7 +130,7 @@ impl Sandbox {
         (outcome, profile)
     }
 
-    fn contents(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    pub fn contents(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         let paths = WalkDir::new(&self.root).into_iter().map(|entry| entry.unwrap().into_path());
         paths.map(|path| (path.clone(), fs::read(path).ok())).collect()
     }
@@ -250,4 +250,9 @@ pub fn with_sample() -> Sandbox {
     sandbox.write("app.rs", SOURCE);
     sandbox.write("app.json", sample(0, 70));
     sandbox
+}
+
+/// Each line, with one space between its words.
+pub fn words(text: &str) -> Vec<String> {
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }

@@ -12,7 +12,7 @@ pub struct Limit {
     /// What it limits.
     pub measure: Measure,
     /// As it was typed.
-    text: String,
+    pub(super) text: String,
     growth: Growth,
 }
 
@@ -34,12 +34,21 @@ impl Limit {
     }
 
     /// Whether the total grew by more than it allows.
-    pub fn is_passed_by(&self, [old, new]: [f64; 2]) -> bool {
-        let growth = new - old;
-        match self.growth {
-            Growth::Percent(percent) => growth * 100.0 > old * percent,
-            Growth::Amount(amount) => growth > amount,
-        }
+    pub fn is_passed_by(&self, totals: [f64; 2]) -> bool {
+        self.excess(totals) > 0.0
+    }
+
+    /// How far the new total is above the most that it allows.
+    pub(super) fn excess(&self, [old, new]: [f64; 2]) -> f64 {
+        let allowed = match self.growth {
+            Growth::Percent(percent) => old * percent / 100.0,
+            Growth::Amount(amount) => amount,
+        };
+        new - old - allowed
+    }
+
+    pub(super) fn is_share(&self) -> bool {
+        matches!(self.growth, Growth::Percent(_))
     }
 }
 
@@ -50,7 +59,7 @@ impl FromStr for Limit {
         const FORM: &str = "write time=10%, alloc=1MiB or alloc-count=0";
         let (word, text) = given.split_once('=').ok_or(Error::new(FORM))?;
         let measure: Measure = word.parse()?;
-        let units: &[(&str, u64)] = match measure.0.unit() {
+        let units: &[(&str, u64)] = match measure.unit() {
             Unit::Nanos => &[("ns", 1), ("us", 1000), ("µs", 1000), ("ms", 1_000_000), ("s", 1_000_000_000)],
             Unit::Bytes => &[("B", 1), ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("", 1)],
             Unit::Count => &[("", 1)],
@@ -82,6 +91,8 @@ mod tests {
             ("alloc=2KiB", 1, 2049),
             ("alloc=50%", 0, 0),
             ("alloc-count=3", 10, 13),
+            ("Steps=2%", 100, 102),
+            ("wall=1us", 0, 1000),
         ] {
             let parsed: Limit = limit.parse().unwrap();
             let is_passed_by = |new: u32| parsed.is_passed_by([old, new].map(f64::from));

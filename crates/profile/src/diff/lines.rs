@@ -43,7 +43,7 @@ fn earlier_places<'a>(diff: &Diff<'a>) -> HashMap<&'a Place, LineKey<'a>> {
 }
 
 /// A phrase for each usual figure that both runs measured and that differs: `time 70.0ms → 35.0ms (-50.0%)`.
-/// Times are left out if the runs measured them in different ways.
+/// Times are left out if the runs measured them in different ways. Preemption is no change in the line.
 pub(crate) fn changes(wordings: [&Wording; 2], sums: [&Sum; 2]) -> Vec<String> {
     let mut phrases = Vec::new();
     let [old, new] = sums.map(|sum| (!sum.flags.uncounted).then_some(sum.own.calls));
@@ -51,13 +51,18 @@ pub(crate) fn changes(wordings: [&Wording; 2], sums: [&Sum; 2]) -> Vec<String> {
         phrases.push(format!("calls {} → {}", count(old), count(new)));
     }
     let is_sampling = wordings.map(|wording| wording.blank.method().is_sampling());
+    let knows_preemption = wordings.iter().all(|wording| wording.blank.total(Metric::Preempted).is_some());
     for measure in Measure::all().into_iter().filter(|measure| measure.is_usual()) {
+        let Measure::Of(metric) = measure else { continue };
         let has = |side: usize| {
-            let column = measure.0.definition().column;
+            let column = metric.definition().column;
             column.is_some_and(|column| wordings[side].figure(column, sums[side]).is_some())
                 && (!measure.is_time() || wordings[side].has_time(sums[side]))
         };
-        let costs = sums.map(|sum| sum.total[measure.0] as f64);
+        let preempted = sums.map(|sum| {
+            if measure == Measure::TIME && knows_preemption { sum.total[Metric::Preempted] } else { 0 }
+        });
+        let costs = [0, 1].map(|side| sums[side].total[metric].saturating_sub(preempted[side]) as f64);
         if !has(0) || !has(1) || costs[0] == costs[1] {
             continue;
         }
@@ -68,16 +73,16 @@ pub(crate) fn changes(wordings: [&Wording; 2], sums: [&Sum; 2]) -> Vec<String> {
             ));
             continue;
         }
-        let [old, new] = costs.map(|cost| measure.0.unit().show(cost));
-        let is_noise = measure == Measure::TIME && is_noise(sums, is_sampling[0]);
+        let [old, new] = costs.map(|cost| measure.unit().show(cost));
+        let is_noise = measure == Measure::TIME && is_noise(sums, costs, is_sampling[0]);
         let doubt = if is_noise { ", within sampling noise" } else { "" };
-        phrases.push(format!("{measure} {old} → {new} ({}{doubt})", relative(costs)));
+        let aside = if preempted == [0; 2] { "" } else { " without preemption" };
+        phrases.push(format!("{measure}{aside} {old} → {new} ({}{doubt})", relative(costs)));
     }
     phrases
 }
 
-fn is_noise(sums: [&Sum; 2], is_sampling: bool) -> bool {
-    let [old, new] = sums.map(|sum| sum.total[Metric::Time] as f64);
+fn is_noise(sums: [&Sum; 2], [old, new]: [f64; 2], is_sampling: bool) -> bool {
     let variance = |sum: &Sum, time: f64| match is_sampling || sum.flags.sampled {
         true => time.powi(2) / sum.total[Metric::Samples].max(1) as f64,
         false => 0.0,

@@ -11,9 +11,13 @@ pub(super) const NOISE_SIGMAS: f64 = 3.0;
 
 /// Of the row's own time, in square nanoseconds, as far as sampling causes it.
 pub(super) fn time_variance(row: Row<'_>) -> f64 {
-    let costs = &row.node().own.costs;
-    match row.is_sampled() || row.profile.method().is_sampling() {
-        true => (costs[Metric::Time] as f64).powi(2) / costs[Metric::Samples].max(1) as f64,
+    variance(row, Measure::TIME)
+}
+
+/// Of the row's own cost, as far as sampling causes it.
+pub(super) fn variance(row: Row<'_>, measure: Measure) -> f64 {
+    match measure.is_time() && (row.is_sampled() || row.profile.method().is_sampling()) {
+        true => (measure.own(row) as f64).powi(2) / row.node().own.costs[Metric::Samples].max(1) as f64,
         false => 0.0,
     }
 }
@@ -58,6 +62,8 @@ pub(super) struct Pair<'a> {
     pub sides: [Vec<Row<'a>>; 2],
     /// What each side's costs are divided by.
     pub per: [f64; 2],
+    /// If each side is a sum of runs: a figure, and the variance of its change as the runs' differences show it.
+    pub scatter: Option<(Measure, f64)>,
 }
 
 impl<'a> Diff<'a> {
@@ -67,7 +73,7 @@ impl<'a> Diff<'a> {
         for side in [1, 0] {
             for row in profiles[side].rows() {
                 let index = *indices.entry(Key::of(row)).or_insert_with(|| {
-                    pairs.push(Pair { sides: Default::default(), per });
+                    pairs.push(Pair { sides: Default::default(), per, scatter: None });
                     pairs.len() - 1
                 });
                 let rows = &mut pairs[index].sides[side];
@@ -77,12 +83,17 @@ impl<'a> Diff<'a> {
                 keys[side].push(index);
             }
         }
-        Self { profiles, whole: Pair { sides: profiles.map(|side| side.rows().collect()), per }, pairs, keys }
+        Self {
+            profiles,
+            whole: Pair { sides: profiles.map(|side| side.rows().collect()), per, scatter: None },
+            pairs,
+            keys,
+        }
     }
 
     /// The old and the new total.
     pub fn totals(&self, measure: Measure) -> [f64; 2] {
-        self.whole.costs(measure)
+        [0, 1].map(|side| measure.total(self.profiles[side]).unwrap_or(0) as f64 / self.whole.per[side])
     }
 
     pub(super) fn pair_of(&self, side: usize, row: Row<'_>) -> &Pair<'a> {
@@ -101,7 +112,7 @@ impl<'a> Pair<'a> {
     }
 
     fn own(&self, side: usize, measure: Measure) -> f64 {
-        self.sum(side, |row| row.own(measure.0).unwrap_or(0)) as f64
+        self.sum(side, |row| measure.own(row)) as f64
     }
 
     pub fn costs(&self, measure: Measure) -> [f64; 2] {
@@ -128,13 +139,40 @@ impl<'a> Pair<'a> {
         })
     }
 
-    /// Whether sampling alone could have made the change in time.
-    pub fn is_noise(&self) -> bool {
+    /// How large a change chance alone could make.
+    fn noise(&self, measure: Measure) -> f64 {
         let variance = |side: usize| {
-            self.sides[side].iter().map(|&row| time_variance(row)).sum::<f64>() / self.per[side].powi(2)
+            self.sides[side].iter().map(|&row| variance(row, measure)).sum::<f64>() / self.per[side].powi(2)
         };
-        let [old, new] = self.costs(Measure::TIME);
-        old != new && (new - old).abs() <= NOISE_SIGMAS * (variance(0) + variance(1)).sqrt()
+        let scatter = self.scatter.filter(|scatter| scatter.0 == measure).map_or(0.0, |scatter| scatter.1);
+        NOISE_SIGMAS * (variance(0) + variance(1)).max(scatter).sqrt()
+    }
+
+    /// Whether chance alone could have made the change.
+    pub fn is_noise(&self, measure: Measure) -> bool {
+        let [old, new] = self.costs(measure);
+        old != new && (new - old).abs() <= self.noise(measure)
+    }
+
+    /// Whether the change is in how often the rows ran, or in the cost of each time. It takes counts on both sides.
+    pub fn reason(&self, measure: Measure) -> String {
+        let [Some(old_calls), Some(new_calls)] = self.calls() else { return String::new() };
+        let (calls, [old, new]) =
+            ([old_calls as f64 / self.per[0], new_calls as f64 / self.per[1]], self.costs(measure));
+        let by_calls = if old_calls == 0 { new - old } else { old * (calls[1] / calls[0] - 1.0) };
+        let by_each = new - old - by_calls;
+        // A part under a quarter of the other is not the reason, and under `--per` one call is one call.
+        let is_calls =
+            old_calls != new_calls && calls[0] != calls[1] && by_calls.abs() >= by_each.abs() / 4.0;
+        let is_each = by_each.abs() > (by_calls.abs() / 4.0).max(self.noise(measure))
+            && !(measure.is_time() && self.fused() != [false; 2]);
+        let often = if calls[1] > calls[0] { "ran more often" } else { "ran less often" };
+        let each = if by_each > 0.0 { "cost more each time" } else { "cost less each time" };
+        [is_calls.then_some(often), is_each.then_some(each)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub fn has_changed(&self, measures: &[Measure]) -> bool {

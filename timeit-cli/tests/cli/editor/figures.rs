@@ -99,6 +99,27 @@ fn a_hover_has_the_figures_the_callers_and_the_change() {
 }
 
 #[test]
+fn preemption_is_no_change_since_the_run_before() {
+    let sandbox = with_sample();
+    let run = |step: u64, preempted: u64| {
+        let mut profile: Value = serde_json::from_str(&sample(0, step + preempted)).unwrap();
+        profile["version"] = 3.into();
+        for row in profile["sections"].as_array_mut().unwrap() {
+            let nanos = if row["text"] == "load();" { 0 } else { preempted * 1_000_000 };
+            (row["blocked_ns"], row["preempted_ns"]) = (0.into(), nanos.into());
+        }
+        sandbox.write("next.json", profile.to_string());
+        std::fs::rename(sandbox.path("next.json"), sandbox.path("app.json")).unwrap();
+    };
+    run(70, 0);
+    let mut editor = showing(&sandbox, json!({}));
+    assert!(!editor.hover(5).contains("run before"));
+    run(35, 500);
+    editor.wait_until(|editor| editor.hover(5).contains("run before"));
+    assert!(editor.hover(5).contains("time without preemption 70.0ms → 35.0ms"), "{}", editor.hover(5));
+}
+
+#[test]
 fn callers_are_listed_by_cost_and_their_names_stay_text() {
     let sandbox = with_sample();
     let rows = vec![
