@@ -7,15 +7,12 @@ import { pathToFileURL } from "node:url";
 import { launch } from "./support/browser.js";
 import { sections } from "./support/made-up.js";
 import { rendered } from "./support/reports.js";
+import { seeded } from "./support/runs.js";
 
 const ROWS = 100_000;
-const ROUNDS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
 
-let seed = 1;
-function random() {
-  seed = (seed * 48271) % 2147483647;
-  return seed / 2147483647;
-}
+const random = seeded(1);
 
 const ALSO = { also: ["blocked_ns", "reallocs", "temporaries"] };
 
@@ -90,6 +87,22 @@ function labels() {
   return { sections: sections([{ kind: "function", line: 1, text: "fn main()", children }], ALSO) };
 }
 
+/** The same with a timeline of 16 intervals, in one to three of which each row ran. */
+function withTimeline() {
+  const profile = callTree();
+  const figures = ["calls", "time_ns", "blocked_ns", "allocs", "alloc_bytes", "reallocs", "temporaries"];
+  const own = profile.sections.map((row) => figures.map((name) => row[name] ?? 0));
+  for (const row of profile.sections.filter(({ parent }) => parent !== null))
+    figures.forEach((name, index) => name !== "calls" && (own[row.parent][index] -= row[name]));
+  const slices = own.flatMap((amounts, row) => {
+    const [count, first] = [1 + (row % 3), Math.floor(random() * 14)];
+    const share = (part) => (amount) => Math.floor((amount + part) / count);
+    return Array.from({ length: count }, (_, part) => [row, first + part, 0, ...amounts.map(share(part))]);
+  });
+  const intervals = Array.from({ length: 16 }, (_, index) => ({ end_ns: (index + 1) * 125e6 }));
+  return { ...profile, version: 3, timeline: { start_ns: 0, intervals, lanes: [0], figures, slices } };
+}
+
 const click = (text) => (page) => page.locator("button:visible", { hasText: text }).first().click();
 const key = (name) => (page) => page.keyboard.press(name);
 
@@ -111,6 +124,18 @@ const STEPS = {
   "focus the search": key("/"),
   "search for most rows": key("p"),
   "next match": key("Enter"),
+};
+
+const RANGE_STEPS = {
+  "focus the timeline": key("l"),
+  "first range": key("Shift+ArrowLeft"),
+  "another range": key("Shift+ArrowLeft"),
+  "tree of a range": key("3"),
+  "focus the timeline again": key("l"),
+  "a range in the tree": key("ArrowRight"),
+  "flame graph of a range": key("4"),
+  "focus the timeline once more": key("l"),
+  "a range in the flame graph": key("ArrowRight"),
 };
 
 /** The page's clock once the next frame has been painted. */
@@ -146,10 +171,11 @@ async function round(browser, html, steps) {
 
 const browser = await launch();
 const table = {};
-for (const shape of [callTree, labels]) {
+for (const shape of [callTree, labels, withTimeline]) {
   const profile = shape();
   const report = rendered(profile);
-  const pages = [{ name: shape.name, html: report.html, steps: STEPS, rounds: [] }];
+  const steps = profile.timeline ? RANGE_STEPS : STEPS;
+  const pages = [{ name: shape.name, html: report.html, steps, rounds: [] }];
   for (const render of process.argv.slice(2)) {
     const html = `${report.html}.${pages.length}.html`;
     execFileSync(render, [report.json, html]);

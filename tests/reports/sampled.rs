@@ -267,7 +267,6 @@ fn a_line_names_the_function_that_many_paths_end_in_and_the_header_divides_the_t
     let report = words(profile.table().brief(true));
     assert!(report[1].contains("(100% of the time, in write)"), "{report:#?}");
     assert_eq!(report[2], "Processor time: 94% system calls, 6.0% formatting.");
-    assert!(written(&profile, Format::Html).contains(r#""inside":[[0,"write"]]"#));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { launch } from "./browser.js";
+import { BROWSER, launch } from "./browser.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -24,14 +24,20 @@ export function pageTest(name, report, body, { width = 1400, colorScheme = "ligh
   test(name, async () => {
     const url = pathToFileURL(report.html).href;
     await tab.setViewportSize({ width, height: 900 });
-    await tab.emulateMedia({ colorScheme });
+    // Firefox cannot be told what the system prefers, so there the address names the theme.
+    if (BROWSER === "chromium") await tab.emulateMedia({ colorScheme });
+    else await tab.goto("about:blank");
+    const fragment = BROWSER === "chromium" || colorScheme === "light" ? "" : `#theme=${colorScheme}`;
+    const troubles = () => seen.filter((entry) => entry !== url);
     try {
-      await tab.goto(url);
+      await tab.goto(url + fragment);
       // A script that failed to start would leave the test to time out.
-      if (seen.length === 1) await body(tab);
+      if (troubles().length === 0) await body(tab);
       await tab.evaluate(() => new Promise(requestAnimationFrame));
     } finally {
-      assert.deepEqual([...new Set(seen.splice(0))], [url]);
+      const found = troubles();
+      seen.length = 0;
+      assert.deepEqual(found, []);
     }
   });
 }
@@ -105,6 +111,7 @@ export function rowsOf(page, grid) {
         rows[row.ariaRowIndex - 2] = {
           text: (row.querySelector("code") ?? row.firstChild).textContent,
           whole: row.lastChild.textContent,
+          cause: row.querySelector(".remark + .kind-native")?.textContent,
           location: row.querySelector(".location")?.textContent,
           depth: row.ariaLevel - 1,
           isMatch: row.classList.contains("match"),
@@ -116,6 +123,27 @@ export function rowsOf(page, grid) {
     await scrollTo(start);
     return rows;
   });
+}
+
+/** The rows that a grid has in view, with a mark on the selected one. */
+export function rowsInView(page, grid) {
+  return page.locator(`#${grid}`).evaluate(async (element) => {
+    await new Promise(requestAnimationFrame);
+    const [head, { bottom }] = [element.querySelector(".head"), element].map((it) =>
+      it.getBoundingClientRect(),
+    );
+    return [...element.querySelectorAll(".rows .row")]
+      .filter(
+        (row) => row.getBoundingClientRect().bottom > head.bottom && row.getBoundingClientRect().top < bottom,
+      )
+      .map((row) => `${row.ariaSelected === "true" ? "> " : ""}${row.textContent}`);
+  });
+}
+
+/** Whether all of an element is within the width of another. */
+export async function isWithin(inner, outer) {
+  const [box, room] = [await inner.boundingBox(), await outer.boundingBox()];
+  return box.x >= room.x - 1 && box.x + box.width <= room.x + room.width + 1;
 }
 
 export const textsOf = async (page, grid) => (await rowsOf(page, grid)).map((row) => row.text);

@@ -38,16 +38,16 @@ class Report {
     return JSON.parse(readFileSync(this.json, "utf8"));
   }
 
-  /** What `cargo timeit show --search` says, if it finds anything. */
+  /** The share that `cargo timeit show --search` gives, if it finds anything. */
   shareOf(pattern) {
     const { stderr } = spawnSync(programs["cargo-timeit"], ["show", this.json, "--search", pattern]);
-    return /matches (\S+%)/.exec(stderr)?.[1];
+    return /matches ((at most )?\S+%)/.exec(stderr)?.[1];
   }
 
-  /** A text view's first line, findings and tables. A table is a list of rows, each by heading. */
-  text(view) {
+  /** A text view's first line, paragraphs, findings and tables. A table is a list of rows, each by heading. */
+  text(view, ...flags) {
     const path = join(this.folder, `${view}.md`);
-    run("render", [this.json, path]);
+    run("cargo-timeit", ["show", this.json, "--view", view, "--top", "all", "-o", path, ...flags]);
     const [header, ...blocks] = readFileSync(path, "utf8").split("\n\n");
     const unescape = (cell) =>
       cell
@@ -69,7 +69,12 @@ class Report {
         return rows.map((cells) => Object.fromEntries(keys.map((key, index) => [key, cells[index]])));
       });
     const findings = blocks.flatMap((block) => block.split("\n")).filter((line) => line.startsWith("- "));
-    return { header, findings: findings.map((line) => unescape(line.slice(2))), tables };
+    return {
+      header,
+      paragraphs: blocks.map(unescape),
+      findings: findings.map((line) => unescape(line.slice(2))),
+      tables,
+    };
   }
 }
 
@@ -100,6 +105,14 @@ export function rendered({ sources = {}, edits = {}, ...fields }) {
   }));
   const header = { format: "timeit-profile", version: 1, wall_ns: 2e9, threads: [{ name: "main" }], files };
   writeFileSync(report.json, JSON.stringify({ ...header, ...fields }));
+  run("render", [report.json, report.html]);
+  return report;
+}
+
+/** The page of a profile in `tests/fixtures/profiles`. */
+export function fixture(name) {
+  const report = new Report();
+  report.json = join(REPOSITORY, "tests/fixtures/profiles", name);
   run("render", [report.json, report.html]);
   return report;
 }

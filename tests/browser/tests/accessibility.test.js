@@ -5,6 +5,7 @@ import axe from "axe-core";
 import { flameLabels, keys, pageTest, search } from "../support/page.js";
 import { AFTER, BEFORE, sampled, service } from "../support/programs.js";
 import { compared, recorded, rendered } from "../support/reports.js";
+import { batch } from "../support/runs.js";
 
 /** WCAG's level AA for small text. */
 const LEAST_CONTRAST = 4.5;
@@ -30,6 +31,7 @@ const reports = {
   probed: rendered(service()),
   origins: recorded({ TIMEIT_MEMORY: "origins" }),
   sampled: rendered(sampled()),
+  timeline: rendered(batch()),
   compared: compared(rendered(BEFORE), rendered(AFTER)),
 };
 
@@ -43,9 +45,12 @@ for (const [colorScheme, width] of [
       const tabs = await page.getByRole("tab").allTextContents();
       for (const [index, tab] of tabs.entries()) {
         if (kind === "origins" && !["Drops", "Origins"].includes(tab)) continue;
+        if (kind === "timeline" && tab !== "Awaits") continue;
+        if (kind === "timeline") await keys(page, "l", "End");
         await keys(page, String(index + 1));
         await assertAccessible(page, tab);
       }
+      if (kind === "timeline") return;
       await keys(page, "4");
       const labels = await flameLabels(page);
       await keys(page, "Enter");

@@ -1,7 +1,7 @@
 // The URL's fragment: reloading, Back and Forward, and links.
 
 import assert from "node:assert/strict";
-import { madeUp } from "../support/made-up.js";
+import { madeUp, sections } from "../support/made-up.js";
 import {
   choose,
   currentTab,
@@ -99,7 +99,7 @@ const sample = recorded();
 pageTest("a link keeps the thread", sample, async (page) => {
   await choose(page, "Thread", String(sample.saved.threads.findIndex(({ name }) => name === "worker")));
   const totals = await page.textContent("#totals");
-  assert.equal(await fragmentOf(page), "#thread=worker");
+  assert.match(await fragmentOf(page), /^#thread=worker(&|$)/);
   await follow(page, "#thread=worker");
   assert.equal(await page.textContent("#totals"), totals);
   assert.match(await page.getByLabel("Thread").locator(":checked").textContent(), /^worker/);
@@ -122,7 +122,7 @@ pageTest("a stale or malformed fragment opens the default, and says so", report,
   const start = await sightOf(page);
   const notice = page.getByText("The link names something");
   const fields =
-    "view=nothing path=abc path=%FF at=main.rs:99 weight=peak thread=other zoom=1.2 zoom=abc.1.1 __proto__=x %E0%A4%A <b>";
+    "view=nothing path=abc path=%FF at=main.rs:99 weight=peak thread=other zoom=1.2 zoom=abc.1.1 from=1s top=x folds=up __proto__=x %E0%A4%A <b>";
   for (const field of fields.split(" ")) {
     await search(page, "x");
     await page.evaluate((fragment) => (location.hash = fragment), `reversed=on&search=y&${field}`);
@@ -134,4 +134,27 @@ pageTest("a stale or malformed fragment opens the default, and says so", report,
   await follow(page, "#at=main.rs:7");
   assert.equal(await selectedIn(page, "source"), "solve();");
   assert.ok(await notice.isHidden());
+});
+
+const namesake = (folder, ms) => ({
+  file: `crate/src/${folder}/parse.rs`,
+  line: 849,
+  text: `${folder}();`,
+  ms,
+});
+const nested = rendered({
+  sections: sections([{ line: 1, text: "main();", ms: 90 }, namesake("hir", 1), namesake("ast", 9)]),
+});
+
+pageTest("a line may be named with as many folders as tell it apart", nested, async (page) => {
+  const lines = {
+    "parse.rs:849": "ast();",
+    "hir/parse.rs:849:12": "hir();",
+    "/work/crate/src/hir/parse.rs:849": "hir();",
+    "arse.rs:849": "main();",
+  };
+  for (const [location, text] of Object.entries(lines)) {
+    await follow(page, `#at=${location}`);
+    assert.equal(await selectedIn(page, "source"), text, location);
+  }
 });

@@ -8,12 +8,14 @@ import {
   detailsOf,
   frameAt,
   keys,
+  linksOf,
   openTab,
   pageTest,
   piecesOf,
   press,
   rowWith,
   rowsOf,
+  search,
   selectedIn,
   textsOf,
 } from "../support/page.js";
@@ -23,8 +25,14 @@ import { rendered } from "../support/reports.js";
 const report = rendered(service());
 const LOCK = "let guard = STATE.lock();";
 
-pageTest("the findings are the text report's, and each leads to its line", report, async (page) => {
-  const { findings } = report.text("tree");
+const stalled = service();
+const push = { ...stalled.stalls[0].path[3], line: 6, column: 1, text: 'log.push(format!("{sum}"));' };
+const path = [...stalled.stalls[0].path.slice(0, 3), push];
+stalled.stalls.push({ ...stalled.stalls[2], time_ns: 70 * MS, blocked_ns: 0, path });
+const twice = rendered(stalled);
+
+pageTest("the findings are the text report's, and each leads to its line", twice, async (page) => {
+  const { findings } = twice.text("tree");
   const links = page.locator("#findings button");
   assert.ok(findings.length >= 2);
   assert.deepEqual(
@@ -69,6 +77,7 @@ pageTest("the selected line has its longest run, reallocations and temporaries",
     calls: "100",
     time: "820ms",
     self: "820ms",
+    cpu: "70.0ms",
     blocked: "750ms",
     longest: "450ms",
   });
@@ -117,7 +126,7 @@ pageTest(
     const held = await page.locator(".stall.held").boundingBox();
     const shares = [(held.x - lane.x) / lane.width, held.width / lane.width].map((share) => share.toFixed(3));
     assert.deepEqual(shares, ["0.500", "0.225"]);
-    await page.locator(".stall").last().click();
+    await page.locator(".stall").first().click();
     assert.equal(await page.textContent('#stalls [aria-selected="true"] [data-column="at"]'), "100ms");
     await press(page, "Only in async polls");
     assert.equal((await rowsOf(page, "stalls")).length, 1);
@@ -142,10 +151,59 @@ pageTest(
     }
     assert.equal((await detailsOf(page)).time, "fused");
     await openTab(page, "Flame graph");
-    for (const part of ["footer", "#flame-status"])
-      assert.match(await page.textContent(part), /fused.*--sample/);
+    assert.match(await page.textContent("footer"), /fused.*--sample/);
   },
   { width: 1800 },
+);
+
+pageTest("a fused line names the loop that has its time, and a search counts that", report, async (page) => {
+  const LOOP = "for byte in request.bytes()";
+  await search(page, "sum +=");
+  assert.equal(await page.textContent("#found"), "1 line, at most 10% of the time");
+  assert.equal(report.shareOf("sum +="), "at most 10%");
+  assert.match((await rowsOf(page, "hot"))[0].whole, /fused into main.rs:3$/);
+  await keys(page, "Enter", "Escape", "4");
+  assert.equal(
+    await page.textContent("#flame-status"),
+    `sum += byte; is fused into ${LOOP} at main.rs:3, which has 100ms, 10% of the time`,
+  );
+  assert.deepEqual(await linksOf(page, "fused-into"), [[LOOP, "100ms", "main.rs:3", "10% of the time"]]);
+  await page.click("#fused-into .link");
+  assert.equal(await selectedIn(page, "source"), `${LOOP} {`);
+  // The loop matches too, so the share is exact.
+  await search(page, "byte");
+  assert.deepEqual(
+    [await page.textContent("#found"), report.shareOf("byte")],
+    ["1 of 2 lines, 10% of the time", "10%"],
+  );
+});
+
+const sleep = (at, ms) => ({
+  ...{ at_ns: at * MS, time_ns: ms * MS, blocked_ns: ms * MS, thread: "tokio-worker" },
+  path: [
+    { kind: "statement", function: "app::main", file: "src/main.rs", line: 1, column: 1, text: "park();" },
+  ],
+});
+const workers = rendered({
+  ...{ version: 2, method: "sampling", threads: [{ name: "tokio-worker" }] },
+  sections: sections([{ line: 1, text: "park();", ms: 2000, blocked_ns: 2000 * MS }]),
+  stalls: [sleep(0, 1500), sleep(100, 900), sleep(200, 50), sleep(220, 50), sleep(1000, 20)],
+});
+
+pageTest(
+  "stalls of threads of one name do not cover each other, and labels stand at their times",
+  workers,
+  async (page) => {
+    await openTab(page, "Stalls");
+    const lanes = await page
+      .locator(".lane")
+      .evaluateAll((lanes) => lanes.map((lane) => lane.children.length));
+    assert.deepEqual(lanes, [1, 2, 1, 1]);
+    const label = await page.locator("#strip .ticks > *", { hasText: /^1s$/ }).boundingBox();
+    const mark = await page.locator('#strip .stall[title^="20.0ms at 1.00s"]').boundingBox();
+    assert.ok(Math.abs(label.x - mark.x) < 1);
+    assert.ok(await page.getByText("The longest single waits").isVisible());
+  },
 );
 
 const slowed = rendered({ sections: sections([{ line: 1, text: "x", ms: 90, probe_ns: 54 * MS }]) });

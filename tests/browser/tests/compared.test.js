@@ -6,6 +6,7 @@ import {
   colorAt,
   detailsOf,
   frameAt,
+  linksOf,
   openTab,
   pageTest,
   press,
@@ -133,6 +134,33 @@ pageTest(
       [rows.length, rows[5].whole, rows[5].shown["time-change"]],
       [7, "6    rare();", "-1.00ms"],
     );
+  },
+);
+
+const drifting = (ms, samples) => {
+  const work = { line: 6, text: "work();", ms, samples, blocked_ns: 0 };
+  const callee = { kind: "function", function: "app::job", line: 5, text: "fn job()", children: [work] };
+  const roots = [{ line: 1, text: "job();", children: [callee] }];
+  return rendered({
+    version: 2,
+    method: "sampling",
+    sections: sections(roots, { also: ["blocked_ns", "samples"] }),
+  });
+};
+
+pageTest(
+  "noise is marked in every list, whichever time it is weighed by",
+  compared(drifting(100, 20), drifting(130, 26)),
+  async (page) => {
+    for (const [weight, key] of [
+      ["time", "time"],
+      ["running time", "cpu"],
+    ]) {
+      await choose(page, "Weigh by", weight);
+      assert.deepEqual(await changes(page, `self-${key}-change`), ["work(); ~+30.0ms"], weight);
+      assert.equal((await rowsOf(page, "files"))[0].whole, "~+30.0ms", weight);
+      assert.equal((await linksOf(page, "callers"))[0][1], "~+30.0ms", weight);
+    }
   },
 );
 

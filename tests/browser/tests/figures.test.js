@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { madeUp, sections } from "../support/made-up.js";
+import { assertSameTable, same } from "../support/tables.js";
 import { choose, openTab, pageTest, press, rowsOf, sortBy } from "../support/page.js";
 import { recorded, rendered } from "../support/reports.js";
 
@@ -54,16 +55,6 @@ function assertSameTree(rows, saved, figuresOf, columns) {
   assert.equal(next, rows.length);
 }
 
-/** Compares the page's rows with a text table's. `headings` has the table's heading for each column. */
-function assertSameTable(rows, table, headings) {
-  const ofPage = ({ shown }) => Object.keys(headings).map((column) => shown[column]);
-  const ofText = (row) =>
-    Object.values(headings).map((heading) => (row[heading] === "-" ? "" : row[heading]));
-  assert.ok(rows.length > 0);
-  assert.deepEqual(rows.map(ofPage), table.map(ofText));
-}
-
-const same = (...names) => Object.fromEntries(names.map((name) => [name, name]));
 const COMMON = { ...same("calls", "time", "wait", "allocs", "alloc"), "time-share": "%tot" };
 
 pageTest("every figure of the tree equals the JSON's", sample, async (page) => {
@@ -100,30 +91,6 @@ pageTest("the totals and the tree read as in the text report", sample, async (pa
     "alloc-avg": "alloc avg",
   });
 });
-
-// With blocked time, the text would list the lines that wait apart.
-const unblocked = rendered(
-  JSON.parse(JSON.stringify(sample.saved, (key, value) => (key === "blocked_ns" ? undefined : value))),
-);
-
-pageTest(
-  "hot lines and functions read as in the text report",
-  unblocked,
-  async (page) => {
-    const [lines, functions] = unblocked.text("hot").tables;
-    const own = {
-      "self-time": "self",
-      "self-time-share": "%self",
-      "self-allocs": "allocs",
-      "self-alloc": "alloc",
-    };
-    const headings = { ...same("calls", "time"), ...own };
-    assertSameTable(await rowsOf(page, "hot"), lines, headings);
-    await press(page, "Functions");
-    assertSameTable(await rowsOf(page, "hot"), functions, { ...headings, ...same("wait") });
-  },
-  WIDE,
-);
 
 pageTest(
   "the source reads as in the text report",

@@ -67,7 +67,7 @@ pageTest("the thread filter applies to the drops, the totals and the selection",
   assert.deepEqual(await textsOf(page, "drops"), ["} drop scratch", BUFFER]);
   await openTab(page, "Origins");
   assert.equal((await textsOf(page, "origins"))[0], BUFFER);
-  assert.ok(await page.getByText("origins are not kept by thread").isVisible());
+  assert.ok(await page.getByText("Of all threads in the whole run").isVisible());
 });
 
 pageTest("without origins, the drops say how to get them", recorded(), async (page) => {

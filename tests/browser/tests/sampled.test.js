@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { MS, sections } from "../support/made-up.js";
 import {
+  choose,
   colorAt,
   columnsOf,
   detailsOf,
@@ -20,6 +21,7 @@ import {
 } from "../support/page.js";
 import { QUICKSORT, SORT, sampled } from "../support/programs.js";
 import { rendered } from "../support/reports.js";
+import { tangle } from "../support/runs.js";
 
 const report = rendered(sampled());
 const WIDE = { width: 2000 };
@@ -72,16 +74,72 @@ pageTest(
   WIDE,
 );
 
-pageTest("the selected line lists the native code that it is inside", report, async (page) => {
-  assert.deepEqual(await linksOf(page, "inside"), [
-    ["sort::quicksort", "400ms", "67% of the line's time"],
-    ["memcpy", "150ms", "25% of the line's time"],
-    ["slice::sort", "10.0ms", "1.7% of the line's time"],
-  ]);
-  await page.locator("#inside .link").nth(1).click();
-  assert.equal(await selectedIn(page, "source"), "values.sort();");
-  await openTab(page, "Tree");
-  assert.equal(await selectedIn(page, "tree"), "memcpy");
+pageTest(
+  "Inside divides all of a line's own time, and leads with the function beside it",
+  report,
+  async (page) => {
+    assert.deepEqual(await linksOf(page, "inside"), [
+      ["sort::quicksort", "550ms", "92%"],
+      ["its own code", "40.0ms", "6.7%"],
+      ["slice::sort", "10.0ms", "1.7%"],
+    ]);
+    await page.locator("#inside button").first().click();
+    assert.equal(await selectedIn(page, "source"), "values.sort();");
+    assert.equal((await detailsOf(page)).time, "550ms");
+    await page.click("#callees .link");
+    assert.equal(
+      await page.textContent("#selected p"),
+      "main.rs:2 has 550ms in sort::quicksort. This is a part of that.",
+    );
+    await openTab(page, "Tree");
+    assert.equal(await selectedIn(page, "tree"), "memcpy");
+  },
+);
+
+const tangled = rendered(tangle("sampling"));
+
+pageTest(
+  "that holds for every hot line, and an entry says why one call path has less",
+  tangled,
+  async (page) => {
+    await choose(page, "Weigh by", "time");
+    const named = (await rowsOf(page, "hot"))
+      .map(({ cause }, index) => ({ cause, index }))
+      .filter((it) => it.cause);
+    assert.ok(named.length >= 5);
+    await keys(page, "Home");
+    let reasons = 0;
+    for (const { cause, index } of named.slice(0, 5)) {
+      await page.click(`#hot-${index}`);
+      const links = await linksOf(page, "inside");
+      assert.equal(links[0][0], cause);
+      const shares = (await page.locator("#inside").innerText()).match(/[\d.]+%/g).map(parseFloat);
+      assert.ok(Math.abs(shares.reduce((sum, share) => sum + share) - 100) < 2, shares.join());
+      await page.locator("#inside button").first().click();
+      const reason = await page.textContent("#selected p");
+      assert.ok(reason.includes(`has ${links[0][1]} in ${cause}.`), reason);
+      if ((await detailsOf(page)).time === links[0][1]) continue;
+      assert.match(reason, /one of its \d+ call paths/);
+      reasons++;
+    }
+    assert.ok(reasons > 0);
+  },
+);
+
+const inSort = { kind: "closure", line: 1, column: 11, text: "|a, b|", ms: 5 };
+const callback = rendered({
+  ...{ version: 2, method: "sampling" },
+  sections: sections([
+    { line: 1, text: "v.sort_by(…);", children: [{ kind: "native", text: "sort", children: [inSort] }] },
+  ]),
+});
+
+pageTest("the user's code below native code stays when that folds", callback, async (page) => {
+  await keys(page, "3", "n", "End");
+  const rows = (await rowsOf(page, "tree")).map(({ depth, text }) => `${depth} ${text}`);
+  assert.deepEqual(rows, ["0 v.sort_by(…);", "1 |a, b|"]);
+  await keys(page, "ArrowLeft");
+  assert.equal(await selectedIn(page, "tree"), "v.sort_by(…);");
 });
 
 pageTest(
@@ -174,4 +232,15 @@ pageTest("idle threads do not bury the busy one", idle, async (page) => {
   const [busy, waiting] = await rowsOf(page, "hot");
   assert.equal(busy.text, "work();");
   assert.match(waiting.whole, /idle$/);
+});
+
+pageTest("each kind of wait has a column, a weight, and a button in the header", tangled, async (page) => {
+  const sums = tangled.text("tree", "--columns", "lock,sleep,io,idle").tables[0][0];
+  const kinds = { lock: "on locks", sleep: "asleep", io: "on I/O", idle: "idle" };
+  for (const [key, words] of Object.entries(kinds)) {
+    await press(page, `${sums[key]} ${words}`);
+    assert.match(await page.getByLabel("Weigh by").inputValue(), new RegExp(words));
+    const [first] = await rowsOf(page, "hot");
+    assert.equal(first.shown[`self-${key}`], tangled.text("hot", "--sort", key).tables[0][0][key], key);
+  }
 });

@@ -2,7 +2,17 @@
 
 import assert from "node:assert/strict";
 import { madeUp, sections } from "../support/made-up.js";
-import { keys, openTab, pageTest, rowsOf, search, selectedIn, textsOf } from "../support/page.js";
+import {
+  keys,
+  openTab,
+  pageTest,
+  press,
+  rowsOf,
+  search,
+  selectedIn,
+  sortBy,
+  textsOf,
+} from "../support/page.js";
 import { rendered } from "../support/reports.js";
 
 const report = rendered(madeUp());
@@ -41,6 +51,8 @@ pageTest(
       "main.rs:70": "No match",
       src: "No match",
       "/": "No match",
+      "\\": "No match",
+      "./": "No match",
       "(.*": "No match",
       "": "",
     }),
@@ -75,7 +87,18 @@ pageTest("it finds a title, a flag, and a line whatever the column", shown, (pag
 
 pageTest("its share is that of `--search`", shown, async (page) => {
   const places = ["main.rs", "./src/main.rs:2:", "/work/app/src/main.rs:1:9", "ain.rs", "main", "main.rs:3"];
-  for (const pattern of ["LEXER", "fn Lexer::next", "recursive", "recur", "b(", "warm up", "/", ...places]) {
+  for (const pattern of [
+    "LEXER",
+    "fn Lexer::next",
+    "recursive",
+    "recur",
+    "b(",
+    "warm up",
+    "/",
+    "\\",
+    ".",
+    ...places,
+  ]) {
     await search(page, pattern);
     assert.equal(/\S+%/.exec(await page.textContent("#found"))?.[0], shown.shareOf(pattern), pattern);
   }
@@ -116,4 +139,39 @@ pageTest("the count, the list and the stops of Enter are the same matches", drop
   await search(page, "v20");
   await keys(page, "Enter", "Escape", "3");
   assert.equal(await selectedIn(page, "tree"), "} drop v20");
+});
+
+pageTest("Enter goes down the list as it is ordered, and the count is that list's", report, async (page) => {
+  const walk = async (grid, noun, listed) => {
+    await keys(page, "/");
+    const start = listed.indexOf(await selectedIn(page, grid).catch(() => ""));
+    const offset = / of \d+ /.test(await page.textContent("#found")) ? start + 1 : 0;
+    for (let step = 0; step <= listed.length; step++) {
+      await keys(page, "Enter");
+      const index = (offset + step) % listed.length;
+      assert.equal(await selectedIn(page, grid), listed[index]);
+      assert.match(
+        await page.textContent("#found"),
+        new RegExp(`^${index + 1} of ${listed.length} ${noun}s,`),
+      );
+    }
+  };
+  await search(page, "parse");
+  for (const [noun, change] of [
+    ["line", () => press(page, "Total")],
+    ["line", () => sortBy(page, "hot", "name")],
+    ["function", () => press(page, "Functions")],
+  ]) {
+    await change();
+    await walk("hot", noun, await textsOf(page, "hot"));
+  }
+  await search(page, "(");
+  await openTab(page, "Tree");
+  await press(page, "Order of first run");
+  await keys(page, "Home");
+  await walk(
+    "tree",
+    "row",
+    (await rowsOf(page, "tree")).filter((row) => row.isMatch).map((row) => row.text),
+  );
 });

@@ -136,10 +136,10 @@ const walk = {
 const looping = rendered({ sections: sections([{ line: 2, text: "walk();", calls: 7, children: [walk] }]) });
 
 pageTest("a caller's card tells its calls of the function from the line's runs", looping, async (page) => {
-  const card = ["walk();", "9.00ms", "main.rs:2"];
-  assert.deepEqual(await linksOf(page, "callers"), [[...card, "2 calls to walk, 500 runs of this line"]]);
+  const card = (own, note) => [["walk();", own, "main.rs:2", note]];
+  assert.deepEqual(await linksOf(page, "callers"), card("9.00ms", "2 calls to walk, 500 runs of this line"));
   await rowWith(page, "source", "fn walk").click();
-  assert.deepEqual(await linksOf(page, "callers"), [[...card, "2 calls to walk"]]);
+  assert.deepEqual(await linksOf(page, "callers"), card("0", "9.00ms with the rows below; 2 calls to walk"));
 });
 
 const sleeping = { line: 8, text: "sleep().await;", wait_ns: 70 * MS };
@@ -159,6 +159,7 @@ const spawning = rendered({
 });
 
 pageTest("a line that awaits a timed function in a block has that wait, once", spawning, async (page) => {
+  await press(page, "Total");
   for (const grid of ["hot", "source"]) assert.equal((await rowsOf(page, grid))[0].shown.wait, "70.0ms");
   assert.equal((await detailsOf(page)).wait, "70.0ms");
   assert.equal(spawning.text("source").tables[0][0].wait, "70.0ms");

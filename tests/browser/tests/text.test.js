@@ -47,7 +47,7 @@ pageTest("markup in source, labels, paths and thread names stays text", markup, 
   assert.ok((await rowsOf(page, "stalls"))[0].whole.includes(`on thread ${MARKUP}`));
   await search(page, MARKUP);
   await page.reload();
-  assert.equal(await page.textContent("#found"), "2 lines, 100% of the time");
+  assert.equal(await page.textContent("#found"), "1 stall, 100% of the time");
   assert.deepEqual([await page.locator("img").count(), await page.locator("script").count()], [0, 2]);
 });
 

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ColorChoice;
-use timeit_profile::units::percent;
-use timeit_profile::{Column, Format, Profile, Reader, SortBy, Table, View, text_for};
+use timeit_profile::{Column, Format, Profile, Reader, SortBy, Table, View, share_found, text_for};
 
 use super::filter::{self, Filter};
 use crate::export::{Options, Output, PprofPart};
@@ -117,10 +116,7 @@ impl Report {
     fn found(&self, profile: &Profile, pattern: &str) -> Result<Profile> {
         let related = filter::related(profile, pattern);
         ensure!(related.contains(&true), "no row matches --search {pattern:?}");
-        messages::progress(format_args!(
-            "{pattern:?} matches {} of the time",
-            percent(profile.search(pattern))
-        ));
+        messages::progress(format_args!("{pattern:?} matches {}", share_found(profile, pattern)));
         // A tree shows totals, which hiding keeps true. The others show own costs, which removing does.
         Ok(match self.view {
             None | Some(View::Tree | View::Threads) => profile.hide(|row| !related[row.index()]),

@@ -1,5 +1,7 @@
 //! What it means for a row to match a search. The page's `search.js` means the same.
 
+use std::collections::BTreeSet;
+
 use super::definitions::Metric;
 use super::figures::fraction;
 use super::place::{Kind, Place, ends_with_path};
@@ -17,6 +19,11 @@ impl Row<'_> {
             || self.node().flags.words().any(|word| word == pattern)
             || is_at(place, pattern.trim())
     }
+
+    /// The row that has this one's time: itself, or the nearest above it that is not fused.
+    pub(crate) fn holder(self) -> Option<Self> {
+        std::iter::successors(Some(self), |row| row.parent()).find(|row| !row.is_fused())
+    }
 }
 
 /// The column is ignored, since the one that a compiler or an editor gives is seldom where a row starts.
@@ -29,17 +36,26 @@ fn is_at(place: &Place, pattern: &str) -> bool {
     }
     let is_file = |known: String| ends_with_path(&known, file) || ends_with_path(file, &known);
     line.is_none_or(|line| line == place.line)
-        && file.contains('.')
+        && file.trim_end_matches(['.', '/', '\\']).contains('.')
         && !place.file.is_empty()
         && is_file(place.file.to_lowercase())
 }
 
 impl Profile {
-    /// The share of the time, from 0 to 1, in rows that [match](Row::matches) `pattern`.
-    /// A match inside another counts once.
+    /// The share of the time, from 0 to 1, in rows that [match](Row::matches) `pattern`. As in tables, it leaves
+    /// out idling and preemption. A match inside another counts once, and a fused one counts as the own time of
+    /// the loop or call that has its time.
     pub fn search(&self, pattern: &str) -> f64 {
+        self.search_bounds(pattern)[1]
+    }
+
+    /// The share without and with the rows that have the time of fused matches.
+    pub(crate) fn search_bounds(&self, pattern: &str) -> [f64; 2] {
         let found = self.outermost(|row| row.matches(pattern));
-        let time = found.iter().fold(0u64, |sum, row| sum.saturating_add(row.node().total[Metric::Time]));
-        fraction(time, self.total[Metric::Time])
+        let fused = found.iter().filter(|row| row.is_fused());
+        let holders: BTreeSet<_> = fused.filter_map(|row| Some(row.holder()?.index())).collect();
+        let least = found.iter().map(|row| row.node().total[Metric::Active]).fold(0, u64::saturating_add);
+        let held = holders.into_iter().map(|holder| self.nodes[holder].own.costs[Metric::Active]);
+        [least, held.fold(least, u64::saturating_add)].map(|time| fraction(time, self.total[Metric::Active]))
     }
 }

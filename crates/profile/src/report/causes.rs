@@ -35,7 +35,7 @@ impl Work {
     const COUNT: usize = Self::Allocator as usize + 1;
 
     /// Its part in the division of the processor's time.
-    fn cause(self) -> &'static str {
+    pub fn cause(self) -> &'static str {
         match self {
             Self::Own | Self::Searching => "own code",
             Self::Copying | Self::Shifting => "copying",
@@ -107,6 +107,11 @@ const ITERATORS: &[&str] = &["core::iter::", "core::slice::iter::", "alloc::coll
 /// No buffer helps where the calls are messages, or read whole small files.
 const NO_STREAMS: &[&str] =
     &["::udp::", "::datagram::", "mio::", "read_to_end", "read_to_string", "std::fs::read", "std::fs::write"];
+
+/// Whether the line's time has a part in the division of the processor's time.
+pub(super) fn has_known_causes(line: LineKey<'_>) -> bool {
+    ![UNSAMPLED, START_AND_EXIT].contains(&line.0)
+}
 
 fn last_part(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
@@ -267,7 +272,7 @@ impl<'a> Causes<'a> {
                 (true, _) => add(&mut spent.allocs_in_format, own[Metric::Allocs]),
                 _ => add(&mut spent.own_reallocs, own[Metric::Reallocs]),
             }
-            if ![UNSAMPLED, START_AND_EXIT].contains(&line.0) {
+            if has_known_causes(line) {
                 causes.divide(path.work.cause(), own[Metric::Cpu]);
             }
         }

@@ -105,11 +105,12 @@ impl Mark {
             Self::MostlyProbe => ("*", "mostly the cost of probes"),
             Self::PartlyFused => (
                 "+",
-                "fused in part: more time is on a row above (cargo timeit run --sample times each line)",
+                "fused in part: more time is on the loop or call around it (cargo timeit run --sample times each line)",
             ),
-            Self::Fused => {
-                ("fused", "= its time is on the row above (cargo timeit run --sample times each line)")
-            }
+            Self::Fused => (
+                "fused",
+                "= its time is on the loop or call around it (cargo timeit run --sample times each line)",
+            ),
         }
     }
 

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use super::causes::Causes;
+use super::causes::{Causes, Work};
 use super::cells::{Cells, Whole};
 use super::findings::{self, Finding, Run};
 use super::sheet::Line;
@@ -32,6 +32,8 @@ pub(super) struct Digest<'a> {
     pub has_waits_apart: bool,
     /// The processor's time by cause, the largest part first.
     pub division: &'a [(&'static str, u64)],
+    /// For each row of `unfolded`, if that has native rows.
+    pub work: &'a [Work],
     pub findings: Vec<Finding>,
     /// The profiles that a view makes, kept while a brief table is tried at several lengths.
     pub parts: OnceCell<Vec<Profile>>,
@@ -55,6 +57,7 @@ impl Digest<'_> {
             lines,
             has_waits_apart: is_by_time && waits::are_listed_apart(profile, lines),
             division: &causes.division,
+            work: &causes.work,
             findings: findings::of(&Run { profile, lines, causes }),
             parts: OnceCell::new(),
             awaits: waits::awaits_by_line(profile),

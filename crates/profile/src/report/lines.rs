@@ -128,8 +128,7 @@ fn importance(profile: &Profile, line: &Ranked<'_>, rows: &[Row<'_>], idle_ns: u
     let shares = [Metric::Active, Metric::AllocBytes, Metric::Allocs]
         .map(|metric| fraction(line.total[metric], profile.total[metric]));
     let holders = rows.iter().filter(|row| row.is_fused()).filter_map(|&row| {
-        let holder = std::iter::successors(Some(row), |row| row.parent()).find(|row| !row.is_fused())?;
-        Some(fraction(holder.node().own.costs[Metric::Active], profile.total[Metric::Active]))
+        Some(fraction(row.holder()?.node().own.costs[Metric::Active], profile.total[Metric::Active]))
     });
     let waiting = fraction(line.own.wait_ns.max(idle_ns), profile.header.wall_ns);
     shares.into_iter().chain(holders).fold(waiting, f64::max)

@@ -31,4 +31,6 @@ mod waits;
 pub use files::{Format, replace};
 pub use natives::folded as fold_natives;
 pub use output::{NO_MEMORY, has_room_to_report, save_json, text_for};
+#[cfg(feature = "command")]
+pub use summary::share_found;
 pub use table::{Reader, Table, View};

@@ -37,6 +37,7 @@ struct Below<'a> {
 impl Below<'_> {
     /// The innermost function that holds half of the native time, or else the one that holds most. All waits end
     /// in the same few system calls, so for them it is the outermost. The allocator has several entrances.
+    /// The page's `inside.js` does the same for any range of the run.
     fn name(&self) -> Option<String> {
         if self.native <= self.all / 5 {
             return None;
@@ -108,7 +109,7 @@ pub(super) fn heaviest<'a, K: Copy + Eq + Hash>(
 }
 
 /// These are inlined everywhere, and say nothing that the line does not.
-fn is_primitive(name: &str) -> bool {
+pub(super) fn is_primitive(name: &str) -> bool {
     let modules = ["ptr::", "intrinsics::", "mem::", "hint::", "cmp::", "num::", "ops::", "iter::range::"];
     let is_of_core =
         name.strip_prefix("core::").is_some_and(|rest| modules.iter().any(|it| rest.starts_with(it)));
@@ -120,7 +121,7 @@ fn is_primitive(name: &str) -> bool {
 }
 
 /// Their caller says more.
-fn is_obscure(name: &str) -> bool {
+pub(super) fn is_obscure(name: &str) -> bool {
     name.starts_with('[') || name.contains("syscall")
 }
 

@@ -66,6 +66,20 @@ fn totals(profile: &Profile) -> String {
     }
 }
 
+/// How much of the time is in the rows that match a search: `12% of the time`.
+#[cfg(feature = "command")]
+pub fn share_found(profile: &Profile, pattern: &str) -> String {
+    let profile = waits::weighed(profile);
+    let [least, most] = profile.search_bounds(pattern).map(units::percent);
+    let time = if profile.header.is_weighed_by_elapsed { "elapsed time" } else { "time" };
+    match least == most {
+        true => format!("{most} of the {time}"),
+        false => {
+            format!("at most {most} of the {time}, counting fused lines as the loops that have their time")
+        }
+    }
+}
+
 pub(super) fn busy_machine(profile: &Profile) -> Option<String> {
     let share = units::percent(fraction(waits::crowding_ns(profile)?, waits::engaged_ns(profile)).min(1.0));
     Some(format!(
@@ -73,7 +87,7 @@ pub(super) fn busy_machine(profile: &Profile) -> Option<String> {
     ))
 }
 
-pub(super) fn cores(digest: &Digest<'_>) -> Option<String> {
+fn cores(digest: &Digest<'_>) -> Option<String> {
     let cores = fraction(digest.profile.total[Metric::Cpu], digest.profile.header.wall_ns);
     digest.is_parallel().then(|| {
         format!(
@@ -82,7 +96,7 @@ pub(super) fn cores(digest: &Digest<'_>) -> Option<String> {
     })
 }
 
-pub(super) fn division(digest: &Digest<'_>) -> Option<String> {
+fn division(digest: &Digest<'_>) -> Option<String> {
     let whole = digest.division.iter().map(|part| part.1).fold(0, u64::saturating_add);
     let parts = digest.division.iter().filter(|part| whole >= LEAST_NANOS && part.1 >= whole / 100);
     let parts: Vec<_> =

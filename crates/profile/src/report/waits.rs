@@ -29,6 +29,7 @@ pub(super) fn crowding_ns(profile: &Profile) -> Option<u64> {
 }
 
 /// The profile as it is ranked: by elapsed time, if threads had something to do at the same time.
+/// The page's `profile.js` does the same for any range of the run.
 pub(super) fn weighed(profile: &Profile) -> Cow<'_, Profile> {
     let overlaps = |elapsed: u64| elapsed > 0 && engaged_ns(profile) > elapsed.saturating_add(elapsed / 10);
     if profile.header.threads.len() < 2 || !profile.total(Metric::Elapsed).is_some_and(overlaps) {

@@ -2,8 +2,9 @@
 
 use super::json::{Object, Text, list, or_none, texts};
 use super::places::Places;
-use super::{events, latency, rows, rules};
+use super::{events, latency, natives, rows, rules, timeline};
 use crate::data::{Header, Metric, ORIGINS, Profile};
+use crate::report::causes::has_known_causes;
 use crate::report::digest::Digest;
 use crate::report::summary;
 
@@ -13,7 +14,7 @@ pub(super) fn of_profile(profile: &Profile, title: &str) -> Object {
 }
 
 fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
-    let Digest { table, lines, findings, .. } = digest;
+    let Digest { table, findings, .. } = digest;
     let profile = table.profile;
     let (header, nodes) = (&profile.header, &profile.nodes);
     let mut places = Places::default();
@@ -23,30 +24,21 @@ fn of_digest(digest: &Digest<'_>, title: &str) -> Object {
     let findings = list(findings.iter().map(|finding| {
         Object::default().with("place", places.number(&finding.place)).with("text", Text(&finding.text))
     }));
-    let idle = lines.iter().filter(|line| line.own.costs[Metric::Idle] > line.own.costs[Metric::Active]);
-    let inside = list(lines.iter().filter_map(|line| {
-        let name = digest.inside(line.place, &line.own.costs)?;
-        Some(format!("[{},{}]", places.number(line.place), Text(&name)))
-    }));
+    let unknown = nodes.iter().filter(|node| !has_known_causes(node.place.line_key()));
+    let unknown = unknown.map(|node| places.number(&node.place));
+    let causes = (!digest.work.is_empty()).then(|| natives::causes(digest.work, unknown));
     let untimed = ORIGINS.into_iter().filter(|&metric| header.measured.has(metric));
     let untimed =
         untimed.fold(Object::default(), |all, metric| all.with(metric.word(), header.untimed[metric]));
 
     let data = common(header, title)
         .with("warnings", texts(summary::busy_machine(profile).into_iter().chain(summary::slowdown(profile))))
-        .with(
-            "notes",
-            texts(
-                summary::cores(digest)
-                    .into_iter()
-                    .chain(summary::division(digest))
-                    .chain(summary::caveats(profile)),
-            ),
-        )
+        .with("notes", texts(summary::caveats(profile)))
+        .with_some("window", header.window.as_ref().map(|window| list([window.start, window.end])))
         .with("findings", findings)
-        .with("idle", list(idle.map(|line| places.number(line.place))))
         .with("weight", Text(first_weight(digest).word()))
-        .with("inside", inside)
+        .with_some("causes", causes)
+        .with_some("timeline", timeline::of(digest, &mut places))
         .with("untimed", untimed)
         .with("threads", texts(&header.threads))
         .with("rows", rows)

@@ -25,6 +25,7 @@ pub(super) fn all<'a>(header: &Header, events: &'a [Event], places: &mut Places<
             .with("freed_bytes", event.freed_bytes)
             .with("origins", origins)
             .with("blocked_ns", or_none(event.blocked_ns))
+            .with("preempted_ns", or_none(event.preempted_ns))
             .with("held_worker", event.held_worker)
     }))
 }

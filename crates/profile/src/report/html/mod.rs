@@ -4,10 +4,12 @@ pub(crate) mod data;
 mod events;
 pub(crate) mod json;
 mod latency;
+mod natives;
 mod paths;
 pub(crate) mod places;
 pub(crate) mod rows;
 mod rules;
+mod timeline;
 
 use std::io::{self, Write};
 
@@ -25,6 +27,7 @@ const STYLES: &[&str] = &[
     include_str!("style/source.css"),
     include_str!("style/details.css"),
     include_str!("style/stalls.css"),
+    include_str!("style/timeline.css"),
     include_str!("style/tree.css"),
     include_str!("style/flame.css"),
 ];
@@ -34,11 +37,14 @@ const SCRIPTS: &[&str] = &[
     include_str!("script/data.js"),
     include_str!("script/dom.js"),
     include_str!("script/units.js"),
+    include_str!("script/scope.js"),
     include_str!("script/figures.js"),
     include_str!("script/marks.js"),
     include_str!("script/changes.js"),
     include_str!("script/ranking.js"),
     include_str!("script/profile.js"),
+    include_str!("script/inside.js"),
+    include_str!("script/paths.js"),
     include_str!("script/weights.js"),
     include_str!("script/highlight.js"),
     include_str!("script/labels.js"),
@@ -48,10 +54,12 @@ const SCRIPTS: &[&str] = &[
     include_str!("script/controls.js"),
     include_str!("script/keys.js"),
     include_str!("script/bars.js"),
+    include_str!("script/axis.js"),
     include_str!("script/columns.js"),
     include_str!("script/grid.js"),
     include_str!("script/sheet.js"),
     include_str!("script/hot.js"),
+    include_str!("script/folds.js"),
     include_str!("script/tree.js"),
     include_str!("script/frames.js"),
     include_str!("script/flame-layout.js"),
@@ -61,12 +69,16 @@ const SCRIPTS: &[&str] = &[
     include_str!("script/events.js"),
     include_str!("script/drops.js"),
     include_str!("script/stalls.js"),
+    include_str!("script/lanes.js"),
+    include_str!("script/timeline.js"),
     include_str!("script/files.js"),
     include_str!("script/details.js"),
+    include_str!("script/links.js"),
     include_str!("script/calls.js"),
     include_str!("script/source.js"),
     include_str!("script/header.js"),
     include_str!("script/summary.js"),
+    include_str!("script/division.js"),
     include_str!("script/panes.js"),
     include_str!("script/main.js"),
 ];

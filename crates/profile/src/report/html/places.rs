@@ -54,6 +54,7 @@ impl<'a> Places<'a> {
             format!("\n[{identity},\"{kind}\",{function},{file},{line},{column},{}{title}]", Text(text))
         }));
         data.with("places", places)
+            .with("natives", super::natives::functions(self.all.keys.iter().map(|key| key.place)))
             .with("functions", texts(functions.keys.into_iter().map(|(name, ..)| name)))
             .with("files", list(files.keys.iter().map(|path| source_file(profile, path))))
     }

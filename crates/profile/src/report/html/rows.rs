@@ -33,13 +33,23 @@ pub(super) fn parts(profile: &Profile) -> Option<Object> {
     Some(indices.with("figures", columns(parts.map(|part| part.2))))
 }
 
-/// One for each figure that some row has. It ends with the last row that has it.
+/// One for each saved figure that some row has. It ends with the last row that has it.
 fn columns<'a>(rows: impl Iterator<Item = Subject<'a>> + Clone) -> Object {
-    let fields =
-        Field::all().into_iter().filter(|field| !matches!(field.name(), "self_ns" | "mean_ns" | "finished"));
-    fields.fold(Object::default(), |columns, field| {
+    let mut fields = Field::saved();
+    fields.retain(|field| !matches!(field.name(), "self_ns" | "mean_ns" | "finished"));
+    fields.into_iter().fold(Object::default(), |columns, field| {
         let values: Vec<_> = rows.clone().map(|row| field.number(&row)).collect();
-        let last = values.iter().rposition(Option::is_some);
-        columns.with_some(field.name(), last.map(|last| list(values[..=last].iter().copied().map(or_none))))
+        let column = values.iter().rposition(Option::is_some).map(|last| match field {
+            _ if matches!(field, Field::Metric(_)) || matches!(field.name(), "wait_ns" | "waiting") => {
+                amounts(values.iter().map(|value| value.unwrap_or(0)).collect())
+            }
+            _ => list(values[..=last].iter().copied().map(or_none)),
+        });
+        columns.with_some(field.name(), column)
     })
+}
+
+/// Without the zeros at its end, since many figures are 0 throughout.
+pub(super) fn amounts(values: Vec<u64>) -> String {
+    list(&values[..values.iter().rposition(|&value| value > 0).map_or(0, |last| last + 1)])
 }

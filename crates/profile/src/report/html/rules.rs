@@ -2,9 +2,10 @@
 
 use super::json::{Object, Text, list, texts};
 use crate::base::units::Unit;
-use crate::data::{DEFINITIONS, Flags, Kind, Measured, Method, Metric, is_called};
+use crate::data::{DEFINITIONS, Flags, KINDS_OF_WAIT, Kind, Measured, Method, Metric, is_called};
 use crate::report::cells::{Mark, Test};
 use crate::report::digest::{NEGLIGIBLE_NANOS, NEGLIGIBLE_NANOS_EACH, NOTABLE_DROP_NANOS};
+use crate::report::waits::LEAST_NANOS;
 
 /// A sum of rows has each bit that one of them has. `script/figures.js` names them.
 pub(super) fn bits(flags: Flags, measured: Measured) -> u8 {
@@ -56,6 +57,8 @@ pub(super) fn all(method: Method) -> Object {
         )
         .with("costs", list(Metric::SUMMED.iter().copied().map(cost)))
         .with("weights", texts(Metric::weights().into_iter().map(Metric::word)))
+        .with("kinds_of_wait", texts(KINDS_OF_WAIT.map(Metric::word)))
+        .with("least_nanos", LEAST_NANOS)
 }
 
 fn cost(metric: Metric) -> Object {
@@ -65,10 +68,17 @@ fn cost(metric: Metric) -> Object {
         Unit::Bytes => "bytes",
         Unit::Count => "count",
     };
+    let word = match metric {
+        Metric::Lock => "time on locks",
+        Metric::Sleep => "time asleep",
+        Metric::Io => "time on I/O",
+        Metric::Idle => "idle time",
+        _ => definition.shape.weight.unwrap_or(definition.word),
+    };
     Object::default()
         .with("metric", Text(metric.word()))
         .with("column", Text(definition.shape.heading.unwrap_or(definition.word)))
-        .with("word", Text(definition.shape.weight.unwrap_or(definition.word)))
+        .with("word", Text(word))
         .with("meaning", Text(definition.meaning))
         .with("needs_probes", !definition.shape.is_sampled)
         .with("unit", Text(unit))

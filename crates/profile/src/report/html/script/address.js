@@ -1,40 +1,58 @@
 // Keeps the sight in the URL's fragment, for reloading, Back and Forward, and links.
 
-import { data, locationOf, places, threadNames } from "./data.js";
-import { OVERFLOW, TRUNCATED } from "./figures.js";
-import { ALL_THREADS } from "./profile.js";
+import { data, locationOf, namesFile, places, splitLocation, threadNames } from "./data.js";
+import { pathOfRow, rowOfPath } from "./paths.js";
+import { ALL_THREADS, BOUNDS, INTERVALS, nearestBound, rangeBetween } from "./scope.js";
 import { weightsOf } from "./weights.js";
 /** @import { Profile } from "./profile.js" */
 /** @import { Sight, Store } from "./store.js" */
 
+/** Browsers refuse to write the address as often as a list scrolls. In milliseconds. */
+const WRITING_PAUSE = 320;
+/** @type {Record<string, number>} */
+const NANOS_IN = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 3.6e12 };
+
 /**
- * A number for each row, from the places on its call path. Unlike the row's index it holds for another run
- * of the same code, and names no row once the code has changed.
+ * The shortest time that leads back to a bound.
+ * @param {number} bound
+ */
+function momentText(bound) {
+  let decimals = 2;
+  const seconds = () => Number((BOUNDS[bound] / 1e9).toFixed(decimals));
+  while (decimals < 9 && nearestBound(seconds() * 1e9) !== bound) decimals++;
+  return `${seconds()
+    .toFixed(decimals)
+    .replace(/\.?0+$/, "")}s`;
+}
+
+/**
+ * In nanoseconds, or NaN.
+ * @param {string} text
+ */
+function parseMoment(text) {
+  const [, number, unit] = /^(\d*\.?\d+) ?([nuµm]?s|m|h)?$/.exec(text.trim().toLowerCase()) ?? [];
+  return Number(number) * NANOS_IN[unit ?? "s"];
+}
+
+/**
+ * A line as people give it. Of files with one name, it is that in which the line costs most.
+ * @param {string} location
  * @param {Profile} profile
  */
-function pathHashes(profile) {
-  const mix = (/** @type {number} */ hash, /** @type {number} */ value) =>
-    Math.imul(hash ^ value, 0x01000193);
-  const ofPlaces = places.map((place) => {
-    const text = `${place.kind} ${data.functions[place.function]} ${place.line}:${place.column} ${place.text}`;
-    let hash = 0x811c9dc5;
-    for (let index = 0; index < text.length; index++) hash = mix(hash, text.charCodeAt(index));
-    return hash;
-  });
-  const hashes = new Uint32Array(profile.count);
-  profile.parent.forEach((parent, row) => {
-    const above = mix(hashes[parent] ?? 0, profile.flags[row] & (OVERFLOW | TRUNCATED));
-    hashes[row] = mix(above ^ (above >>> 15), ofPlaces[profile.place[row]]);
-  });
-  return hashes;
+function placeAt(location, { lines, basis }) {
+  const { file, line } = splitLocation(location);
+  const found = places.filter((place) => place.line === line && namesFile(file, place.file));
+  const cost = (/** @type {number} */ lineId) => lines.total[basis][lines.entries.get(lineId) ?? -1] ?? 0;
+  const exact = found.find((place) => locationOf(place) === location);
+  return exact ?? found.sort((a, b) => cost(b.lineId) - cost(a.lineId)).at(0);
 }
 
 export class Address {
   #store;
-  /** @type {Uint32Array | undefined} */
-  #hashes;
-  /** The fragment of the sight that is shown. */
+  /** The fragment of the sight that is shown, and its fields that make a step for Back. */
   #written = "";
+  #step = "";
+  #isPausing = false;
   #isReading = false;
   #isKeyHeld = false;
   #wasSearch = false;
@@ -47,11 +65,14 @@ export class Address {
   constructor(store, notice) {
     this.#store = store;
     const read = () => {
-      const sight = this.#sightOf(new URLSearchParams(location.hash.slice(1)));
+      const fields = new URLSearchParams(location.hash.slice(1));
+      const sight = this.#sightOf(fields);
       this.#isReading = true;
       store.show(sight ?? {});
-      [this.#isReading, this.#wasSearch, this.#written] = [false, false, this.#fragment()];
       notice.hidden = sight !== undefined;
+      for (const [name, scroller] of store.scrollers) scroller().position = (sight && fields.get(name)) ?? "";
+      [this.#isReading, this.#wasSearch] = [false, false];
+      [this.#written, this.#step] = this.#fragments();
       if (!sight) history.replaceState(null, "", "#");
     };
     read();
@@ -60,6 +81,7 @@ export class Address {
       notice.hidden = true;
       this.#write();
     });
+    for (const type of ["scroll", "pointerup"]) addEventListener(type, () => this.#writeSoon(), true);
     // A held key is one step, and browsers refuse to write the address as fast as it repeats.
     addEventListener("keydown", (event) => (this.#isKeyHeld = event.repeat), true);
     for (const type of ["keyup", "blur"]) {
@@ -70,42 +92,59 @@ export class Address {
     }
   }
 
+  #writeSoon() {
+    if (this.#isPausing) return;
+    this.#isPausing = true;
+    setTimeout(() => {
+      this.#isPausing = false;
+      this.#write();
+    }, WRITING_PAUSE);
+  }
+
   #write() {
     if (this.#isReading || this.#isKeyHeld) return;
-    const fragment = this.#fragment();
+    const [fragment, step] = this.#fragments();
     if (fragment === this.#written) return;
     const withoutSearch = (/** @type {string} */ text) =>
       text
         .split("&")
         .filter((field) => field !== "" && !field.startsWith("search="))
         .join();
-    const isSearch =
-      this.#store.search !== undefined && withoutSearch(fragment) === withoutSearch(this.#written);
-    // The letters of one search are one step.
-    history[isSearch && this.#wasSearch ? "replaceState" : "pushState"](null, "", `#${fragment}`);
-    [this.#written, this.#wasSearch] = [fragment, isSearch];
+    const isSearch = this.#store.search !== undefined && withoutSearch(step) === withoutSearch(this.#step);
+    // The letters of one search are one step, and scrolling is none.
+    const isStep = step !== this.#step && !(isSearch && this.#wasSearch);
+    history[isStep ? "pushState" : "replaceState"](null, "", `#${fragment}`);
+    if (step !== this.#step) this.#wasSearch = isSearch;
+    [this.#written, this.#step] = [fragment, step];
   }
 
-  #rowHashes() {
-    return (this.#hashes ??= pathHashes(this.#store.merged));
-  }
-
-  /** Has only what differs from the default. */
-  #fragment() {
-    const { choices, selection, search, weight, defaultWeight, profile, zoom } = this.#store;
-    const pathOf = (/** @type {number} */ row) => this.#rowHashes()[row].toString(36);
-    const chosen = [...choices].map(([name, { word, words }]) => [name, word !== words[0] && word]);
-    const fields = Object.entries({
-      ...Object.fromEntries(chosen),
+  /** With and without the layout. They have only what differs from the default. */
+  #fragments() {
+    const { choices, scrollers, selection, search, weight, defaultWeight, profile, zoom } = this.#store;
+    const { thread, range } = profile.scope;
+    const chosen = (/** @type {boolean} */ isLayout) =>
+      [...choices]
+        .filter(([, choice]) => choice.isLayout === isLayout)
+        .map(([name, { word, words }]) => [name, word !== words[0] && word]);
+    const step = Object.entries({
+      ...Object.fromEntries(chosen(false)),
       at: !selection.isDefault && locationOf(selection.place),
-      path: !selection.isDefault && selection.row >= 0 && pathOf(selection.row),
+      path: !selection.isDefault && selection.row >= 0 && pathOfRow(selection.row),
       search: search?.pattern,
       weight: weight !== defaultWeight && weight.column,
-      thread: threadNames[profile.thread],
-      zoom: zoom && [pathOf(zoom.row), zoom.depth, zoom.count].join("."),
+      thread: threadNames[thread],
+      from: range && range[0] > 0 && momentText(range[0]),
+      to: range && range[1] < INTERVALS && momentText(range[1]),
+      zoom: zoom && [pathOfRow(zoom.row), zoom.depth, zoom.count].join("."),
     });
-    const given = fields.filter(([, value]) => value).map(([name, value]) => [name, String(value)]);
-    return String(new URLSearchParams(given)).replaceAll("%3A", ":").replaceAll("%2F", "/");
+    const layout = [
+      ...chosen(true),
+      ...[...scrollers].map(([name, scroller]) => [name, scroller().position]),
+    ];
+    return [[...step, ...layout], step].map((fields) => {
+      const given = fields.filter(([, value]) => value).map(([name, value]) => [String(name), String(value)]);
+      return String(new URLSearchParams(given)).replaceAll("%3A", ":").replaceAll("%2F", "/");
+    });
   }
 
   /**
@@ -114,33 +153,40 @@ export class Address {
    * @returns {Sight | undefined}
    */
   #sightOf(fields) {
-    const { merged, choices } = this.#store;
-    const rowOf = (path = "") =>
-      /^[0-9a-z]{1,7}$/.test(path) ? this.#rowHashes().indexOf(parseInt(path, 36)) : -1;
+    const { merged, choices, scrollers } = this.#store;
+    const moments = { from: BOUNDS[0], to: Infinity };
     /** @type {Sight} */
     const sight = { words: new Map() };
     /** @type {(name: string, value: string) => unknown} Truthy if the value is known. */
     const take = (name, value) => {
       switch (name) {
         case "at":
-          return (sight.place = places.find((place) => locationOf(place) === value));
+          return (sight.place = placeAt(value, merged));
         case "path":
-          return (sight.row = rowOf(value)) >= 0;
+          return (sight.row = rowOfPath(value)) >= 0;
         case "search":
           return (sight.pattern = value);
         case "weight":
           return (sight.weight = weightsOf(merged).find(({ column }) => column === value));
         case "thread":
           return (sight.thread = data.parts ? threadNames.indexOf(value) : ALL_THREADS) >= 0;
+        case "from":
+        case "to":
+          return data.timeline && (moments[name] = parseMoment(value)) >= 0;
         case "zoom": {
           const [, path, depth, count] = /^(\w+)\.([1-9]\d*)\.([1-9]\d*)$/.exec(value) ?? [];
-          sight.zoom = { row: rowOf(path), depth: Number(depth), count: Number(count) };
+          sight.zoom = { row: rowOfPath(path), depth: Number(depth), count: Number(count) };
           return sight.zoom.row >= 0;
         }
         default:
-          return choices.get(name)?.words.includes(value) && sight.words?.set(name, value);
+          if (scrollers.has(name)) return /^(at)?\d+(\.\d+)?$/.test(value);
+          return choices.get(name)?.accepts(value) && sight.words?.set(name, value);
       }
     };
-    return [...fields].every(([name, value]) => take(name, value)) ? sight : undefined;
+    if (![...fields].every(([name, value]) => take(name, value))) return undefined;
+    if (!fields.has("from") && !fields.has("to")) return sight;
+    const { from, to } = moments;
+    const isInRun = from < to && from < BOUNDS[INTERVALS] && to > BOUNDS[0];
+    return isInRun ? { ...sight, range: rangeBetween(from, to) } : undefined;
   }
 }

@@ -1,6 +1,8 @@
 // The bars beside figures.
 
+import { data } from "./data.js";
 import { el, spanning } from "./dom.js";
+import { fraction } from "./units.js";
 /** @import { Figures, Part } from "./figures.js" */
 /** @import { Weight } from "./weights.js" */
 
@@ -22,11 +24,18 @@ export function barOf(style, pieces) {
  * @param {Part} part
  * @param {number} full The cost that fills the bar.
  */
-export function costBar({ metric, style }, figures, entry, part, full) {
+export function costBar({ metric: weight, style }, figures, entry, part, full) {
+  const metric = figures.basisOf(weight);
   const split = (/** @type {Part} */ part) => {
-    const [cost, blocked] = [figures[part][metric][entry], figures[part].blocked_ns[entry]];
-    const idle = metric === "active_ns" ? figures[part].idle_ns[entry] : 0;
-    const off = ["time_ns", "active_ns", "blocked_ns"].includes(metric) ? Math.min(cost, blocked - idle) : 0;
+    const { [metric]: costs, time_ns, blocked_ns, idle_ns } = figures[part];
+    const [cost, heldUp] = [costs[entry], blocked_ns[entry] - idle_ns[entry]];
+    const offs = {
+      time_ns: blocked_ns[entry],
+      active_ns: heldUp,
+      weighed: cost * fraction(heldUp, time_ns[entry] - idle_ns[entry]),
+    };
+    const isBlocked = metric === "blocked_ns" || data.rules.kinds_of_wait.includes(metric);
+    const off = isBlocked ? cost : Math.min(cost, /** @type {Record<string, number>} */ (offs)[metric] ?? 0);
     return [(cost - off) / full, off / full];
   };
   const [[own, ownBlocked], [all, allBlocked]] = [split("own"), split(part)];

@@ -1,49 +1,39 @@
-// The panel of the selected line: its figures, its callers and callees, and the native code that it is inside.
+// The panel of the selected line: its figures, its callers and callees, and where its own time is.
 
-import { changeOf, signed } from "./changes.js";
-import { data, locationOf } from "./data.js";
+import { locationOf } from "./data.js";
 import { selectionDetails } from "./details.js";
 import { button, el } from "./dom.js";
 import { HAS_CALLS, RECURSIVE } from "./figures.js";
-import { locationLabel, namesOf, remark, titleOf } from "./labels.js";
-import { markedTime } from "./marks.js";
-import { Ranking } from "./ranking.js";
+import { OWN_CODE, partName, partsOfLine } from "./inside.js";
+import { namesOf } from "./labels.js";
+import { amountOf, linkList } from "./links.js";
+import { Ranking, largest } from "./ranking.js";
 import { watcher } from "./store.js";
-import { counted, formatCount, formatShare, fraction } from "./units.js";
-/** @import { Part } from "./figures.js" */
-/** @import { Profile } from "./profile.js" */
+import { counted, formatShare, fraction } from "./units.js";
+import { WEIGHTS } from "./weights.js";
+/** @import { LinkList } from "./links.js" */
 /** @import { Store } from "./store.js" */
 
 /**
- * @typedef {object} LinkList
- * @property {string} heading
- * @property {string} hint What the figures are.
- * @property {Ranking} ranking
- * @property {Part} part
- * @property {(entry: number) => string} note
- * @property {(row: number) => number} [target] The row to go to, if it is not the one in the ranking.
- */
-
-/** A long list starts short, so that all lists are in view, and goes on behind a button. */
-const [FIRST_LINKS, MORE_LINKS] = [3, 50];
-
-/**
  * The line's own figures, split by the line that called its function.
- * @param {Profile} profile
+ * @param {Store} store
  * @param {number[]} rows The line's.
  * @returns {LinkList}
  */
-function callersOf(profile, rows) {
-  const { caller, parent, calls, flags } = profile;
+function callersOf({ profile, weight }, rows) {
+  const { parent, calls, flags } = profile;
   const lineOf = (/** @type {number} */ row) => profile.placeOf(row).lineId;
-  // A closure on the line is called by the line itself, which leads nowhere.
-  const called = rows.filter((row) => caller[row] >= 0 && lineOf(caller[row]) !== lineOf(row));
-  const ranking = new Ranking(profile, called, (row) => lineOf(caller[row]));
-  const calleeOf = (/** @type {number} */ row) => {
-    while (parent[row] !== caller[row]) row = parent[row];
+  /** The body that was called from another line, or by recursion. A closure on the line is a part of it. */
+  const calleeOf = (/** @type {number} */ start) => {
+    let row = start;
+    const isInLine = () => profile.placeOf(row).kind !== "function" && lineOf(parent[row]) === lineOf(start);
+    while (parent[row] >= 0 && (!profile.placeOf(row).isCalled || isInLine())) row = parent[row];
     return row;
   };
-  const note = (/** @type {number} */ entry) => {
+  const callerOf = (/** @type {number} */ row) => parent[calleeOf(row)];
+  const called = rows.filter((row) => callerOf(row) >= 0);
+  const ranking = new Ranking(profile, called, (row) => lineOf(callerOf(row)));
+  const countsOf = (/** @type {number} */ entry) => {
     if (!(ranking.flags[entry] & HAS_CALLS)) return "";
     const callees = [...new Set(ranking.members[entry].map(calleeOf))];
     const [place, count] = [profile.placeOf(callees[0]), callees.reduce((sum, row) => sum + calls[row], 0)];
@@ -52,17 +42,29 @@ function callersOf(profile, rows) {
     const isCallee = ranking.placeOf(entry).identity === place.identity;
     return isCallee ? made : `${made}, ${counted(ranking.calls[entry], "run")} of this line`;
   };
-  const hint = "and this line's cost under each";
-  return { heading: "Callers", hint, ranking, part: "total", note, target: (row) => caller[row] };
+  const note = (/** @type {number} */ entry) => {
+    const [own, total] = [amountOf(ranking, entry, "own", weight), amountOf(ranking, entry, "total", weight)];
+    return [own !== total && `${total} with the rows below`, countsOf(entry)].filter(Boolean).join("; ");
+  };
+  return {
+    heading: "Callers",
+    hint: "and this line's own cost under each",
+    ranking,
+    part: "own",
+    // Next to nothing is in the first line of a function.
+    order: rows.some((row) => ["function", "section"].includes(profile.placeOf(row).kind)) ? "total" : "own",
+    note,
+    target: (entry) => callerOf(ranking.heaviestRow(entry, weight.metric)),
+  };
 }
 
 /**
  * What the line calls, itself or from the statements that it encloses.
- * @param {Profile} profile
+ * @param {Store} store
  * @param {number[]} rows The line's.
  * @returns {LinkList}
  */
-function calleesOf(profile, rows) {
+function calleesOf({ profile, weight }, rows) {
   /** @type {Set<number>} */
   const callees = new Set();
   const own = new Set(rows);
@@ -82,84 +84,88 @@ function calleesOf(profile, rows) {
   const ranking = new Ranking(profile, inOrder, keyOf);
   const note = (/** @type {number} */ entry) =>
     ranking.flags[entry] & HAS_CALLS ? counted(ranking.calls[entry], "call") : "";
-  return { heading: "Callees", hint: "and their cost from here", ranking, part: "total", note };
+  const target = (/** @type {number} */ entry) => ranking.heaviestRow(entry, weight.metric);
+  return { heading: "Callees", hint: "and their cost from here", ranking, part: "total", note, target };
 }
 
 /**
- * The native functions in which the line's own time is spent.
+ * The loops or calls that have the time of a fused line.
  * @param {Store} store
  * @param {number[]} rows The line's.
- * @returns {LinkList[]} None, if it calls none.
+ * @returns {LinkList[]} None, if it is not fused.
  */
-function insideOf({ profile, weight }, rows) {
-  const own = new Set(rows);
-  const natives = profile.hasNative
-    ? profile.rows.filter(
-        (row) => own.has(profile.host[row]) && !own.has(row) && profile.own[weight.metric][row] > 0,
-      )
-    : [];
-  const ranking = new Ranking(profile, natives, (row) => profile.placeOf(row).lineId, { keepsNative: true });
-  const [whole] = new Ranking(profile, rows, () => 0).total[weight.metric];
-  const note = (/** @type {number} */ entry) =>
-    `${formatShare(fraction(ranking.own[weight.metric][entry], whole))} of the line's ${weight.word}`;
-  const hint = "native code, by its own cost";
-  return natives.length > 0 ? [{ heading: "Inside", hint, ranking, part: "own", note }] : [];
+function holdersOf({ profile }, rows) {
+  const ranking = new Ranking(profile, profile.holdersOf(rows), (row) => profile.placeOf(row).lineId);
+  const { basis, whole } = profile;
+  /** @type {LinkList} */
+  const list = {
+    heading: "Fused into",
+    hint: "which has this line's time; --sample times each line",
+    ranking,
+    part: "own",
+    weight: WEIGHTS[0],
+    note: (entry) => `${formatShare(fraction(ranking.own[basis][entry], whole[basis]))} of the time`,
+    target: (entry) => ranking.heaviestRow(entry, "time_ns"),
+  };
+  return ranking.count > 0 ? [list] : [];
 }
 
 /**
+ * The parts of the line's own cost.
  * @param {Store} store
- * @param {LinkList} plan
+ * @param {number[]} rows The line's.
+ * @returns {LinkList[]} None, if all of it is in its own code.
  */
-function linkList(store, { heading, hint, ranking, part, note, target = (row) => row }) {
+function insideOf({ profile, weight }, rows) {
+  if (!profile.hasNative) return [];
+  const { ranking, named, partOf, entrances } = partsOfLine(profile, rows, weight);
+  const costs = ranking.own[weight.metric];
+  const part = (/** @type {number} */ entry) => partOf(ranking.members[entry][0]);
+  const whole = costs.reduce((sum, cost) => sum + cost, 0);
+  const share = (/** @type {number[]} */ entries) =>
+    formatShare(entries.reduce((sum, entry) => sum + fraction(costs[entry], whole), 0));
+  /** @type {LinkList} */
+  const list = {
+    heading: "Inside",
+    hint: `the line's own ${weight.word}`,
+    ranking,
+    part: "own",
+    first: named === undefined ? undefined : ranking.entries.get(named),
+    name: (entry) => partName(part(entry)),
+    note: (entry) => share([entry]),
+    rest: share,
+    target: (entry) =>
+      part(entry) === OWN_CODE ? undefined : largest(entrances(entry), profile.total[weight.metric]),
+  };
+  return costs.some((cost, entry) => cost > 0 && part(entry) !== OWN_CODE) ? [list] : [];
+}
+
+/**
+ * Says how the figures of a native row bear on what Inside shows for its line, and leads back there.
+ * @param {Store} store
+ * @param {number[]} rows The line's.
+ * @param {number} row
+ */
+function placeInLine(store, rows, row) {
   const { profile, weight } = store;
-  const { metric, format } = weight;
-  const costs = metric === "waiting" ? ranking.wait : ranking[part][metric];
-  const values = ranking.old ? costs.map((_, entry) => changeOf(ranking, entry, part, metric).by) : costs;
-  const entries = Array.from(values.keys()).sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
-  const link = (/** @type {number} */ entry) => {
-    const row = target(ranking.heaviestRow(entry, metric));
-    const place = profile.placeOf(row);
-    const cost = metric === "time_ns" ? markedTime(ranking, entry, part) : format(costs[entry]);
-    const title = [...new Set([place.text, data.functions[place.function], locationOf(place)])]
-      .join("\n")
-      .trim();
-    const link = button("", () => store.selectRow(row), { class: "link", title });
-    link.append(
-      titleOf(place, place.title),
-      el("span", { class: "amount" }, ranking.old ? signed(values[entry], format) : cost),
-      el(
-        "span",
-        { class: "about" },
-        ...(place.isNative ? [] : [locationLabel(place)]),
-        remark(ranking.old ? "" : note(entry)),
-      ),
-    );
-    return link;
-  };
-  const list = el(
-    "section",
-    { id: heading.toLowerCase() },
-    el(
-      "h2",
-      { title: `${heading} ${hint}` },
-      `${heading} `,
-      remark(entries.length > 0 ? hint : "none timed"),
-    ),
+  const { ranking, partOf, entrances } = partsOfLine(profile, rows, weight);
+  const [entry, host] = [ranking.entries.get(partOf(row)) ?? 0, profile.host[row]];
+  const paths = entrances(entry);
+  const reason = !paths.includes(row)
+    ? "This is a part of that."
+    : paths.length > 1
+      ? `This is one of its ${paths.length} call paths.`
+      : ranking.own[weight.metric][entry] === profile.total[weight.metric][row]
+        ? ""
+        : "That leaves out the code below it that Inside lists apart.";
+  const back = button(locationOf(profile.placeOf(host)) || "The caller", () => store.selectRow(host));
+  const amount = amountOf(ranking, entry, "own", weight);
+  return el(
+    "p",
+    { class: "remark" },
+    back,
+    ` has ${amount} in ${partName(partOf(row))}. ${reason}`.trimEnd(),
   );
-  const extend = (/** @type {number} */ from) => {
-    const links = entries.slice(from, from + (from === 0 ? FIRST_LINKS : MORE_LINKS)).map(link);
-    list.append(...links);
-    if (from > 0) links[0].focus();
-    const left = entries.length - from - links.length;
-    if (left === 0) return;
-    const more = button(`${formatCount(left)} more`, () => {
-      more.remove();
-      extend(from + links.length);
-    });
-    list.append(more);
-  };
-  extend(0);
-  return list;
 }
 
 /** @param {Store} store */
@@ -173,19 +179,22 @@ export function callsView(store) {
     const isOfPath = ["tree", "flame"].includes(store.choices.get("view")?.word ?? "");
     const showsNative = store.choices.get("native")?.word === "on";
     if (!changed(profile, selection, weight, isOfPath, showsNative)) return;
-    const ofLine = profile.lines.members[profile.lines.entries.get(selection.place.lineId) ?? -1] ?? [];
+    const ofLine = profile.rowsOf(selection.place);
     const row = isOfPath && !showsNative ? (profile.host[selection.row] ?? -1) : selection.row;
     const isNative = row >= 0 && profile.host[row] !== row;
     const rows = isNative ? [row] : ofLine;
-    const below = isOfPath ? rows.filter((other) => other >= row && other < profile.end[row]) : rows;
-    const lists = [...insideOf(store, below), callersOf(profile, rows), calleesOf(profile, below)];
+    const onPath = (/** @type {number[]} */ rows, /** @type {number} */ top) =>
+      isOfPath ? rows.filter((other) => other >= top && other < profile.end[top]) : rows;
+    const below = onPath(rows, row);
+    const causes = isNative ? [] : [...holdersOf(store, below), ...insideOf(store, below)];
+    const lists = [...causes, callersOf(store, rows), calleesOf(store, below)];
     const ofRow =
       row >= 0 && (isOfPath || isNative) ? (showsNative || isNative ? profile : profile.folded) : undefined;
+    const figures = selectionDetails(store, { ...selection, row }, rows, ofRow);
+    if (isNative)
+      figures.querySelector("dl")?.before(placeInLine(store, onPath(ofLine, profile.host[row]), row));
     const hadFocus = element.contains(document.activeElement);
-    element.replaceChildren(
-      selectionDetails(profile, { ...selection, row }, rows, ofRow),
-      ...lists.map((list) => linkList(store, list)),
-    );
+    element.replaceChildren(figures, ...lists.map((list) => linkList(store, list)));
     element.scrollTo(0, 0);
     if (hadFocus) element.focus();
   }

@@ -2,7 +2,7 @@
 
 import { data } from "./data.js";
 import { TIMELESS_SIGN, markAt } from "./marks.js";
-import { fixed } from "./units.js";
+import { fixed, fraction } from "./units.js";
 /** @import { Figures, Metric, Part } from "./figures.js" */
 
 /** Stands before a change that sampling alone could have made. */
@@ -27,12 +27,11 @@ export function changeOver(figures, entries, part, metric) {
   /** @type {(side: Figures | undefined, metric: Metric) => number} */
   const sum = (side, metric) => entries.reduce((sum, entry) => sum + (side?.[part][metric][entry] ?? 0), 0);
   const [old, now] = divided(sum(figures.old, metric), sum(figures, metric));
-  const [oldDeviation, deviation] = divided(
-    sum(figures.old, "variance") ** 0.5,
-    sum(figures, "variance") ** 0.5,
-  );
-  const noise =
-    metric === "time_ns" ? (data.comparison?.noise_sigmas ?? 0) * Math.hypot(oldDeviation, deviation) : 0;
+  // A part of the time comes from a like part of the samples.
+  const deviation = (/** @type {Figures | undefined} */ side) =>
+    Math.sqrt(sum(side, "variance") * Math.min(1, fraction(sum(side, metric), sum(side, "time_ns"))));
+  const deviations = metric.endsWith("_ns") ? divided(deviation(figures.old), deviation(figures)) : [];
+  const noise = (data.comparison?.noise_sigmas ?? 0) * Math.hypot(...deviations);
   return { old, now, by: now - old, isNoise: now !== old && Math.abs(now - old) <= noise };
 }
 
@@ -67,6 +66,15 @@ export function divided(old, now) {
 export function signed(change, format) {
   if (Number.isNaN(change)) return TIMELESS_SIGN;
   return `${change > 0 ? "+" : change < 0 ? "-" : ""}${format(Math.abs(change))}`;
+}
+
+/**
+ * `+20.0ms`, or `~+20.0ms`.
+ * @param {Change} change
+ * @param {(value: number) => string} format
+ */
+export function formatChange({ by, isNoise }, format) {
+  return `${isNoise ? NOISE_SIGN : ""}${signed(by, format)}`;
 }
 
 /**

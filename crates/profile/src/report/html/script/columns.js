@@ -76,25 +76,23 @@ function columnsOfCost(cost, part) {
   const what = `${cost.meaning}, ${part === "own" ? "without" : "with"} the rows below`;
   const [isTelling, value] = [hasSome(metric), costReader(cost, part)];
   const isTime = metric === "time_ns";
-  // As in the library's tables, shares of the time and its order leave out idling and preemption.
-  const basis =
-    isTime && data.rows.figures.active_ns && !data.comparison ? { ...cost, metric: "active_ns" } : cost;
-  const weight = costReader(basis, part);
+  /** @type {Reader} */
+  const rank = (figures, entry, profile) =>
+    Number.isNaN(value(figures, entry, profile)) ? NaN : figures[part][figures.basisOf(metric)][entry];
+  const wholeOf = (/** @type {Profile} */ profile) => profile.whole[profile.basisOf(metric)];
   const heading = isTime && self ? "self" : self + column;
   /** @type {Column} */
   const share = {
     heading: `% ${isTime ? heading : column === "alloc" ? "bytes" : column}`,
     help: `${what}, as a share of all`,
     isTelling,
-    value: (figures, entry, profile) =>
-      weight(figures, entry, profile) / (profile.whole[basis.metric] || Infinity),
+    value: (figures, entry, profile) => rank(figures, entry, profile) / (wholeOf(profile) || Infinity),
     format: formatShare,
-    bar: (figures, entry, most, profile) =>
-      costBar(basis, figures, entry, part, most * profile.whole[basis.metric]),
+    bar: (figures, entry, most, profile) => costBar(cost, figures, entry, part, most * wholeOf(profile)),
   };
   /** @type {[string, Column][]} */
   const columns = [
-    [key, { heading, help: what, isTelling, value, rank: weight, format, marked: isTime ? part : undefined }],
+    [key, { heading, help: what, isTelling, value, rank, format, marked: isTime ? part : undefined }],
     [`${key}-share`, share],
   ];
   if (!data.comparison) return columns;
@@ -181,6 +179,8 @@ const callsColumn = (heading, value) => ({
 /** @type {(key: string) => Reader} */
 const perCall = (key) => (figures, entry, profile) =>
   COLUMNS[key].value(figures, entry, profile) / (figures.calls[entry] || NaN);
+/** @type {Column["isTelling"]} */
+const hasWaiting = (profile) => profile.waiting.some(Boolean);
 /** @type {Reader} */
 const firstOf = (figures, entry) => figures.first[entry];
 
@@ -198,7 +198,27 @@ export const COLUMNS = {
   },
   at: { ...timeColumn("at", "When it began", () => true, firstOf), isAscending: true },
   avg: timeColumn("avg", meanings.avg, hasCalls, perCall("time")),
-  wait: timeColumn("wait", meanings.wait, hasSome("waiting"), (figures, entry) => figures.wait[entry]),
+  wait: timeColumn("wait", meanings.wait, hasSome("awaited"), (figures, entry) => figures.wait[entry]),
+  "self-wait": timeColumn(
+    "self wait",
+    `${meanings.wait}, without the rows below`,
+    hasSome("awaited"),
+    (figures, entry) => figures.own.awaited[entry],
+  ),
+  waiting: {
+    heading: "waiting",
+    help: meanings.waiting,
+    isTelling: hasWaiting,
+    value: (figures, entry) => figures.waiting[entry] || NaN,
+    format: formatCount,
+  },
+  oldest: timeColumn("oldest", meanings.oldest, hasWaiting, (figures, entry) => figures.oldest[entry]),
+  "longest-wait": timeColumn(
+    "longest ended",
+    "The longest wait at the .await that has ended",
+    hasWaiting,
+    (figures, entry) => figures.longestWait[entry],
+  ),
   longest: timeColumn(
     "longest",
     meanings.longest,
@@ -227,13 +247,13 @@ export const COLUMNS = {
 
 /**
  * The columns of a table of lines or rows, with those that the weight needs most.
- * @param {Weight} weight
+ * @param {{profile: Profile, weight: Weight}} store
  * @param {Part} part
  * @param {string[]} extra Other columns of time.
  * @returns {{keys: string[], leading: string[]}} The first that leads is the one to sort by.
  */
-export function columnsFor({ column, style }, part, extra = []) {
-  const of = (/** @type {string} */ key) => (part === "own" && key !== "wait" ? `self-${key}` : key);
+export function columnsFor({ profile, weight: { column, style } }, part, extra = []) {
+  const of = (/** @type {string} */ key) => (part === "own" ? `self-${key}` : key);
   if (data.comparison) {
     const [old, now, change, growth] = ["old", "new", "change", "growth"].map((what) =>
       of(`${column}-${what}`),
@@ -244,12 +264,27 @@ export function columnsFor({ column, style }, part, extra = []) {
       leading: [change, now, old, growth, other],
     };
   }
-  const leading = column === "wait" ? [column] : [of(column), of(`${column}-share`)];
-  const times = [of("time"), of("time-share"), ...extra, of("blocked"), "wait"];
+  const leading = column === "wait" ? [of(column)] : [of(column), of(`${column}-share`)];
+  const { timed } = profile;
+  const notable = Math.max(
+    timed[profile.has("active_ns") ? "active_ns" : "time_ns"] / 20,
+    data.rules.least_nanos,
+  );
+  const parts = ["lock", "sleep", "io", "idle", "preempted"].filter((part) => timed[`${part}_ns`] > notable);
+  // One bar of time is enough.
+  const share = style === "time" && column !== "time" ? [] : [of("time-share")];
+  const times = [
+    of("time"),
+    ...share,
+    ...extra,
+    ...["blocked", ...parts, "wait"].map(of),
+    "waiting",
+    "oldest",
+  ];
   // One bar of memory is enough.
   const memory = ["allocs", "alloc", ...(style === "time" ? ["alloc-share"] : [])].map(of);
   const group = style === "time" ? times : memory;
-  if (!group.includes(leading[0])) group.push(leading[0]);
+  if (!group.includes(leading[0])) group[style === "time" ? "unshift" : "push"](leading[0]);
   if (leading[1] && !group.includes(leading[1])) group.splice(group.indexOf(leading[0]) + 1, 0, leading[1]);
   return { keys: ["calls", ...times, ...memory], leading };
 }

@@ -41,6 +41,25 @@ export function segments(store, name, label, texts) {
 }
 
 /**
+ * A part of the page that folds away.
+ * @param {Store} store
+ * @param {string} name Of its choice, and its id.
+ * @param {string} heading
+ * @param {HTMLElement} content
+ */
+export function foldable(store, name, heading, content) {
+  const choice = store.choice(name, ["on", "off"], { isLayout: true });
+  const summary = el("summary", {}, heading);
+  const element = el("details", { id: name }, summary, content);
+  summary.addEventListener("click", (event) => {
+    event.preventDefault();
+    choice.choose(element.open ? "off" : "on");
+  });
+  store.subscribe(() => (element.open = choice.word === "on"));
+  return element;
+}
+
+/**
  * One choice, for the tree and the flame graph. A profile without native code gets no button.
  * @param {Store} store
  */

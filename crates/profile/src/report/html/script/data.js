@@ -2,6 +2,7 @@
 
 /**
  * @typedef {Partial<Record<string, number[]>>} FigureColumns By the names in a saved profile. Costs are own.
+ *   A column may end early.
  * @typedef {{flags: number[], figures: FigureColumns, variances?: number[]}} Side What one profile
  *   measured on the rows. A comparison has the variance that sampling gives each own time.
  *
@@ -15,7 +16,7 @@
  *
  * @typedef {{frees: number, freed_bytes: number}} Freed
  * @typedef {RunEvent & Freed & {origins: (Freed & {place: number})[]}} DropEvent
- * @typedef {RunEvent & {blocked_ns: number, held_worker: boolean}} Stall
+ * @typedef {RunEvent & {blocked_ns: number, preempted_ns: number, held_worker: boolean}} Stall
  *
  * @typedef {object} Latency The whole calls of a function or label. Its bars are even on a log scale.
  * @property {number} p50
@@ -51,6 +52,8 @@
  * @typedef {object} Rules The library's.
  * @property {Cost[]} costs
  * @property {string[]} weights The metrics that can make a row hot.
+ * @property {string[]} kinds_of_wait The parts of the blocked time.
+ * @property {number} least_nanos Nothing is slow in a shorter time.
  * @property {Record<string, string>} meanings Of each figure, by its word.
  * @property {Mark[]} marks
  * @property {string[]} called_kinds
@@ -63,6 +66,35 @@
  * @property {number[]} added Places.
  * @property {[number, number][]} removed Places, each with the new line that it would follow.
  *
+ * @typedef {object} NativeFunction All instances of a generic function are one.
+ * @property {string} name
+ * @property {boolean} [is_primitive] Whether it is inlined everywhere, and says nothing that its line does not.
+ * @property {boolean} [is_obscure] Whether its caller says more.
+ * @property {number[]} places
+ *
+ * @typedef {object} Causes
+ * @property {string[]} names The first is the allocator.
+ * @property {number[]} rows What each is busy with.
+ * @property {number[]} unknown Places whose lines have no part in the division of the processor's time.
+ *
+ * @typedef {object} Lane One that is drawn.
+ * @property {number[]} members The recorded lanes that it stands for: one, or all that hardly ran.
+ * @property {number[][]} cells For each interval: the running, preempted, blocked and idle time, and then the
+ *   leading line's place and time, if there is one.
+ *
+ * @typedef {object} Timeline
+ * @property {number[]} bounds When each interval begins, and when the last one ends.
+ * @property {number[]} heap The live bytes at the end of each interval.
+ * @property {number[]} threads That of each recorded lane.
+ * @property {Lane[]} lanes
+ * @property {string} slices `Slices` in JSON.
+ *
+ * @typedef {object} Slices What one lane added to one row in one interval, row by row.
+ * @property {number[]} counts How many each row has.
+ * @property {number[]} interval
+ * @property {number[]} lane
+ * @property {FigureColumns} figures
+ *
  * @typedef {object} Data
  * @property {string} title
  * @property {number} wall_ns
@@ -71,9 +103,11 @@
  * @property {string[]} warnings
  * @property {string[]} notes
  * @property {{place: number, text: string}[]} findings
- * @property {number[]} idle Places whose lines mostly wait for work or for other threads.
+ * @property {[number, number]} [window] The part of its run that the profile was cut to.
+ * @property {Timeline} [timeline]
  * @property {string} [weight] The metric by which the page opens.
- * @property {[number, string][]} inside Places, each with the heaviest native function of its line.
+ * @property {NativeFunction[]} natives In the order of their full names.
+ * @property {Causes} [causes] With native rows.
  * @property {Partial<Record<string, number>>} untimed What no row allocated.
  * @property {string[]} threads
  * @property {Side & {parent: number[], place: number[]}} rows In pre-order.
@@ -105,7 +139,7 @@
 /** @type {Data} */
 export const data = {
   // A comparison has none of these.
-  ...{ notes: [], findings: [], idle: [], inside: [], untimed: {}, threads: [], drops: [], stalls: [] },
+  ...{ notes: [], findings: [], untimed: {}, threads: [], drops: [], stalls: [] },
   latencies: { rows: "", places: "" },
   ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
 };
@@ -156,6 +190,31 @@ export const shortPaths = withoutSharedFolders(data.files.map((file) => file.pat
 export function locationOf(place) {
   const path = shortPaths[place.file];
   return path && `${path}:${place.line}`;
+}
+
+/**
+ * Whether a path as people give it, with more or fewer folders, names a file of the profile.
+ * @param {string} given
+ * @param {number} file
+ */
+export function namesFile(given, file) {
+  const partsOf = (/** @type {string} */ path) =>
+    path
+      .toLowerCase()
+      .split(/[/\\]/)
+      .filter((part) => part !== "." && part !== "…")
+      .reverse();
+  const [known, parts] = [partsOf(data.files[file].path), partsOf(given)];
+  return parts.length > 0 && known[0] !== "" && parts.every((part, index) => part === (known[index] ?? part));
+}
+
+/**
+ * The file and line of `parse.rs`, `parse.rs:12` or `parse.rs:12:9`.
+ * @param {string} text
+ */
+export function splitLocation(text) {
+  const [, file = "", line] = /^(.*?)(?::(\d+)(?::\d+)*)?:*$/s.exec(text.trim()) ?? [];
+  return { file, line: line === undefined ? undefined : Number(line) };
 }
 
 /** @type {Map<string, number>} */

@@ -5,17 +5,16 @@ import { COLUMNS } from "./columns.js";
 import { data, latencyOf } from "./data.js";
 import { el, spanning } from "./dom.js";
 import { flagsOf, locationLabel, remark, titleOf } from "./labels.js";
-import { markAt } from "./marks.js";
 import { figureText } from "./sheet.js";
 import { counted, formatCount, formatTime, fraction } from "./units.js";
 import { weightsOf } from "./weights.js";
 /** @import { Latency } from "./data.js" */
 /** @import { Figures } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
-/** @import { Selection } from "./store.js" */
+/** @import { Selection, Store } from "./store.js" */
 
 const ALWAYS_DETAILED = ["calls", "time", "self-time"];
-const DETAILED_UNLESS_ZERO = `blocked lock sleep io idle preempted wait longest
+const DETAILED_UNLESS_ZERO = `elapsed cpu blocked lock sleep io idle preempted wait waiting oldest longest
   allocs alloc reallocs temporaries live peak`.split(/\s+/);
 
 /** @param {[string, string, string?][]} figures Each with its name, its text and its help. */
@@ -34,6 +33,9 @@ function measuredList(figures, entry, profile) {
   const keys = [...ALWAYS_DETAILED, ...DETAILED_UNLESS_ZERO, ...(data.sampling ? ["samples"] : [])];
   const isShown = (/** @type {string} */ key) =>
     COLUMNS[key].isTelling(profile) &&
+    // These would only repeat the time.
+    !(key === "cpu" && figures.total.cpu_ns[entry] === figures.total.time_ns[entry]) &&
+    !(key === "elapsed" && profile.basis !== "weighed") &&
     (ALWAYS_DETAILED.includes(key)
       ? figureText(key, figures, entry, profile)
       : COLUMNS[key].value(figures, entry, profile));
@@ -48,15 +50,17 @@ function measuredList(figures, entry, profile) {
  * @param {Figures} figures
  * @param {number} entry
  * @param {Profile} profile
+ * @param {string} chosen The weight's metric.
  */
-function comparedList(figures, entry, profile) {
+function comparedList(figures, entry, profile, chosen) {
   const changes = weightsOf(profile).map((weight) => ({
     ...weight,
     change: changeOf(figures, entry, "total", weight.metric),
   }));
   /** @type {[string, string][]} */
   const costs = changes
-    .filter(({ change, metric }) => change.old + change.now > 0 && !["cpu_ns", "active_ns"].includes(metric))
+    .filter(({ change, metric }) => metric === "time_ns" || change.old + change.now > 0)
+    .filter(({ metric }) => metric === chosen || !["cpu_ns", "active_ns", "elapsed_ns"].includes(metric))
     .map(({ column, change, format }) => [column, describeChange(change, format)]);
   costs.splice(1, 0, ["self", describeChange(changeOf(figures, entry, "own", "time_ns"), formatTime)]);
   const calls = divided(figures.old?.calls[entry] ?? 0, figures.calls[entry])
@@ -94,12 +98,12 @@ function histogramOf({ p50, p99, max, low, untimed, bars }) {
 }
 
 /**
- * @param {Profile} profile
+ * @param {Store} store
  * @param {Selection} selection
  * @param {number[]} rows Those of the selected line.
  * @param {Figures} [ofRow] The rows' figures, to show the selected row's and not the line's over all call paths.
  */
-export function selectionDetails(profile, selection, rows, ofRow) {
+export function selectionDetails({ profile, weight }, selection, rows, ofRow) {
   const { row } = selection;
   const place = row >= 0 ? profile.placeOf(row) : selection.place;
   const figures = ofRow ?? profile.lines;
@@ -118,18 +122,19 @@ export function selectionDetails(profile, selection, rows, ofRow) {
   // A line's calls are those of the function or label on it.
   const called = ofRow || place.isCalled ? row : (rows.find((row) => profile.spread.p50_ns[row] >= 0) ?? row);
   const same = ofRow ? [row] : rowsOf(called);
+  const { thread, range } = profile.scope;
   const latency =
     same.length > 1
-      ? latencyOf("places", profile.placeOf(called).identity, profile.thread)
-      : latencyOf("rows", called, profile.thread);
-  const mark = markAt("instead", figures, entry);
+      ? latencyOf("places", profile.placeOf(called).identity, thread)
+      : latencyOf("rows", called, thread);
   return el(
     "section",
     { id: "selected" },
     ...heading,
     ...(paths > 1 ? [remark(scope)] : []),
-    (data.comparison ? comparedList : measuredList)(figures, entry, profile),
-    ...(mark ? [remark(`${mark.sign} ${mark.meaning}`)] : []),
-    ...(latency ? histogramOf(latency) : []),
+    data.comparison
+      ? comparedList(figures, entry, profile, weight.metric)
+      : measuredList(figures, entry, profile),
+    ...(latency && !range ? histogramOf(latency) : []),
   );
 }

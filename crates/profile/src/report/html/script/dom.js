@@ -60,6 +60,20 @@ export function spanning(element, shares) {
 }
 
 /**
+ * Shows it beside the pointer, or hides it if there are no lines.
+ * @param {HTMLElement} tooltip
+ * @param {MouseEvent} event
+ * @param {(Node | string)[][]} lines
+ */
+export function showTooltip(tooltip, { clientX, clientY }, lines) {
+  tooltip.hidden = lines.length === 0;
+  tooltip.replaceChildren(...lines.map((line) => el("div", {}, ...line)));
+  const left = Math.max(0, Math.min(clientX + 12, innerWidth - tooltip.offsetWidth - 4));
+  const fitsBelow = clientY + 18 + tooltip.offsetHeight < innerHeight;
+  tooltip.style.translate = `${left}px ${fitsBelow ? clientY + 18 : clientY - 8 - tooltip.offsetHeight}px`;
+}
+
+/**
  * Runs the key's action, if it has one. Combinations stay the browser's.
  * @param {KeyboardEvent} event
  * @param {Partial<Record<string, () => void>>} actions

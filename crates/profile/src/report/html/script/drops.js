@@ -3,10 +3,11 @@
 import { toggle } from "./controls.js";
 import { data, places } from "./data.js";
 import { el } from "./dom.js";
-import { followSelection, isOnThread, selectEvent, whereabouts } from "./events.js";
+import { followSelection, pickedEntry, selectEvent, whereabouts } from "./events.js";
 import { Figures, HAS_MEMORY } from "./figures.js";
 import { Grid } from "./grid.js";
 import { located, remark } from "./labels.js";
+import { isInScope, scopeWords } from "./scope.js";
 import { Sheet, sorter } from "./sheet.js";
 import { watcher } from "./store.js";
 import { counted, formatBytes, formatCount } from "./units.js";
@@ -70,6 +71,7 @@ export function dropsView(store) {
   const { figures, events, unplaced } = dropFigures();
   const [contentChanged, selectionChanged] = [watcher(), watcher()];
   const sortOf = sorter(store, "drops", DROP_COLUMNS);
+  const picked = pickedEntry(store, "drop");
   const allOrigins = toggle(store, "all-origins", "All origins");
   // Most of these were only interrupted, but a drop can also wait for a thread or close a file.
   const empty = data.drops.filter((event) => event.frees === 0).length;
@@ -99,7 +101,7 @@ export function dropsView(store) {
   function rebuild(sort) {
     const { profile, weight } = store;
     const isListed = (/** @type {DropEvent} */ event) =>
-      isOnThread(event, profile.thread) && (event.frees > 0 || !hidesEmpty || withEmpty.isOn());
+      isInScope(event, profile.scope) && (event.frees > 0 || !hidesEmpty || withEmpty.isOn());
     const all = [...events].filter(([, event]) => isListed(event)).map(([entry]) => entry);
     const sheet = new Sheet(store.merged, figures, all, { keys: DROP_COLUMNS });
     // More are kept than the limit, so that each size has its own largest.
@@ -122,11 +124,12 @@ export function dropsView(store) {
       canPick: (index) => figures.place[entries[index]] >= 0,
       pick(index) {
         const event = events.get(entries[index]);
+        picked.word = String(entries[index]);
         if (event) selectEvent(store, event);
         else store.selectLine(figures.placeOf(entries[index]));
       },
       isRelated: isOnSelectedLine,
-      emptyText: "No drop on this thread freed memory or took notable time.",
+      emptyText: `None of the largest drops was ${scopeWords(profile.scope)}.`,
     });
     grid.rewind();
   }
@@ -136,7 +139,7 @@ export function dropsView(store) {
     const sort = sortOf(dropSize(weight), DROP_COLUMNS);
     if (contentChanged(profile, search, weight, sort.word, allOrigins.isOn(), withEmpty.isOn()))
       rebuild(sort);
-    followSelection(grid, entries, isOnSelectedLine);
+    followSelection(grid, entries, isOnSelectedLine, picked);
     if (selectionChanged(selection) && !selection.isDefault) grid.reveal();
   }
 
@@ -150,5 +153,8 @@ export function dropsView(store) {
     remark(hint),
   ];
   const element = el("section", {}, el("div", { class: "toolbar" }, ...tools), grid.element);
-  return { element, update, focus: () => grid.element.focus() };
+  const isMatch = (/** @type {number} */ index) =>
+    store.search?.isMatch[figures.place[entries[index]]] ?? false;
+  const stops = () => grid.stops("row", isMatch, !store.selection.isDefault);
+  return { element, update, focus: () => grid.element.focus(), scroller: grid, stops };
 }

@@ -2,18 +2,9 @@
 
 import { places, threadNames } from "./data.js";
 import { remark } from "./labels.js";
-import { ALL_THREADS } from "./profile.js";
 /** @import { RunEvent } from "./data.js" */
 /** @import { Grid } from "./grid.js" */
-/** @import { Store } from "./store.js" */
-
-/**
- * @param {RunEvent} event
- * @param {number} thread
- */
-export function isOnThread({ threads }, thread) {
-  return thread === ALL_THREADS || threads.includes(thread);
-}
+/** @import { Choice, Store } from "./store.js" */
 
 /** @param {RunEvent} event */
 export function threadOf({ thread, threads }) {
@@ -55,13 +46,23 @@ export function selectEvent(store, event) {
 }
 
 /**
- * Leaves the cursor where it is, if that is on the selected line, and else moves it to the first row that is.
+ * Puts the cursor on the entry that was picked, if that is on the selected line, and else on the first that is.
  * @param {Grid} grid
  * @param {number[]} entries
  * @param {(index: number) => boolean} isOnSelectedLine
+ * @param {Choice} picked
  */
-export function followSelection(grid, entries, isOnSelectedLine) {
-  grid.setCursor(
-    isOnSelectedLine(grid.cursor) ? grid.cursor : entries.findIndex((_, index) => isOnSelectedLine(index)),
-  );
+export function followSelection(grid, entries, isOnSelectedLine, picked) {
+  const index = entries.indexOf(parseInt(picked.word));
+  if (!isOnSelectedLine(index)) picked.word = "";
+  grid.setCursor(picked.word ? index : entries.findIndex((_, index) => isOnSelectedLine(index)));
+}
+
+/**
+ * The choice that names the selected entry of a history.
+ * @param {Store} store
+ * @param {"stall" | "drop"} name
+ */
+export function pickedEntry(store, name) {
+  return store.choice(name, [""], { form: /^\d+$/ });
 }

@@ -3,10 +3,10 @@
 import { data, places } from "./data.js";
 
 /**
- * The costs that add up the tree. `waiting` is the wait, made to add up so that it can be a weight,
- * and `variance` is that of a sampled time.
+ * The costs that add up the tree. `awaited` is the wait, made to add up so that it can be a weight, `weighed` is
+ * the elapsed time as a parallel run is ranked by it, and `variance` is that of a sampled time.
  */
-export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "waiting", "variance"];
+export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "awaited", "weighed", "variance"];
 
 /**
  * @typedef {string} Metric One of those.
@@ -28,9 +28,12 @@ export function indices(count) {
   return /** @type {number[]} */ (all);
 }
 
-/** @param {number} count */
-function costColumns(count) {
-  const columns = METRICS.map((metric) => [metric, new Float64Array(count)]);
+/**
+ * @param {Metric[]} metrics Those that get columns of their own.
+ * @param {Float64Array} zeros Stands for each of the others.
+ */
+function costColumns(metrics, zeros) {
+  const columns = METRICS.map((it) => [it, metrics.includes(it) ? new Float64Array(zeros.length) : zeros]);
   return /** @type {Record<Metric, Float64Array>} */ (Object.fromEntries(columns));
 }
 
@@ -43,13 +46,6 @@ export function largerOf(a, b) {
   return a >= b || Number.isNaN(b) ? a : b;
 }
 
-const { time_ns: allTimes = [], cpu_ns: runningTimes = allTimes } = data.rows.figures;
-/** A drop that takes this long apart from its probes is never hidden. */
-const NOTABLE_DROP = Math.max(
-  data.rules.idle_drop.notable_nanos,
-  runningTimes.reduce((sum, nanos) => sum + Math.max(0, nanos), 0) / 100,
-);
-
 /** A figure that an entry lacks is NaN. */
 export class Figures {
   /**
@@ -57,9 +53,16 @@ export class Figures {
    * @type {Figures | undefined}
    */
   old;
+  /** What shares of the time and its order go by. As in the text reports, it leaves out idling and preemption. */
+  basis = "time_ns";
+  /** A drop that takes this long apart from its probes is never hidden. */
+  notableDrop = 0;
 
-  /** @param {number} count */
-  constructor(count) {
+  /**
+   * @param {number} count
+   * @param {Metric[]} metrics The costs that may be set. The others stay 0.
+   */
+  constructor(count, metrics = METRICS) {
     this.count = count;
     this.place = new Int32Array(count);
     this.flags = new Uint8Array(count);
@@ -67,8 +70,23 @@ export class Figures {
     this.first = new Float64Array(count).fill(NaN);
     this.longest = new Float64Array(count).fill(NaN);
     this.wait = new Float64Array(count);
-    this.own = costColumns(count);
-    this.total = costColumns(count);
+    /** The futures at the entry's own `.await`s, the oldest's age, and the longest wait there that has ended. */
+    this.waiting = new Float64Array(count);
+    this.oldest = new Float64Array(count).fill(NaN);
+    this.longestWait = new Float64Array(count).fill(NaN);
+    const zeros = new Float64Array(count);
+    this.own = costColumns(metrics, zeros);
+    this.total = costColumns(metrics, zeros);
+  }
+
+  /**
+   * What the shares and the order of a weight go by.
+   * @param {Metric} metric
+   */
+  basisOf(metric) {
+    return metric === "time_ns" || (metric === "elapsed_ns" && this.basis === "weighed")
+      ? this.basis
+      : metric;
   }
 
   /** @param {number} entry */
@@ -92,8 +110,9 @@ export class Figures {
   isIdleDrop(entry) {
     if (this.placeOf(entry).kind !== "drop") return false;
     const [{ frees, allocs, time_ns }, { nanos, nanos_each }] = [this.total, data.rules.idle_drop];
-    const ownWork = time_ns[entry] - this.total.preempted_ns[entry] - this.total.probe_ns[entry];
-    const isNegligible = time_ns[entry] < nanos + nanos_each * this.calls[entry] && ownWork < NOTABLE_DROP;
+    const ownWork = this.total[this.basis][entry] - this.total.probe_ns[entry];
+    const isNegligible =
+      time_ns[entry] < nanos + nanos_each * this.calls[entry] && ownWork < this.notableDrop;
     return frees[entry] === 0 && allocs[entry] === 0 && isNegligible && (this.old?.isIdleDrop(entry) ?? true);
   }
 }

@@ -1,7 +1,7 @@
 // The list of source files, the hottest first.
 
 import { changeBar, costBar } from "./bars.js";
-import { changeOf, signed } from "./changes.js";
+import { changeOf, formatChange, prominence } from "./changes.js";
 import { data, shortPaths } from "./data.js";
 import { el } from "./dom.js";
 import { Figures, indices } from "./figures.js";
@@ -34,6 +34,7 @@ function fileRow(role, name, figure, title) {
  */
 function ownByFile(lines, metrics) {
   const files = new Figures(data.files.length);
+  files.basis = lines.basis;
   files.place.fill(-1);
   for (const metric of new Set(metrics)) {
     const [from, to] = [lines.own[metric], files.own[metric]];
@@ -61,22 +62,26 @@ export function filesView(store) {
     const { profile, weight } = store;
     const { lines, whole } = profile;
     const { metric, word, format } = weight;
-    const files = ownByFile(lines, [metric, "blocked_ns", "variance"]);
+    const basis = lines.basisOf(metric);
+    const files = ownByFile(lines, [metric, basis, "time_ns", "blocked_ns", "idle_ns", "variance"]);
     /** @type {(figures: Figures) => Float64Array} */
     const sizes = (figures) =>
-      figures.own[metric].map((own, entry) =>
-        figures.old ? Math.abs(changeOf(figures, entry, "own", metric).by) || 0 : own,
+      figures.own[basis].map((own, entry) =>
+        figures.old ? prominence(changeOf(figures, entry, "own", metric)) : own,
       );
     const size = sizes(files);
     listed = indices(files.count)
       .filter((file) => files.place[file] >= 0)
       .sort((a, b) => size[b] - size[a]);
+    const changes = files.old
+      ? listed.map((file) => Math.abs(changeOf(files, file, "own", metric).by) || 0)
+      : [];
+    const most = files.old ? Math.max(...changes) : size[listed[0]];
     const figure = (/** @type {number} */ file) => {
-      const most = size[listed[0]];
       if (!files.old)
-        return [formatShare(fraction(size[file], whole[metric])), costBar(weight, files, file, "own", most)];
-      const { by, isNoise } = changeOf(files, file, "own", metric);
-      return [signed(by, format), changeBar(fraction(by, most), isNoise)];
+        return [formatShare(fraction(size[file], whole[basis])), costBar(weight, files, file, "own", most)];
+      const change = changeOf(files, file, "own", metric);
+      return [formatChange(change, format), changeBar(fraction(change.by, most), change.isNoise)];
     };
     const [heading, help] = files.old ? ["change", "change in"] : ["% self", "share of"];
     grid.show({
@@ -103,5 +108,5 @@ export function filesView(store) {
     if (selectionChanged(store.selection, listed)) grid.reveal();
   }
 
-  return { element: grid.element, update, focus: () => grid.element.focus() };
+  return { element: grid.element, update, focus: () => grid.element.focus(), scroller: grid };
 }

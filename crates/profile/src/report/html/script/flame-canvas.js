@@ -54,6 +54,21 @@ export class FlameCanvas {
     this.#store = store;
   }
 
+  get canScroll() {
+    return this.element.scrollHeight > this.element.clientHeight;
+  }
+
+  /** The levels above the view. */
+  get level() {
+    return Number((this.element.scrollTop / FRAME_HEIGHT).toFixed(2));
+  }
+
+  set level(level) {
+    // Deep levels are laid out only once they are near, and the next painting sets the real height.
+    this.#extent.style.height = `${level * FRAME_HEIGHT + this.element.clientHeight + 1}px`;
+    this.element.scrollTop = Math.round(level * FRAME_HEIGHT);
+  }
+
   /** @param {MouseEvent} event */
   boxAt({ clientX, clientY }) {
     const { left, top } = this.#canvas.getBoundingClientRect();

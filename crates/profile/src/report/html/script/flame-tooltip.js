@@ -8,6 +8,7 @@ import { weightOf } from "./frames.js";
 import { croppedName, flagsOf, remark, titleOf } from "./labels.js";
 import { markAt, markedTime } from "./marks.js";
 import { Ranking } from "./ranking.js";
+import { scopeWords } from "./scope.js";
 import { counted, formatBytes, formatShare, formatTime, fraction } from "./units.js";
 /** @import { Box } from "./flame-layout.js" */
 /** @import { Frame, FrameModes } from "./frames.js" */
@@ -69,12 +70,16 @@ export class FrameWords {
     const { profile, weight, selection } = this.#store;
     const [{ row }, { metric, word }] = [selection, weight];
     const side = (this.#modes.isOld && profile.oldProfile) || profile;
-    if (side.timed[metric] === 0) return `This profile has no ${word}.`;
+    if (side.timed[metric] === 0) return `No ${word} ${scopeWords(profile.scope)}.`;
     if (row < 0) return "The selected line has no row here.";
     const [total, { title }] = [side.total[metric][row], profile.placeOf(row)];
     if (total > 0) return `${this.#withShare(total)}, all in the rows below: ${title}`;
     const mark = weight.style === "time" && markAt("instead", side, row);
-    if (mark) return `${mark.sign} ${mark.meaning}: ${title}`;
+    const [holder] = mark ? side.holdersOf([row]) : [];
+    if (holder !== undefined) {
+      const [place, own] = [side.placeOf(holder), side.own[metric][holder]];
+      return `${title} is fused into ${place.title} at ${locationOf(place)}, which has ${this.#withShare(own)}`;
+    }
     return `No ${word} ${data.comparison ? `in the ${this.#modes.isOld ? "old" : "new"} profile` : "on this call path"}: ${title}`;
   }
 

@@ -2,11 +2,12 @@
 
 import { nativeToggle, segments, toggle } from "./controls.js";
 import { data } from "./data.js";
-import { button, el, handleKey } from "./dom.js";
+import { button, el, handleKey, showTooltip } from "./dom.js";
 import { FlameCanvas } from "./flame-canvas.js";
 import { isInZoom } from "./flame-layout.js";
 import { FrameWords } from "./flame-tooltip.js";
 import { Frames } from "./frames.js";
+import { pathOfRow, rowOfPath } from "./paths.js";
 import { largest } from "./ranking.js";
 import { watcher } from "./store.js";
 /** @import { Scene } from "./flame-canvas.js" */
@@ -17,12 +18,14 @@ import { watcher } from "./store.js";
 export class FlameView {
   #store;
   #canvas;
+  /** Names the selected frame, where the selected row has several. */
+  #picked;
   /** @type {() => FrameModes} */
   #modes;
   /** @type {(Scene & {words: FrameWords}) | undefined} */
   #shown;
   #changed = { frames: watcher(), selection: watcher(), zoom: watcher(), direction: watcher() };
-  #tooltip = el("div", { id: "tooltip", role: "tooltip", hidden: "" });
+  #tooltip = el("div", { id: "tooltip", class: "tooltip", role: "tooltip", hidden: "" });
   #status = el("output", { id: "flame-status", class: "remark" });
   #zoomIn = button("Zoom in", () => this.#zoomToCursor(), { title: "Enter, or double-click" });
   #zoomReset = button("Show all", () => this.#zoomTo([]), { title: "Esc" });
@@ -31,6 +34,7 @@ export class FlameView {
   constructor(store) {
     this.#store = store;
     this.#canvas = new FlameCanvas(store);
+    this.#picked = store.choice("frame", [""], { form: /^\w+\.\d+$/ });
     const detail = segments(store, "frames", "Frames", ["Lines", "Functions"]);
     const title = "Starts from each row's own cost, with its callers below (r)";
     const [reverse, native] = [toggle(store, "reversed", "Reversed", { title }), nativeToggle(store)];
@@ -80,6 +84,26 @@ export class FlameView {
     this.#canvas.element.focus();
   }
 
+  get scroller() {
+    return this;
+  }
+
+  /** As a `Scroller` has it. */
+  get position() {
+    const { level, canScroll } = this.#canvas;
+    return canScroll && (level > 0 || this.#target()) ? String(level) : "";
+  }
+
+  set position(text) {
+    this.#canvas.level = Number(text) || 0;
+    this.#paint(text === "" ? this.#target() : undefined);
+  }
+
+  /** What a graph that has just opened scrolls to. */
+  #target() {
+    return this.#store.zoom ? "zoom" : this.#store.selection.isDefault ? undefined : "cursor";
+  }
+
   update() {
     const store = this.#store;
     const [{ profile, weight, selection }, modes] = [store, this.#modes()];
@@ -96,10 +120,7 @@ export class FlameView {
     const isSameFrame = !this.#changed.direction(modes.isReversed) && store.zoom?.count === 1;
     const isZoomSought = isNewZoom || (isNewGraph && isSameFrame);
     if (isZoomSought) shown.zoom = this.#zoomedFrames(shown.frames);
-    // A reversed graph has a row in many frames, and the one that was picked stays selected.
-    if (isNewGraph || (isNewSelection && shown.cursor?.row !== selection.row)) {
-      shown.cursor = shown.zoom[0].row === selection.row ? shown.zoom[0] : shown.frames.find(selection.row);
-    }
+    if (isNewGraph || isNewSelection) shown.cursor = this.#selectedFrame(shown.frames);
     if (!isNewZoom && isNewSelection && shown.cursor && !isInZoom(shown.cursor, shown.zoom)) {
       shown.zoom = [shown.frames.root];
     }
@@ -107,6 +128,21 @@ export class FlameView {
     // The graph stays at its top until the user selects a row.
     const isChosen = (isNewSelection || isNewGraph) && !selection.isDefault;
     this.#paint(isZoomSought && (store.zoom || !isChosen) ? "zoom" : isChosen ? "cursor" : undefined);
+  }
+
+  /**
+   * A reversed graph has a row in many frames, and the one that was picked stays selected.
+   * @param {Frames} frames
+   */
+  #selectedFrame(frames) {
+    const { profile, selection } = this.#store;
+    const [path, depth] = this.#picked.word.split(".");
+    const picked =
+      path && this.#modes().isReversed ? frames.holding(rowOfPath(path), Number(depth)) : undefined;
+    const identityOf = (/** @type {number} */ row) => profile.placeOf(row)?.identity;
+    if (picked && identityOf(picked.row) === identityOf(selection.row)) return picked;
+    this.#picked.word = "";
+    return frames.find(selection.row);
   }
 
   /** @param {Frames} frames */
@@ -136,7 +172,8 @@ export class FlameView {
   /** @param {Frame | undefined} frame */
   #pick(frame) {
     if (!this.#shown || !frame || frame.row < 0) return;
-    this.#shown.cursor = frame;
+    const source = this.#modes().isReversed && frame.depth > 1 ? this.#zoomOf([frame])?.row : undefined;
+    this.#picked.word = source === undefined ? "" : `${pathOfRow(source)}.${frame.depth}`;
     if (!isInZoom(frame, this.#shown.zoom)) this.#store.zoom = this.#zoomOf([frame]);
     this.#store.selectRow(frame.row);
   }
@@ -144,7 +181,8 @@ export class FlameView {
   /** @param {Frame[]} siblings */
   #zoomOf([first, ...others]) {
     if (!first?.parent) return undefined;
-    const row = largest(first.sources, this.#store.profile.total[this.#store.weight.metric]);
+    const part = this.#modes().isReversed ? "own" : "total";
+    const row = largest(first.sources, this.#store.profile[part][this.#store.weight.metric]);
     return { row, depth: first.depth, count: others.length + 1 };
   }
 
@@ -180,13 +218,6 @@ export class FlameView {
   /** @param {MouseEvent} event */
   #hover(event) {
     const box = this.#canvas.boxAt(event);
-    const tooltip = this.#tooltip;
-    tooltip.hidden = !box;
-    if (!box || !this.#shown) return;
-    tooltip.replaceChildren(...this.#shown.words.tooltip(box).map((line) => el("div", {}, ...line)));
-    const left = Math.max(0, Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 4));
-    const fitsBelow = event.clientY + 18 + tooltip.offsetHeight < innerHeight;
-    const top = fitsBelow ? event.clientY + 18 : event.clientY - 8 - tooltip.offsetHeight;
-    tooltip.style.translate = `${left}px ${top}px`;
+    showTooltip(this.#tooltip, event, box && this.#shown ? this.#shown.words.tooltip(box) : []);
   }
 }

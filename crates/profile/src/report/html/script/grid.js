@@ -1,6 +1,7 @@
 // A list of any length that draws only the rows in view, with a cursor for the mouse and the keyboard.
 
 import { characterWidth, el, handleKey } from "./dom.js";
+import { indices } from "./figures.js";
 
 /** In pixels. */
 const ROW_HEIGHT = 20;
@@ -8,6 +9,8 @@ const ROW_HEIGHT = 20;
 const SPARE_ROWS = 12;
 /** What the scroll bar and the padding take, in characters. */
 const GRID_MARGINS = 5;
+/** The part of its width by which a key scrolls a list sideways. */
+const SIDEWAYS_STEP = 0.25;
 
 /**
  * @typedef {object} Content
@@ -103,8 +106,42 @@ export class Grid {
   }
 
   center() {
-    this.element.scrollTop = (this.cursor - Math.floor(this.#height() / 2 / ROW_HEIGHT)) * ROW_HEIGHT;
+    this.element.scrollTop = this.#centered();
     this.#paint();
+  }
+
+  /** How far to scroll for the cursor to be in the middle. */
+  #centered() {
+    const top = (this.cursor - Math.floor(this.#height() / 2 / ROW_HEIGHT)) * ROW_HEIGHT;
+    return Math.max(0, Math.min(top, this.element.scrollHeight - this.element.clientHeight));
+  }
+
+  /** As a `Scroller` has it. It counts from a cursor in view, which then stays in view in a smaller window. */
+  get position() {
+    const { scrollTop } = this.element;
+    if (Math.abs(scrollTop - this.#centered()) < 1) return "";
+    const above = this.cursor * ROW_HEIGHT - scrollTop;
+    const rows = (/** @type {number} */ pixels) => String(Math.round(pixels) / ROW_HEIGHT);
+    return above >= 0 && above + ROW_HEIGHT <= this.#height() ? `at${rows(above)}` : rows(scrollTop);
+  }
+
+  set position(text) {
+    const pixels = Math.round(Number(text.replace("at", "")) * ROW_HEIGHT);
+    const byCursor = this.cursor * ROW_HEIGHT - Math.min(pixels, this.#height() - ROW_HEIGHT);
+    this.element.scrollTop = text === "" ? this.#centered() : text.startsWith("at") ? byCursor : pixels;
+    this.#paint();
+  }
+
+  /**
+   * The rows that match a search, as its stops.
+   * @param {string} noun
+   * @param {(index: number) => boolean} isMatch
+   * @param {boolean} isChosen Whether the cursor is the user's choice.
+   */
+  stops(noun, isMatch, isChosen) {
+    const stops = indices(this.#content.count).filter(isMatch);
+    const go = (/** @type {number} */ stop) => this.#pick(stops[stop]);
+    return { noun, count: stops.length, current: isChosen ? stops.indexOf(this.cursor) : -1, go };
   }
 
   rewind() {
@@ -192,6 +229,9 @@ export class Grid {
   /** @param {KeyboardEvent} event */
   #press(event) {
     const page = Math.max(1, Math.floor(this.#height() / ROW_HEIGHT) - 1);
+    const slide = (/** @type {number} */ direction) =>
+      this.element.scrollBy(direction * SIDEWAYS_STEP * this.element.clientWidth, 0);
+    if (event.shiftKey) handleKey(event, { ArrowLeft: () => slide(-1), ArrowRight: () => slide(1) });
     handleKey(event, {
       ArrowDown: () => this.#move(1),
       ArrowUp: () => this.#move(-1),

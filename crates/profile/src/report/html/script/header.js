@@ -2,11 +2,11 @@
 
 import { data, threadNames } from "./data.js";
 import { button, el, handleKey } from "./dom.js";
-import { ALL_THREADS } from "./profile.js";
+import { ALL_THREADS } from "./scope.js";
 import { watcher } from "./store.js";
-import { counted, formatShare, formatTime } from "./units.js";
-import { weightsOf } from "./weights.js";
-/** @import { Store } from "./store.js" */
+import { counted, formatCount, formatShare, formatTime } from "./units.js";
+import { WEIGHTS, weightsOf } from "./weights.js";
+/** @import { Stops, Store } from "./store.js" */
 
 /**
  * The busiest come first. Nothing, for a profile of one thread.
@@ -29,8 +29,8 @@ export function threadFilter(store) {
   )) {
     select.append(el("option", { value: thread }, `${threadNames[thread]} (${formatTime(time)})`));
   }
-  select.addEventListener("change", () => store.setThread(Number(select.value)));
-  store.subscribe(() => (select.value = String(store.profile.thread)));
+  select.addEventListener("change", () => store.setScope({ thread: Number(select.value) }));
+  store.subscribe(() => (select.value = String(store.profile.scope.thread)));
   return sums.size < 2 ? [] : [el("label", {}, "Thread", select)];
 }
 
@@ -38,9 +38,13 @@ export function threadFilter(store) {
 export function weightChooser(store) {
   const select = el("select");
   const changed = watcher();
-  const offered = () => weightsOf(store.profile);
+  // The chosen weight stays, where a thread or range has none of it.
+  const offered = () => {
+    const present = weightsOf(store.profile);
+    return WEIGHTS.filter((weight) => weight === store.weight || present.includes(weight));
+  };
   store.subscribe(() => {
-    if (changed(store.profile))
+    if (changed(store.profile, store.weight))
       select.replaceChildren(...offered().map(({ word }) => el("option", {}, word)));
     select.value = store.weight.word;
   });
@@ -50,10 +54,25 @@ export function weightChooser(store) {
 }
 
 /**
+ * The matching lines, in the order of their own costs.
  * @param {Store} store
+ * @returns {Stops}
+ */
+function stopsByCost(store) {
+  const { search, profile, weight, selection } = store;
+  const rows = search?.stops(weight.metric) ?? [];
+  const isSelected = (/** @type {number} */ row) => profile.lineOf(row).lineId === selection.place.lineId;
+  const current = selection.isDefault ? -1 : rows.findIndex(isSelected);
+  return { noun: "line", count: rows.length, current, go: (stop) => store.selectRow(rows[stop]) };
+}
+
+/**
+ * It must hear of changes after the views do.
+ * @param {Store} store
+ * @param {() => Stops | undefined} stopsOfView
  * @param {() => void} leave Moves the focus on.
  */
-export function searchBox(store, leave) {
+export function searchBox(store, stopsOfView, leave) {
   const input = el("input", {
     type: "search",
     placeholder: "Search  /",
@@ -61,24 +80,25 @@ export function searchBox(store, leave) {
     spellcheck: "false",
   });
   const result = el("output", { id: "found" });
-  const changed = watcher();
-  store.subscribe(() => {
+  const stops = () => stopsOfView() ?? stopsByCost(store);
+  const describe = () => {
     const { search, weight } = store;
-    if (!changed(search, weight)) return;
-    if (input.value !== (search?.pattern ?? "")) input.value = search?.pattern ?? "";
-    const found =
-      search &&
-      `${counted(search.lines.size, "line")}, ${formatShare(search.share(weight.metric))} of the ${weight.word}`;
-    result.textContent = search?.lines.size === 0 ? "No match" : (found ?? "");
+    if (!search || search.lines.size === 0) return search ? "No match" : "";
+    const { noun, count, current } = stops();
+    const [least, most] = search.shares(weight.metric).map(formatShare);
+    const position = current < 0 ? "" : `${formatCount(current + 1)} of `;
+    return `${position}${counted(count, noun)}, ${least === most ? "" : "at most "}${most} of the ${weight.word}`;
+  };
+  store.subscribe(() => {
+    if (input.value !== (store.search?.pattern ?? "")) input.value = store.search?.pattern ?? "";
+    const text = describe();
+    if (result.textContent !== text) result.textContent = text;
   });
 
   const step = (/** @type {number} */ direction) => {
-    const { search, profile, weight, selection } = store;
-    const rows = search?.stops(weight.metric) ?? [];
-    const isSelected = (/** @type {number} */ row) => profile.lineOf(row).lineId === selection.place.lineId;
-    const current = selection.isDefault ? -1 : rows.findIndex(isSelected);
-    const row = rows.at(current < 0 ? Math.min(0, direction) : (current + direction) % rows.length);
-    if (row !== undefined) store.selectRow(row);
+    const { count, current, go } = stops();
+    if (store.search && count > 0)
+      go(((current < 0 ? Math.min(0, direction) : current + direction) + count) % count);
   };
   input.addEventListener("input", () => store.setSearch(input.value));
   input.addEventListener("keydown", (event) =>
@@ -93,13 +113,14 @@ export function searchBox(store, leave) {
   return { element: el("span", { class: "search" }, result, input), focus: () => input.select() };
 }
 
-export function themeButton() {
+/** @param {Store} store */
+export function themeButton(store) {
+  const choice = store.choice("theme", ["system", "light", "dark"]);
   const { dataset } = document.documentElement;
+  store.subscribe(() => dataset.theme !== choice.word && (dataset.theme = choice.word));
   const press = () => {
-    const isDark = dataset.theme
-      ? dataset.theme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    dataset.theme = isDark ? "light" : "dark";
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    choice.choose((choice.word === "system" ? system : choice.word) === "dark" ? "light" : "dark");
   };
   return button("Theme", press, { title: "Light or dark (t)" });
 }

@@ -1,13 +1,16 @@
-// The views that rank lines or functions over all call paths: hot spots, and origins.
+// The views that rank lines or functions over all call paths: hot spots, origins and awaits.
 
 import { changeOf, divided } from "./changes.js";
 import { columnsFor } from "./columns.js";
 import { segments } from "./controls.js";
-import { data, places, shortPaths } from "./data.js";
+import { data, locationOf, shortPaths } from "./data.js";
 import { el } from "./dom.js";
 import { Grid } from "./grid.js";
+import { causeOf } from "./inside.js";
 import { badge, flagsOf, locationLabel, remark, titleOf } from "./labels.js";
-import { ALL_THREADS, functionKey } from "./profile.js";
+import { functionKey } from "./profile.js";
+import { largest } from "./ranking.js";
+import { INTERVALS, scopeWords } from "./scope.js";
 import { Search } from "./search.js";
 import { Sheet, sorter } from "./sheet.js";
 import { watcher } from "./store.js";
@@ -88,7 +91,10 @@ function rankingView(store, name, label, plan, ...tools) {
       head: sheet.head(isByFunction() ? "function" : "line", { name, sort, byText: true }),
       draw: (index) => sheet.row(entries[index], ...text(entries[index])),
       pick(index) {
-        const row = ranked.heaviestRow(entries[index], store.weight.metric);
+        const rows = ranked.members[entries[index]];
+        const matching =
+          profile === store.profile && !isByFunction() && store.search?.lines.get(entries[index]);
+        const row = largest(matching || rows, profile.total[store.weight.metric]);
         if (profile === store.profile) store.selectRow(row);
         else store.goTo(profile.placeOf(row));
       },
@@ -101,7 +107,8 @@ function rankingView(store, name, label, plan, ...tools) {
     const current = plan();
     const { profile, keys, leading } = current;
     const sort = sortOf(leading[0], keys);
-    const isNew = contentChanged(profile, store.search, isByFunction(), sort.word, keys.join(), grid.room());
+    const modes = [isByFunction(), sort.word, keys.join(), leading.join(), grid.room()];
+    const isNew = contentChanged(profile, store.search, ...modes);
     if (isNew) rebuild(current, sort);
     const { place } = store.selection;
     const key = isByFunction() ? functionKey(place) : place.lineId;
@@ -116,19 +123,19 @@ function rankingView(store, name, label, plan, ...tools) {
     el("div", { class: "toolbar" }, grouping.element, ...tools),
     grid.element,
   );
-  return { element, update, focus: () => grid.element.focus() };
+  const stops = () =>
+    grid.stops(isByFunction() ? "function" : "line", () => true, !store.selection.isDefault);
+  return { element, update, focus: () => grid.element.focus(), scroller: grid, stops };
 }
 
 /** @param {Store} store */
 export function hotView(store) {
   const cost = segments(store, "cost", "Rank by", ["Self", "Total"]);
-  const inside = new Map(data.inside.map(([place, name]) => [places[place].lineId, name]));
-  const idle = new Set(data.idle.map((place) => places[place].lineId));
   /** @returns {RankingPlan} */
   const plan = () => {
     const { profile, weight, search } = store;
     const part = cost.choice.word === "total" ? "total" : "own";
-    const columns = { profile, ...columnsFor(weight, part, [part === "own" ? "time" : "self-time"]) };
+    const columns = { profile, ...columnsFor(store, part, [part === "own" ? "time" : "self-time"]) };
     if (data.comparison) {
       /** @type {RankingPlan["isListed"]} */
       const hasChanged = (ranking, entry) => {
@@ -139,13 +146,18 @@ export function hotView(store) {
     }
     /** @type {RankingPlan["remarks"]} */
     const remarks = (ranking, entry) => {
-      const { lineId } = ranking.placeOf(entry);
-      // The library named it for all threads together.
-      const name = profile.thread === ALL_THREADS && inside.get(lineId);
-      const native = name ? [remark("in"), el("code", { class: "kind-native" }, name)] : [];
-      return [...(idle.has(lineId) ? [badge("idle")] : []), ...native];
+      const { own, members } = ranking;
+      const isIdle = own.idle_ns[entry] > own.active_ns[entry];
+      const notes = isIdle ? [badge("idle")] : [];
+      if (weight.style !== "time") return notes;
+      const cause = causeOf(profile, entry);
+      if (cause) notes.push(remark("in"), el("code", { class: "kind-native" }, cause));
+      const holders = profile.holdersOf(members[entry]);
+      if (holders.length === 0) return notes;
+      const holder = profile.placeOf(largest(holders, profile.own.time_ns));
+      return [...notes, remark(`fused into ${locationOf(holder)}`)];
     };
-    return { ...columns, remarks, emptyText: "No annotated code ran here." };
+    return { ...columns, remarks, emptyText: `No timed code ran ${scopeWords(profile.scope)}.` };
   };
   const hint = remark("Summed over all call paths. Self leaves out the rows below and the timed callees.");
   return rankingView(store, "hot", data.comparison ? "Changes" : "Hot spots", plan, cost.element, hint);
@@ -161,7 +173,8 @@ export function originsView(store) {
   const hint = remark("");
   /** @returns {RankingPlan} */
   const plan = () => {
-    const threads = store.profile === merged ? "" : "Of all threads, since origins are not kept by thread. ";
+    const threads =
+      store.profile === merged ? "" : "Of all threads in the whole run, since origins are kept no finer. ";
     hint.textContent = `${threads}Untimed code held ${untimed("peak_bytes")} at the peak, and ${untimed("live_bytes")} at the end.`;
     const [peak, live] = [
       ["self-peak", "self-peak-share"],
@@ -177,4 +190,25 @@ export function originsView(store) {
     };
   };
   return rankingView(store, "origins", "Origins", plan, hint);
+}
+
+/** @param {Store} store */
+export function awaitsView(store) {
+  /** @returns {RankingPlan} */
+  const plan = () => {
+    const { profile } = store;
+    const isAtEnd = (profile.scope.range?.[1] ?? INTERVALS) === INTERVALS;
+    return {
+      profile,
+      keys: ["calls", "waiting", "oldest", "longest-wait", "wait"],
+      leading: ["oldest", "waiting", "longest-wait"],
+      isListed: ({ waiting }, entry) => waiting[entry] > 0,
+      emptyText: isAtEnd
+        ? `No future waits ${scopeWords(profile.scope)}.`
+        : "The futures that wait are known only at the end of the profile, which this range leaves out.",
+    };
+  };
+  const hint =
+    "Where futures waited when the profile ended. One far older than any wait that ended may be stuck.";
+  return rankingView(store, "awaits", "Awaits", plan, remark(hint));
 }

@@ -2,7 +2,7 @@
 
 import { handleKey } from "./dom.js";
 
-const PANE = ".grid, #flame";
+const PANE = ".grid, #flame, #lanes";
 /** What a pane does with these, it also does while a button has the focus. */
 const PANE_KEYS = /^(Arrow.*|Page.*|Home|End|Backspace|Escape|\*)$/;
 
@@ -34,8 +34,9 @@ export function bindKeys(keys, focusView) {
     const isHeard = event.target instanceof Element && event.target.matches(`${PANE}, select, #details`);
     if (isHeard || event.defaultPrevented || !event.isTrusted || !PANE_KEYS.test(event.key)) return;
     focusPane();
-    const { key, repeat, altKey, ctrlKey, metaKey } = event;
-    const copy = new KeyboardEvent("keydown", { key, repeat, altKey, ctrlKey, metaKey, cancelable: true });
+    const { key, repeat, altKey, ctrlKey, metaKey, shiftKey } = event;
+    const held = { altKey, ctrlKey, metaKey, shiftKey };
+    const copy = new KeyboardEvent("keydown", { key, repeat, ...held, cancelable: true });
     if (document.activeElement?.dispatchEvent(copy) === false) event.preventDefault();
   });
 }

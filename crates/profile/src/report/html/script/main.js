@@ -2,32 +2,37 @@
 
 import { Address } from "./address.js";
 import { data } from "./data.js";
+import { divisionBar } from "./division.js";
 import { button, el, pagePart } from "./dom.js";
 import { dropsView } from "./drops.js";
 import { FlameView } from "./flame.js";
 import { searchBox, themeButton, threadFilter, weightChooser } from "./header.js";
-import { hotView, originsView } from "./hot.js";
+import { awaitsView, hotView, originsView } from "./hot.js";
 import { bindKeys } from "./keys.js";
 import { panes } from "./panes.js";
 import { sourceView } from "./source.js";
 import { stallsView } from "./stalls.js";
 import { Store } from "./store.js";
 import { findingsList, footnotes, totalsBar } from "./summary.js";
+import { TimelineView } from "./timeline.js";
 import { TreeView } from "./tree.js";
 /** @import { Tab } from "./panes.js" */
 
 /**
  * @param {Store} store
+ * @param {TreeView} tree
  * @returns {Tab[]}
  */
-function tabsOf(store) {
+function tabsOf(store, tree) {
   const depth = store.merged.depth.reduce((most, depth) => Math.max(most, depth));
   const hasOrigins = store.merged.has("live_bytes") && !data.comparison;
+  const hasAwaits = store.merged.waiting.some(Boolean) && !data.comparison;
   return [
     { word: "hot", name: data.comparison ? "Changes" : "Hot spots", view: hotView(store), split: 34 },
     { word: "source", name: "Source", split: 0 },
-    { word: "tree", name: "Tree", view: new TreeView(store), split: 50 },
+    { word: "tree", name: "Tree", view: tree, split: 50 },
     { word: "flame", name: "Flame graph", view: new FlameView(store), split: Math.min(56, 24 + 2 * depth) },
+    ...(hasAwaits ? [{ word: "awaits", name: "Awaits", view: awaitsView(store), split: 34 }] : []),
     ...(data.stalls.length > 0
       ? [{ word: "stalls", name: "Stalls", view: stallsView(store), split: 48 }]
       : []),
@@ -40,9 +45,13 @@ function showProfile() {
   const store = new Store();
   // The panes come after what stands around them, which decides their height.
   const [totals, weight, threads] = [totalsBar(store), weightChooser(store), threadFilter(store)];
-  const [search, theme] = [searchBox(store, () => focus()), themeButton()];
-  const [tabs, source] = [tabsOf(store), sourceView(store)];
-  const { tabList, choose, focus } = panes(store, pagePart("main"), tabs, source);
+  const [theme, division, findings] = [themeButton(store), divisionBar(store), findingsList(store)];
+  const timeline =
+    data.timeline && data.timeline.bounds.length > 2 ? new TimelineView(store, data.timeline) : undefined;
+  const [tree, source] = [new TreeView(store), sourceView(store)];
+  const tabs = tabsOf(store, tree);
+  const { tabList, choose, focus, stops } = panes(store, pagePart("main"), tabs, source);
+  const search = searchBox(store, stops, focus);
   const help = () => /** @type {HTMLDialogElement} */ (pagePart("#help")).showModal();
   const refusal = el(
     "span",
@@ -51,7 +60,9 @@ function showProfile() {
   );
   pagePart("header").append(
     el("div", {}, el("h1", {}, data.title), totals, theme, button("Keys", help, { title: "Key ?" })),
-    ...findingsList(store),
+    division,
+    ...findings,
+    ...(timeline ? [timeline.element] : []),
     el("nav", {}, tabList, search.element, weight.element, ...threads),
   );
   pagePart("footer").append(refusal, ...footnotes(store));
@@ -70,6 +81,8 @@ function showProfile() {
     "]": () => source.follow("callees"),
     s: source.focus,
     v: focus,
+    l: () => timeline?.focus(),
+    o: () => tree.flipOrder(),
     w: weight.next,
     r: flip("reversed"),
     n: flip("native"),

@@ -9,7 +9,7 @@ import { watcher } from "./store.js";
  * @property {string} word Its name in the address.
  * @property {string} name
  * @property {View} [view] Without one, the source has all the room.
- * @property {number} split Its pane's share of the height, in percent.
+ * @property {number} split Its pane's share of the height, in percent, until the user changes it.
  */
 
 /**
@@ -38,11 +38,23 @@ export function panes(store, main, tabs, source) {
   const tabList = el("div", { role: "tablist" }, ...buttons);
   const focus = () => (current().view ?? source).focus();
 
-  /** @param {number} split */
-  function resize(split) {
-    current().split = Math.max(10, Math.min(90, split));
-    upper.style.height = `${current().split}%`;
-    splitter.ariaValueNow = current().split.toFixed(0);
+  const splits = tabs.map(({ word, split }) =>
+    store.choice(`${word}-height`, [String(split)], { form: /^([1-8]\d(\.\d)?|90)$/, isLayout: true }),
+  );
+  const split = () => splits[tabs.indexOf(current())];
+
+  function showSplit() {
+    upper.style.height = `${split().word}%`;
+    splitter.ariaValueNow = Number(split().word).toFixed(0);
+  }
+
+  /**
+   * The address hears of it when the key or the pointer is let go.
+   * @param {number} percent
+   */
+  function resize(percent) {
+    split().word = String(Math.round(Math.max(10, Math.min(90, percent)) * 10) / 10);
+    showSplit();
   }
 
   /** @param {Tab} chosen */
@@ -56,12 +68,12 @@ export function panes(store, main, tabs, source) {
     });
     upper.ariaLabel = chosen.name;
     main.classList.toggle("source-only", !chosen.view);
-    if (chosen.view) resize(chosen.split);
     if (hadFocus) focus();
   }
 
   function update() {
     if (tabChanged(choice.word)) open(current());
+    if (current().view) showSplit();
     current().view?.update();
     source.update();
   }
@@ -76,8 +88,8 @@ export function panes(store, main, tabs, source) {
   });
   splitter.addEventListener("keydown", (event) =>
     handleKey(event, {
-      ArrowUp: () => resize(current().split - 5),
-      ArrowDown: () => resize(current().split + 5),
+      ArrowUp: () => resize(Number(split().word) - 5),
+      ArrowDown: () => resize(Number(split().word) + 5),
     }),
   );
   splitter.addEventListener("pointerdown", (event) => splitter.setPointerCapture(event.pointerId));
@@ -89,7 +101,9 @@ export function panes(store, main, tabs, source) {
   upper.append(...tabs.flatMap(({ view }) => view?.element ?? []));
   main.append(upper, splitter, source.element);
   store.subscribe(update);
+  store.scrollers.set("top", () => current().view?.scroller ?? { position: "" });
+  store.scrollers.set("source-top", () => source.scroller);
   // Tables have as many columns as fit.
   addEventListener("resize", update);
-  return { tabList, choose: choice.choose, focus };
+  return { tabList, choose: choice.choose, focus, stops: () => current().view?.stops?.() };
 }

@@ -1,12 +1,24 @@
-// The tree of rows, for all threads or for one. A row has the same index either way.
+// The tree of rows, with the figures of one scope. A row has the same index in every scope.
 
-import { data } from "./data.js";
-import { Figures, METRICS, indices, largerOf } from "./figures.js";
+import { data, places } from "./data.js";
+import { FUSED, Figures, HAS_CALLS, HAS_FREES, HAS_MEMORY, METRICS, indices, largerOf } from "./figures.js";
 import { Ranking } from "./ranking.js";
-/** @import { FigureColumns, Place, Side } from "./data.js" */
+import { ALL_THREADS, readingsOf } from "./scope.js";
+import { fraction } from "./units.js";
+/** @import { Place, Side } from "./data.js" */
 /** @import { Metric } from "./figures.js" */
+/** @import { Reading, Scope } from "./scope.js" */
 
-export const ALL_THREADS = -1;
+/** The costs that follow from others, each with the figure that it needs. */
+const DERIVED = Object.entries({
+  cpu_ns: "blocked_ns",
+  active_ns: "preempted_ns",
+  awaited: "wait_ns",
+  weighed: "elapsed_ns",
+});
+
+/** A profile of native rows alone has no lines to fold them into. */
+const HAS_LINES = places.some((place) => !place.isNative);
 
 export class Profile extends Figures {
   /** @type {Ranking | undefined} */
@@ -15,13 +27,21 @@ export class Profile extends Figures {
   #functions;
 
   /**
-   * @param {number} thread
+   * @param {Scope} scope
    * @param {Side} side
    */
-  constructor(thread, side = data.rows) {
-    super(data.rows.parent.length);
+  constructor(scope, side = data.rows) {
+    const readings = readingsOf(scope, side);
+    const columns = Object.assign({ variance: side.variances }, ...readings.map(({ figures }) => figures));
+    const measured = new Set(Object.keys(columns).filter((name) => columns[name]));
+    const derived = DERIVED.filter(([, source]) => measured.has(source)).map(([metric]) => metric);
+    const metrics = METRICS.filter((metric) => columns[metric]?.length > 0 || derived.includes(metric));
+    super(data.rows.parent.length, metrics);
     const { count } = this;
-    this.thread = thread;
+    this.scope = scope;
+    this.measured = new Set([...measured, ...derived]);
+    /** The costs that may be other than 0. */
+    this.metrics = metrics;
     this.parent = data.rows.parent;
     this.place.set(data.rows.place);
     this.flags.set(side.flags);
@@ -32,7 +52,7 @@ export class Profile extends Figures {
     this.caller = new Int32Array(count);
     /** The row whose line each row's costs belong to: itself, unless it is native code below another. */
     this.host = new Int32Array(count);
-    /** Whether the thread ran the row or one below it. */
+    /** Whether the row or one below it ran in the scope. */
     this.isPresent = new Uint8Array(count);
     const absent = () => new Float64Array(count).fill(NaN);
     /** The figures of whole calls, which only rows have. */
@@ -44,35 +64,25 @@ export class Profile extends Figures {
       p99_ns: absent(),
     };
 
-    const parts = thread === ALL_THREADS ? undefined : data.parts;
-    /** @type {Set<string>} */
-    this.measured = new Set(Object.keys((parts ?? side).figures));
-    if (parts)
-      this.#read(
-        parts.figures,
-        parts.row.map((row, part) => (parts.thread[part] === thread ? row : -1)),
-      );
-    else this.#read(side.figures, indices(count));
-    if (side.variances) {
-      this.own.variance.set(side.variances);
-      this.measured.add("variance");
-    }
+    for (const reading of readings) this.#read(reading);
+    if (side.variances) this.own.variance.set(side.variances);
+    if (scope.range) this.#flagWhatSlicesHave();
     this.#link();
-    this.#shareOutWait();
-    if (this.wait.some(Boolean)) this.measured.add("waiting");
+    this.#derive();
     /** The sum of all rows. */
     this.timed = /** @type {Record<Metric, number>} */ ({});
+    for (const metric of METRICS) this.timed[metric] = metrics.includes(metric) ? this.#addUp(metric) : 0;
+    this.#chooseBasis();
     /** What shares are of, which includes the memory of untimed code. */
     this.whole = { ...this.timed };
-    for (const metric of METRICS) {
-      this.timed[metric] = this.has(metric) ? this.#addUp(metric) : 0;
-      this.whole[metric] = this.timed[metric] + (data.untimed[metric] ?? 0);
-    }
+    for (const [metric, bytes = 0] of Object.entries(data.untimed)) this.whole[metric] += bytes;
+    const running = this.timed[this.has("cpu_ns") ? "cpu_ns" : "time_ns"];
+    this.notableDrop = Math.max(data.rules.idle_drop.notable_nanos, running / 100);
     /** The rows that are present, in pre-order. */
     this.rows = indices(count).filter((row) => this.isPresent[row]);
     /** @type {Profile | undefined} */
     this.oldProfile =
-      side === data.rows ? data.comparison && new Profile(thread, data.comparison.old) : undefined;
+      side === data.rows ? data.comparison && new Profile(scope, data.comparison.old) : undefined;
     /** @type {Figures | undefined} */
     this.old = this.oldProfile;
     this.hasNative = this.host.some((host, row) => host !== row);
@@ -80,26 +90,36 @@ export class Profile extends Figures {
     this.folded = this.hasNative ? this.#foldNative() : this;
   }
 
-  /**
-   * @param {FigureColumns} columns
-   * @param {number[]} rows The row of each figure in a column, or -1 to leave it out.
-   */
-  #read(columns, rows) {
-    const targets = {
-      ...this.own,
+  /** @param {Reading} reading */
+  #read({ figures, rows }) {
+    const sums = { ...this.own, calls: this.calls, wait_ns: this.wait, waiting: this.waiting };
+    for (const [name, target] of Object.entries(sums)) {
+      const column = figures[name] ?? [];
+      for (let index = 0; index < column.length; index++) {
+        if (rows[index] >= 0 && column[index] > 0) target[rows[index]] += column[index];
+      }
+    }
+    const others = {
       ...this.spread,
-      calls: this.calls,
       first_ns: this.first,
       longest_ns: this.longest,
-      wait_ns: this.wait,
+      oldest_wait_ns: this.oldest,
+      longest_wait_ns: this.longestWait,
     };
-    for (const [name, target] of Object.entries(targets)) {
-      const column = columns[name] ?? [];
+    for (const [name, target] of Object.entries(others)) {
+      const column = figures[name] ?? [];
       for (let index = 0; index < column.length; index++) {
         if (rows[index] >= 0 && column[index] >= 0) target[rows[index]] = column[index];
       }
     }
-    for (const row of rows) if (row >= 0) this.isPresent[row] = 1;
+    for (let index = 0; index < rows.length; index++) if (rows[index] >= 0) this.isPresent[rows[index]] = 1;
+  }
+
+  /** What a second run counted cannot be cut to a range. */
+  #flagWhatSlicesHave() {
+    const unless = (/** @type {string} */ name, /** @type {number} */ flag) => (this.has(name) ? 0 : flag);
+    const lacking = unless("calls", HAS_CALLS) | unless("allocs", HAS_MEMORY) | unless("frees", HAS_FREES);
+    for (let row = 0; row < this.count; row++) this.flags[row] &= ~lacking;
   }
 
   #link() {
@@ -108,7 +128,7 @@ export class Profile extends Figures {
       this.end[row] = row + 1;
       this.depth[row] = parent < 0 ? 0 : this.depth[parent] + 1;
       this.caller[row] = parent < 0 || this.placeOf(row).isCalled ? parent : this.caller[parent];
-      this.host[row] = parent >= 0 && this.placeOf(row).isNative ? this.host[parent] : row;
+      this.host[row] = HAS_LINES && parent >= 0 && this.placeOf(row).isNative ? this.host[parent] : row;
     }
     for (let row = this.count - 1; row >= 0; row--) {
       const parent = this.parent[row];
@@ -119,11 +139,42 @@ export class Profile extends Figures {
     }
   }
 
+  #derive() {
+    const { time_ns, preempted_ns, blocked_ns, idle_ns } = this.own;
+    for (const [metric, off] of Object.entries({ cpu_ns: blocked_ns, active_ns: idle_ns })) {
+      const own = this.own[metric];
+      if (!this.has(metric)) continue;
+      for (let row = 0; row < this.count; row++)
+        own[row] = Math.max(0, time_ns[row] - preempted_ns[row] - off[row]);
+    }
+    if (this.has("awaited")) this.#shareOutWait();
+  }
+
+  /** As `weighed` in `waits.rs` does. */
+  #chooseBasis() {
+    if (data.comparison) return;
+    if (this.has("active_ns")) this.basis = "active_ns";
+    const { timed, own } = this;
+    const overlaps = timed.elapsed_ns > 0 && timed.time_ns - timed.idle_ns > timed.elapsed_ns * 1.1;
+    if (!data.parts || this.scope.thread !== ALL_THREADS || !overlaps) return;
+    const working = own.elapsed_ns.reduce((sum, nanos, row) => sum + (own.cpu_ns[row] > 0 ? nanos : 0), 0);
+    const cores = Math.min(1, fraction(timed.cpu_ns, working));
+    own.elapsed_ns.forEach((elapsed, row) => {
+      const ready = own.cpu_ns[row] + own.preempted_ns[row];
+      const heldUp = Math.max(0, own.blocked_ns[row] - own.idle_ns[row]);
+      own.weighed[row] =
+        own.cpu_ns[row] === 0
+          ? Math.min(elapsed, heldUp)
+          : Math.floor((elapsed * (cores * ready + heldUp)) / (ready + heldUp));
+    });
+    [this.basis, timed.weighed] = ["weighed", this.#addUp("weighed")];
+  }
+
   /** Futures wait side by side, so a row weighs its wait or the weights of its children, whichever is more. */
   #shareOutWait() {
     const below = new Float64Array(this.count);
     for (let row = this.count - 1; row >= 0; row--) {
-      this.own.waiting[row] = Math.max(0, this.wait[row] - below[row]);
+      this.own.awaited[row] = Math.max(0, this.wait[row] - below[row]);
       if (this.parent[row] >= 0) below[this.parent[row]] += Math.max(this.wait[row], below[row]);
     }
   }
@@ -141,8 +192,8 @@ export class Profile extends Figures {
   }
 
   #foldNative() {
-    const { own, longest } = new Figures(this.count);
-    for (const metric of METRICS.filter((metric) => this.has(metric))) {
+    const { own, longest } = new Figures(this.count, this.metrics);
+    for (const metric of this.metrics) {
       const [from, to] = [this.own[metric], own[metric]];
       for (const row of this.rows) to[this.host[row]] += from[row];
     }
@@ -183,6 +234,28 @@ export class Profile extends Figures {
    */
   lineOf(row) {
     return this.placeOf(this.host[row]);
+  }
+
+  /**
+   * The rows that have the time of those of these that are fused, in pre-order.
+   * @param {number[]} rows
+   */
+  holdersOf(rows) {
+    const holders = rows
+      .filter((row) => this.flags[row] & FUSED)
+      .map((row) => {
+        while (row >= 0 && this.flags[row] & FUSED) row = this.parent[row];
+        return row;
+      });
+    return [...new Set(holders)].filter((row) => row >= 0).sort((a, b) => a - b);
+  }
+
+  /**
+   * @param {Place} place
+   * @returns {number[]} Those on its line.
+   */
+  rowsOf(place) {
+    return this.lines.members[this.lines.entries.get(place.lineId) ?? -1] ?? [];
   }
 
   #hosts() {

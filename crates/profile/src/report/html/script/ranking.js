@@ -1,6 +1,6 @@
-// Sums rows over call paths, as `profile/rank.rs` does.
+// Sums rows over call paths, as `data/rank.rs` does.
 
-import { FUSED, Figures, HAS_CALLS, METRICS, indices, largerOf } from "./figures.js";
+import { FUSED, Figures, HAS_CALLS, indices, largerOf } from "./figures.js";
 /** @import { Place } from "./data.js" */
 /** @import { Metric } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
@@ -30,7 +30,9 @@ export class Ranking extends Figures {
       if (entry === undefined) entries.set(key, members.push([row]) - 1);
       else members[entry].push(row);
     }
-    super(members.length);
+    super(members.length, profile.metrics);
+    this.basis = profile.basis;
+    this.notableDrop = profile.notableDrop;
     this.profile = profile;
     /** The entry of each key. */
     this.entries = entries;
@@ -45,12 +47,14 @@ export class Ranking extends Figures {
   #sum({ standsFor, keepsNative }) {
     const { profile } = this;
     const figures = keepsNative ? profile : profile.folded;
-    const columns = METRICS.filter((metric) => profile.timed[metric] > 0).map((metric) => ({
-      own: this.own[metric],
-      total: this.total[metric],
-      rowOwn: figures.own[metric],
-      rowTotal: figures.total[metric],
-    }));
+    const columns = profile.metrics
+      .filter((metric) => profile.timed[metric] > 0)
+      .map((metric) => ({
+        own: this.own[metric],
+        total: this.total[metric],
+        rowOwn: figures.own[metric],
+        rowTotal: figures.total[metric],
+      }));
     this.members.forEach((rows, entry) => {
       this.place[entry] = profile.place[rows.find((row) => profile.placeOf(row).kind !== "drop") ?? rows[0]];
       const { identity } = this.placeOf(entry);
@@ -60,6 +64,11 @@ export class Ranking extends Figures {
         const isStanding = standsFor ? standsFor(place) : place.identity === identity;
         this.flags[entry] |= profile.flags[row] & (isStanding ? ~0 : ~(FUSED | HAS_CALLS));
         this.longest[entry] = largerOf(this.longest[entry], figures.longest[row]);
+        if (profile.waiting[row] > 0) {
+          this.waiting[entry] += profile.waiting[row];
+          this.oldest[entry] = largerOf(this.oldest[entry], profile.oldest[row]);
+          this.longestWait[entry] = largerOf(this.longestWait[entry], profile.longestWait[row]);
+        }
         if (isStanding) {
           this.calls[entry] += profile.calls[row];
           this.ranAt(entry, profile.first[row]);

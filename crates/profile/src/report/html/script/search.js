@@ -1,17 +1,11 @@
 // Finds the rows that show a text or are at a place, the lines that they are on, and their share of the profile.
 
-import { data, places } from "./data.js";
+import { data, namesFile, places, splitLocation } from "./data.js";
 import { flagWords } from "./labels.js";
 import { largest } from "./ranking.js";
 import { fraction } from "./units.js";
 /** @import { Metric } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
-
-const slashed = (/** @type {string} */ path) =>
-  `/${path
-    .replaceAll("\\", "/")
-    .replace(/^[.…]\//, "")
-    .toLowerCase()}`;
 
 /**
  * For each place, whether it matches, as `Row::matches` in `search.rs` has it.
@@ -20,16 +14,13 @@ const slashed = (/** @type {string} */ path) =>
 function matchingPlaces(pattern) {
   const lower = pattern.toLowerCase();
   const has = (/** @type {string} */ text) => text.toLowerCase().includes(lower);
-  const [, file = "", line] = /^(.*?)(?::(\d+)(?::\d+)*)?:*$/s.exec(pattern.trim()) ?? [];
-  const isFile = data.files.map(({ path }) => {
-    const [known, given] = [slashed(path), slashed(file)];
-    return path !== "" && file.includes(".") && (known.endsWith(given) || given.endsWith(known));
-  });
+  const { file, line } = splitLocation(pattern);
+  const isFile = data.files.map((_, index) => /\..*[^./\\]/.test(file) && namesFile(file, index));
   return places.map(
     (place) =>
       has(place.text) ||
       (place.kind === "function" && (has(data.functions[place.function]) || has(place.title))) ||
-      (isFile[place.file] && (line === undefined || place.line === Number(line))),
+      (isFile[place.file] && (line === undefined || place.line === line)),
   );
 }
 
@@ -81,22 +72,24 @@ export class Search {
    */
   stops(metric) {
     const { lines, total } = this.profile;
-    const entries = [...this.lines].sort(([a], [b]) => lines.own[metric][b] - lines.own[metric][a] || a - b);
+    const own = lines.own[lines.basisOf(metric)];
+    const entries = [...this.lines].sort(([a], [b]) => own[b] - own[a] || a - b);
     return entries.map(([, rows]) => largest(rows, total[metric]));
   }
 
   /**
+   * As `search_bounds` in `search.rs` has them: without and with the rows that have the time of fused matches.
    * A match inside another counts once.
    * @param {Metric} metric
    */
-  share(metric) {
-    const { total, end, whole } = this.profile;
-    let [sum, countedUntil] = [0, 0];
-    for (const row of this.rows) {
-      if (row < countedUntil) continue;
-      sum += total[metric][row];
-      countedUntil = end[row];
-    }
-    return fraction(sum, whole[metric]);
+  shares(metric) {
+    const { profile } = this;
+    const basis = profile.basisOf(metric);
+    let countedUntil = 0;
+    const outermost = this.rows.filter((row) => row >= countedUntil && (countedUntil = profile.end[row]));
+    const least = outermost.reduce((sum, row) => sum + profile.total[basis][row], 0);
+    const holders = metric.endsWith("_ns") ? profile.holdersOf(outermost) : [];
+    const most = holders.reduce((sum, row) => sum + profile.own[basis][row], least);
+    return [least, most].map((cost) => fraction(cost, profile.whole[basis]));
   }
 }

@@ -19,12 +19,14 @@ import { formatCount, formatShare } from "./units.js";
  *
  * @typedef {object} Layout
  * @property {string[]} keys The columns. Those with nothing to show are left out.
- * @property {string[]} [leading] Those that give way last. The first never does.
+ * @property {string[]} [leading] Those that give way last. The first never does, nor scrolls out of sight.
  * @property {number} [room] For all of them, in characters.
  */
 
 /** After the leading ones, columns get room in this order. */
-const COLUMN_IMPORTANCE = "time time-share calls wait alloc blocked allocs alloc-share".split(" ");
+const COLUMN_IMPORTANCE = "time time-share waiting calls wait alloc lock io blocked allocs alloc-share".split(
+  " ",
+);
 
 /** @type {(a: string, b: string) => number} */
 const compareText = (a, b) => (a < b ? -1 : Number(a > b));
@@ -78,6 +80,7 @@ export class Sheet {
   constructor(profile, figures, entries, layout) {
     this.profile = profile;
     this.figures = figures;
+    this.foremost = layout.leading?.[0];
     const keys = layout.keys.filter((key) => COLUMNS[key].isTelling(profile));
     const columns = keys.map((key) => {
       const column = COLUMNS[key];
@@ -147,7 +150,7 @@ export class Sheet {
       return cell;
     };
     const cells = this.columns.map((column) =>
-      sized(heading(column.key, column.heading, column.help), column),
+      this.#sized(heading(column.key, column.heading, column.help), column),
     );
     const text = [heading("name", subject, "", sorting?.byText)];
     if (sorting?.byText) text.push(heading("line", "location", "The file and line"));
@@ -165,7 +168,7 @@ export class Sheet {
    */
   row(entry, ...text) {
     const cells = this.columns.map((column) => {
-      const cell = sized(el("span", { role: "gridcell", "data-column": column.key }), column);
+      const cell = this.#sized(el("span", { role: "gridcell", "data-column": column.key }), column);
       if (entry !== undefined) this.#fill(cell, column, entry);
       return cell;
     });
@@ -175,6 +178,17 @@ export class Sheet {
       el("span", { class: "figures" }, ...cells),
       el("span", { class: "text", role: "gridcell" }, ...text),
     );
+  }
+
+  /**
+   * @param {HTMLElement} cell
+   * @param {Sheet["columns"][number]} column
+   */
+  #sized(cell, { key, characters, marked, bar }) {
+    cell.style.width = `${characters}ch`;
+    cell.className = bar ? "with-bar" : marked ? "with-marks" : "";
+    cell.classList.toggle("foremost", key === this.foremost);
+    return cell;
   }
 
   /**
@@ -207,14 +221,4 @@ export function figureText(key, figures, entry, profile) {
   if (Number.isNaN(value)) return (marked && markAt("instead", figures, entry, marked)?.sign) ?? blank;
   if (marked) return markedTime(figures, entry, marked);
   return `${isNoise?.(figures, entry) ? NOISE_SIGN : ""}${format(value)}`;
-}
-
-/**
- * @param {HTMLElement} cell
- * @param {Sheet["columns"][number]} column
- */
-function sized(cell, { characters, marked, bar }) {
-  cell.style.width = `${characters}ch`;
-  cell.className = bar ? "with-bar" : marked ? "with-marks" : "";
-  return cell;
 }

@@ -44,7 +44,7 @@ export function sourceView(store) {
 
   /** @param {number} file */
   function rebuild(file) {
-    const { profile, search, weight } = store;
+    const { profile, search } = store;
     const { path, lines: texts } = data.files[file];
     const { lines } = profile;
     shown = linesOf(file);
@@ -60,7 +60,7 @@ export function sourceView(store) {
 
     const digits = String(shown.at(-1)?.number ?? 0).length + (data.comparison ? 1 : 0);
     grid.element.style.setProperty("--digits", String(digits));
-    const layout = { ...columnsFor(weight, "total"), room: grid.room() - digits - 1.5 };
+    const layout = { ...columnsFor(store, "total"), room: grid.room() - digits - 1.5 };
     const sheet = new Sheet(
       profile,
       lines,
@@ -104,5 +104,5 @@ export function sourceView(store) {
   const listing = el("div", { class: "listing" }, problem, grid.element);
   const side = el("div", { class: "side" }, files.element, calls.element);
   const element = el("section", { id: "source-pane" }, listing, side);
-  return { element, update, focus: () => grid.element.focus(), follow: calls.follow };
+  return { element, update, focus: () => grid.element.focus(), scroller: grid, follow: calls.follow };
 }

@@ -1,13 +1,15 @@
-// What the page shows, apart from its data: the thread, the weight, the search, the selection, the zoom, and
-// each view's choices. `address.js` keeps all of it in the URL.
+// What the page shows, apart from its data: the thread and range, the weight, the search, the selection, the
+// zoom, and each view's choices. `address.js` keeps all of it in the URL.
 
 import { changeOf, prominence } from "./changes.js";
 import { data, places } from "./data.js";
-import { ALL_THREADS, Profile } from "./profile.js";
+import { Profile } from "./profile.js";
 import { largest } from "./ranking.js";
+import { ALL_THREADS } from "./scope.js";
 import { Search } from "./search.js";
-import { WEIGHTS, weightsOf } from "./weights.js";
+import { WEIGHTS } from "./weights.js";
 /** @import { Place } from "./data.js" */
+/** @import { Range, Scope } from "./scope.js" */
 /** @import { Weight } from "./weights.js" */
 
 /**
@@ -26,9 +28,22 @@ import { WEIGHTS, weightsOf } from "./weights.js";
  * @property {string[]} words
  * @property {string} word
  * @property {(word: string) => void} choose
+ * @property {(word: string) => boolean} accepts
+ * @property {boolean} isLayout Whether a change of it is no step for Back.
+ *
+ * @typedef {object} Scroller
+ * @property {string} position Empty where it would be anyway. Else the rows above the view, or `at` and the
+ *   rows in view above the selected one.
+ *
+ * @typedef {object} Stops The matches of the search, in the order in which a view lists them.
+ * @property {string} noun
+ * @property {number} count
+ * @property {number} current The selected one, or -1.
+ * @property {(stop: number) => void} go
  *
  * @typedef {object} Sight What is left out has its default.
  * @property {number} [thread]
+ * @property {Range} [range]
  * @property {Weight} [weight]
  * @property {string} [pattern]
  * @property {number} [row]
@@ -40,13 +55,15 @@ import { WEIGHTS, weightsOf } from "./weights.js";
  * @property {HTMLElement} element
  * @property {() => void} update Catches up with the store. It is called only while the view is visible.
  * @property {() => void} focus
+ * @property {Scroller} scroller
+ * @property {() => Stops} [stops] Without them, a search steps through the lines by their own cost.
  */
 
 export class Store {
   /** @type {(() => void)[]} */
   #listeners = [];
-  /** All threads together. */
-  merged = new Profile(ALL_THREADS);
+  /** All threads together, in the whole run. */
+  merged = new Profile({ thread: ALL_THREADS });
   profile = this.merged;
   /** By plain time, idle or preempted threads may bury the lines that work. */
   defaultWeight = WEIGHTS.find(({ metric }) => metric === data.weight) ?? WEIGHTS[0];
@@ -59,6 +76,10 @@ export class Store {
   zoom;
   /** @type {Map<string, Choice>} */
   choices = new Map();
+  /** @type {Map<string, () => Scroller>} */
+  scrollers = new Map();
+  /** Whether the change that listeners hear of comes from the address. */
+  isRestoring = false;
 
   /** @param {() => void} listener Called after each change. */
   subscribe(listener) {
@@ -73,14 +94,16 @@ export class Store {
    * The choice of this name, which is added if it is new.
    * @param {string} name
    * @param {string[]} words
+   * @param {{form?: RegExp, isLayout?: boolean}} options `form` is that of further words.
    */
-  choice(name, words) {
+  choice(name, words, { form, isLayout = false } = {}) {
+    const accepts = (/** @type {string} */ word) => words.includes(word) || (form?.test(word) ?? false);
     const choose = (/** @type {string} */ word) => {
       choice.word = word;
       this.#changed();
     };
     /** @type {Choice} */
-    const choice = this.choices.get(name) ?? { words, word: words[0], choose };
+    const choice = this.choices.get(name) ?? { words, word: words[0], choose, accepts, isLayout };
     this.choices.set(name, choice);
     return choice;
   }
@@ -91,8 +114,7 @@ export class Store {
     const { metric } = this.weight;
     const shown = lines.shown();
     if (shown.length === 0) return { place: places[0], row: -1, isDefault: true };
-    const isActive = metric === "time_ns" && this.profile.has("active_ns");
-    const [own, old] = [lines.own[isActive ? "active_ns" : metric], lines.old?.own[metric]];
+    const [own, old] = [lines.own[lines.basisOf(metric)], lines.old?.own[metric]];
     // The source should open on a line of the user's.
     const working = shown.filter((entry) => !lines.placeOf(entry).isNative);
     const costs = old ? own.map((_, entry) => prominence(changeOf(lines, entry, "own", metric))) : own;
@@ -130,26 +152,27 @@ export class Store {
   }
 
   /**
-   * Selects the place's line, and shows all threads if the chosen one did not run it.
+   * Selects the place's line, and shows the whole profile if the line did not run in the chosen part.
    * @param {Place} place
    */
   goTo(place) {
-    if (!this.profile.lines.entries.has(place.lineId)) this.#useThread(ALL_THREADS);
+    if (!this.profile.lines.entries.has(place.lineId)) this.#useScope(this.merged.scope);
     this.selectLine(place);
   }
 
-  /** @param {number} thread */
-  #useThread(thread, pattern = this.search?.pattern) {
-    if (thread !== this.profile.thread)
-      this.profile = thread === ALL_THREADS ? this.merged : new Profile(thread);
-    if (!weightsOf(this.profile).includes(this.weight)) this.weight = WEIGHTS[0];
+  /** @param {Scope} scope */
+  #useScope(scope, pattern = this.search?.pattern) {
+    const isOf = (/** @type {Profile} */ { scope: { thread, range } }) =>
+      thread === scope.thread && String(range) === String(scope.range);
+    this.profile = [this.profile, this.merged].find(isOf) ?? new Profile(scope);
+    if (!this.profile.has(this.weight.metric)) this.weight = WEIGHTS[0];
     if (this.search?.profile !== this.profile || this.search.pattern !== pattern)
       this.search = pattern ? new Search(this.profile, pattern) : undefined;
   }
 
-  /** @param {number} thread */
-  setThread(thread) {
-    this.#useThread(thread);
+  /** @param {Partial<Scope>} change */
+  setScope(change) {
+    this.#useScope({ ...this.profile.scope, ...change });
     if (this.selection.isDefault || !this.profile.isPresent[this.selection.row])
       this.selection = this.#hottest();
     this.#changed();
@@ -158,15 +181,16 @@ export class Store {
   /** @param {Weight} weight */
   setWeight(weight) {
     this.weight = weight;
-    // Tables follow the weight again.
-    for (const [name, choice] of this.choices) if (name.endsWith("-sort")) choice.word = choice.words[0];
+    // Tables follow the weight again, but the order of first runs is none of a weight.
+    for (const [name, choice] of this.choices)
+      if (name.endsWith("-sort") && choice.word !== "first") choice.word = choice.words[0];
     if (this.selection.isDefault) this.selection = this.#hottest();
     this.#changed();
   }
 
   /** @param {string} pattern */
   setSearch(pattern) {
-    this.#useThread(this.profile.thread, pattern);
+    this.#useScope(this.profile.scope, pattern);
     this.#changed();
   }
 
@@ -177,14 +201,16 @@ export class Store {
   }
 
   /** @param {Sight} sight */
-  show({ thread = ALL_THREADS, weight = this.defaultWeight, pattern = "", row, place, zoom, words }) {
+  show({ thread = ALL_THREADS, range, weight = this.defaultWeight, pattern = "", row, place, zoom, words }) {
     this.weight = weight;
-    this.#useThread(thread, pattern);
+    this.#useScope({ thread, range }, pattern);
     if (row !== undefined && this.profile.isPresent[row]) this.selection = this.#ofRow(row);
     else this.selection = place ? this.#ofLine(place) : this.#hottest();
     this.zoom = zoom;
     for (const [name, choice] of this.choices) choice.word = words?.get(name) ?? choice.words[0];
+    this.isRestoring = true;
     this.#changed();
+    this.isRestoring = false;
   }
 }
 

@@ -2,12 +2,23 @@
 
 import { barOf } from "./bars.js";
 import { NOISE_SIGN, changeOver, describeChange } from "./changes.js";
+import { foldable } from "./controls.js";
 import { data, places } from "./data.js";
 import { button, el } from "./dom.js";
-import { locationLabel } from "./labels.js";
+import { badge, locationLabel } from "./labels.js";
 import { hasMark } from "./marks.js";
+import { boundsOf } from "./scope.js";
 import { watcher } from "./store.js";
-import { counted, fixed, formatBytes, formatCount, formatShare, formatTime, fraction } from "./units.js";
+import {
+  counted,
+  fixed,
+  formatBytes,
+  formatCount,
+  formatShare,
+  formatSpan,
+  formatTime,
+  fraction,
+} from "./units.js";
 import { weightsOf } from "./weights.js";
 /** @import { Mark } from "./data.js" */
 /** @import { Profile } from "./profile.js" */
@@ -26,13 +37,18 @@ function sentence(text) {
 /** @param {Profile} profile */
 function measuredTotals(profile) {
   const { time_ns, allocs, alloc_bytes, samples } = profile.whole;
-  const ofWall = fraction(time_ns, data.wall_ns);
+  const { range } = profile.scope;
+  const [from, to] = range ? boundsOf(range) : [0, data.wall_ns];
+  const ofWall = fraction(time_ns, to - from);
   const share = ofWall < 1.005 ? formatShare(ofWall) : `${fixed(ofWall, 2)}×`;
   const parts = [
     strong(formatTime(time_ns)),
-    ` measured in ${formatTime(data.wall_ns)} of wall time (${share})`,
+    ` measured in ${formatTime(to - from)} of wall time (${share})`,
   ];
-  if (data.sampling) parts.push(` by ${data.sampling}, ${counted(samples, "sample")}`);
+  const window = range ? [from, to] : data.window;
+  if (window) parts.push(" from ", strong(formatSpan(window)));
+  // What a second run counted cannot be cut to a range.
+  if (data.sampling) parts.push(` by ${range ? "sampling" : data.sampling}, ${counted(samples, "sample")}`);
   if (!profile.has("allocs") || !profile.has("alloc_bytes")) return parts;
   if (allocs === 0) return [...parts, ", no allocations"];
   const noun = allocs === 1 ? " allocation" : " allocations";
@@ -72,11 +88,12 @@ export function findingsList(store) {
   const items = data.findings.map(({ place, text }) => {
     const link = button("", () => store.goTo(places[place]));
     link.append(locationLabel(places[place]), " ", ...sentence(text));
-    return el("li", {}, link);
+    return el("li", {}, badge("whole run"), link);
   });
-  const summary = el("summary", {}, counted(items.length, "finding"));
-  const list = el("details", { id: "findings", open: "" }, summary, el("ul", {}, ...items));
-  return items.length > 0 ? [...warnings, list] : warnings;
+  if (items.length === 0) return warnings;
+  const list = foldable(store, "findings", counted(items.length, "finding"), el("ul", {}, ...items));
+  store.subscribe(() => list.classList.toggle("of-more", store.profile !== store.merged));
+  return [...warnings, list];
 }
 
 /** @param {Store} store */

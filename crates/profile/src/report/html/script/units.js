@@ -1,4 +1,4 @@
-// Figures as people read them, digit for digit as `report/units.rs` writes them.
+// Figures as people read them, digit for digit as `base/units.rs` writes them.
 
 /**
  * Rust rounds a tie to the even digit, where `toFixed` rounds it up.
@@ -29,6 +29,16 @@ export function formatTime(nanos) {
   if (nanos < 0.995) return `${fixed(nanos, 2)}ns`;
   if (nanos < 9.95 && !Number.isInteger(nanos)) return `${fixed(nanos, 1)}ns`;
   return scaled(nanos, 1000, ["ns", "µs", "ms", "s"]);
+}
+
+/**
+ * Two times since the start, with the digits that tell them apart.
+ * @param {number[]} bounds
+ */
+export function formatSpan([from, to]) {
+  const moment = (/** @type {number} */ nanos) =>
+    nanos < 1e10 ? formatTime(nanos) : `${fixed(nanos / 1e9, to - from < 1e9 ? 2 : 1)}s`;
+  return `${moment(from)} to ${moment(to)}`;
 }
 
 /**
