@@ -83,6 +83,10 @@ fn the_gate_names_the_edit_saves_both_sides_and_leaves_the_repository_alone() {
         .ended_with(3)
         .says("the time allowed ran out");
     project
+        .timeit(&format!("{COMPARE} --runs 1 --sample --focus app::copy --per app::copy --fail-on steps=0"))
+        .ended_with(1)
+        .says("steps changed by +50 (one pair) for each call of app::copy");
+    project
         .timeit(&format!("{COMPARE} --runs 1 --fail-on live=0"))
         .ended_with(2)
         .says("TIMEIT_MEMORY=origins");

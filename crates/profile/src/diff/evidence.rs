@@ -5,6 +5,7 @@ use super::layout::Block;
 use super::limit::Limit;
 use super::measure::{Measure, relative};
 use crate::base::units::count;
+use crate::data::Metric;
 
 /// A change in time within this share counts as none. Moving code about in memory makes such changes.
 const NEGLIGIBLE: f64 = 0.02;
@@ -81,6 +82,7 @@ impl Series {
         let interval = if as_share { self.growth() } else { self.estimate(|[old, new]| new - old) }.interval;
         let end = |end: f64| if as_share { growth_text(end) } else { self.measure.change([0.0, end]) };
         match interval {
+            _ if self.is_exact() && self.pairs.len() == 1 => "one pair".into(),
             _ if self.is_exact() => "exact".into(),
             Some([low, high]) => format!("{} to {}", end(low), end(high)),
             None => "too few runs".into(),
@@ -124,9 +126,14 @@ impl Evidence {
         }
     }
 
-    /// The figure by which speed is judged, and then the other. A part of a run has no wall time.
+    /// A part of a run has no wall time, so the time in its rows stands in, without preemption where that is known.
+    fn clock(&self) -> Option<&Series> {
+        [Measure::Wall, Measure::Of(Metric::Active), Measure::TIME].into_iter().find_map(|it| self.of(it))
+    }
+
+    /// The figure by which speed is judged, and then the other.
     fn speeds(&self) -> impl Iterator<Item = &Series> {
-        let clock = self.of(Measure::Wall).or(self.of(Measure::TIME));
+        let clock = self.clock();
         let both =
             if self.is_serial { [self.of(Measure::CPU), clock] } else { [clock, self.of(Measure::CPU)] };
         both.into_iter().flatten()
@@ -148,8 +155,11 @@ impl Evidence {
     pub fn headline(&self) -> String {
         let mut speeds = self.speeds();
         let (Some(first), second) = (speeds.next(), speeds.next()) else { return "no run has ended".into() };
-        let name =
-            |series: &Series| if series.measure == Measure::CPU { "processor time" } else { "wall time" };
+        let name = |series: &Series| match series.measure {
+            Measure::CPU => "processor time".into(),
+            Measure::TIME => "time".into(),
+            other => format!("{other} time"),
+        };
         let basis = if first.measure == Measure::CPU { " in processor time" } else { "" };
         if let Some((growth, interval)) = first.change() {
             let speed = 1.0 / (1.0 + growth);
@@ -187,7 +197,7 @@ impl Evidence {
 
     /// The figures to show, in the order of a table.
     fn shown(&self, asked: &[Measure]) -> impl Iterator<Item = &Series> {
-        let clock = if self.of(Measure::Wall).is_some() { Measure::Wall } else { Measure::TIME };
+        let clock = self.clock().map_or(Measure::Wall, |series| series.measure);
         let usual = [clock, Measure::CPU, Measure::Steps, Measure::ALLOCS, Measure::BYTES];
         let shown = Measure::all().into_iter().filter(move |it| usual.contains(it) || asked.contains(it));
         shown.filter_map(|measure| self.of(measure))

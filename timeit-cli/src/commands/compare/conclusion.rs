@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use timeit_profile::diff::{self, Basis, Measure, Verdict, with_cpu_total};
 use timeit_profile::units::{counted, time};
-use timeit_profile::{Method, Profile};
+use timeit_profile::{Method, Metric, Profile};
 
 use super::sides::Sides;
 use super::trial::Trial;
@@ -79,7 +79,7 @@ fn figure_to_explain(trial: &Trial<'_>, comparison: &Comparison) -> Option<Measu
     let evidence = &trial.evidence;
     let failed = comparison.fail_on.iter().find(|limit| evidence.verdict(limit) == Verdict::Over);
     let figure = failed.map(|limit| limit.measure).or(evidence.changed())?;
-    let is_clock = figure == Measure::Wall || figure == Measure::TIME;
+    let is_clock = matches!(figure, Measure::Wall | Measure::TIME | Measure::Of(Metric::Active));
     Some(if is_clock && evidence.is_serial { Measure::CPU } else { figure })
 }
 

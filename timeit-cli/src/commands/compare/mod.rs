@@ -66,7 +66,9 @@ impl Compare {
         comparison.check()?;
         let job = Job::load(Action::Run, selection, cargo, &location, Default::default())?;
         let needs_counts = comparison.per.is_some() || comparison.asked().iter().any(|it| it.needs_counts());
-        let mut sides = Sides::build(&revision, job, |job| Recipe::choose(job, &method, needs_counts))?;
+        let mut sides = Sides::build(&revision, job, comparison.has_wall(), |job| {
+            Recipe::choose(job, &method, needs_counts)
+        })?;
         let budget = Budget {
             time: max_time.or(runs.is_none().then_some(USUAL_MAX_TIME)),
             pairs: runs.map(usize::from),

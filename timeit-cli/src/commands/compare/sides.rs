@@ -35,15 +35,21 @@ pub struct Timing {
 }
 
 impl Sides {
-    pub fn build(revision: &str, job: Job, choose: impl FnOnce(&Job) -> Result<Recipe>) -> Result<Self> {
+    /// `is_timed` says whether the programs are needed as they ship.
+    pub fn build(
+        revision: &str,
+        job: Job,
+        is_timed: bool,
+        choose: impl FnOnce(&Job) -> Result<Recipe>,
+    ) -> Result<Self> {
         let checkout = Checkout::of(revision, &job.project)?;
         let manifest = checkout.counterpart(&job.project.manifest);
         ensure!(manifest.exists(), "{revision} does not have {}", job.project.manifest.display());
         let lock_file = Untouched::new(job.project.root.join("Cargo.lock"));
         let recipe = choose(&job)?;
         messages::progress(format_args!("building {WORKING_TREE}"));
-        let new =
-            Subject::build(job, &recipe, true).with_context(|| format!("{WORKING_TREE} does not build"))?;
+        let new = Subject::build(job, &recipe, is_timed)
+            .with_context(|| format!("{WORKING_TREE} does not build"))?;
         let (Job { action, selection, arguments, project, color, .. }, current) =
             (&new.job, std::env::current_dir()?);
         checkout.borrow_local_files(project, &current)?;
@@ -60,7 +66,7 @@ impl Sides {
             &project.sharing_target(manifest),
             *color,
         )
-        .and_then(|job| Subject::build(Job { is_old: true, ..job }, &recipe, true));
+        .and_then(|job| Subject::build(Job { is_old: true, ..job }, &recipe, is_timed));
         std::env::set_current_dir(current)?;
         let old = old.with_context(|| format!("{revision} does not build"))?;
 

@@ -47,7 +47,7 @@ pub struct Trial<'a> {
     pub evidence: Evidence,
     /// The first profiled pairs, or the warm-up until there is one.
     pub kept: Vec<[Run; 2]>,
-    pub timed: usize,
+    timed: usize,
     profiled: usize,
     /// The figures that timed pairs give.
     timed_figures: &'static [Measure],
@@ -128,10 +128,13 @@ impl<'a> Trial<'a> {
         if self.timed_figures.contains(&measure) { Kind::Timed } else { Kind::Profiled }
     }
 
-    /// The pair to run next, if any. The speed comes first, since the warm-up can stand in for profiled pairs.
+    /// The pair to run next, if any. What a limit needs comes first, then the speed, and then the lines.
     fn next(&self, fixed: Option<usize>) -> Option<Kind> {
         let (evidence, limits) = (&self.evidence, &self.comparison.fail_on);
-        if self.pairs() < fixed.unwrap_or(LEAST_PAIRS) {
+        let is_profile_limited = limits.iter().any(|limit| self.kind_for(limit.measure) == Kind::Profiled);
+        if is_profile_limited && self.profiled < LEAST_PROFILED.min(fixed.unwrap_or(usize::MAX)) {
+            return Some(Kind::Profiled);
+        } else if self.pairs() < fixed.unwrap_or(LEAST_PAIRS) {
             return Some(self.kind_for(Measure::Wall));
         }
         let is_unsteady =
