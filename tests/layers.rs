@@ -209,6 +209,7 @@ fn the_command_line_tool_is_layered() {
 fn the_sampler_is_layered() {
     Crate::read("crates/sample").assert_layered(&[
         &["", "elsewhere", "linux/service"],
+        &["linux/intervals"],
         &["linux/link", "linux/trace", "linux/fold", "linux/allocations"],
         &["linux/samples"],
         &["linux/stack"],

@@ -9,6 +9,7 @@ mod items;
 mod memory;
 mod rows;
 mod sections;
+mod stuck;
 mod tasks;
 mod threads;
 mod timers;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use timeit_core::{Format, Metric, Profile, Row};
+use timeit_core::{Format, Metric, Profile, Row, View};
 use timeit_profile::{
     Builder, Figures, Flags, Header, Interval, JournalEntry, Kind, Measured, Place, Slice, Waiting,
     compact_journal, header_of, merge_side_by_side, window,
@@ -36,7 +36,7 @@ impl Run {
     fn pass(&mut self, nanos: u64) {
         self.now_ns += nanos;
         self.intervals.push(Interval { end_ns: self.now_ns, heap_bytes: None });
-        let (intervals, entries) = compact_journal(0, &mut self.intervals, &mut self.entries);
+        let (intervals, entries) = compact_journal(0, 600, &mut self.intervals, &mut self.entries);
         self.intervals.truncate(intervals);
         self.entries.truncate(entries);
     }
@@ -266,4 +266,105 @@ fn a_bad_window_or_timeline_is_refused_with_its_cause() {
         let error = load(damaged.to_string()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn the_view_gives_each_phase_its_start_length_cores_and_line() {
+    let profile = three_phases().profile(0);
+    let table = profile.table().view(View::Timeline);
+    assert_eq!(
+        words(table.clone().width(80))[2..6],
+        [
+            "start length cores over time share Leading line",
+            "0 1.00s 1.00 ▅▅▅········· 100% load(); app.rs:2",
+            "1.00s 2.00s 2.00 ···██████··· 100% parse(); app.rs:3",
+            "3.00s 1.00s 0.00 ·········▁▁▁ 100% waits: sort(); app.rs:4",
+        ]
+    );
+    assert_eq!(words(table.clone().top(2)).iter().filter(|line| line.contains("app.rs")).count(), 2);
+    assert!(table.clone().ascii(true).to_string().contains(" ======.................. "));
+    for width in [10, 40, 120] {
+        let text = table.clone().width(width).to_string();
+        assert!(text.lines().all(|line| line.chars().count() <= width), "{text}");
+    }
+    let mut markdown = Vec::new();
+    table.write(Format::Markdown, &mut markdown).unwrap();
+    let markdown = String::from_utf8(markdown).unwrap();
+    let rows = markdown.lines().filter(|line| line.starts_with('|'));
+    assert_eq!(Vec::from_iter(rows.map(|row| row.matches('|').count())), [7; 5], "{markdown}");
+}
+
+#[test]
+fn chance_among_a_few_lines_makes_no_phases_but_more_threads_do() {
+    let (mut run, random) = (Run::default(), &mut fastrand::Rng::with_seed(1));
+    for step in 0..60 {
+        for lane in 0..if step < 40 { 1 } else { 3 } {
+            (0..10).for_each(|_| run.add(lane, random.usize(..4), [1, MS, 0, 0, 0]));
+        }
+        run.pass(10 * MS);
+    }
+    let lines = words(run.profile(0).table().view(View::Timeline));
+    let phases: Vec<_> = lines.iter().filter(|line| line.contains("app.rs")).collect();
+    assert!(
+        matches!(&phases[..], [one, three] if one.starts_with("0 400ms 1.00") && three.starts_with("400ms 200ms 3.00")),
+        "{lines:#?}"
+    );
+}
+
+#[test]
+fn every_view_shows_any_window() {
+    let random = &mut fastrand::Rng::with_seed(7);
+    let views = "x".parse::<View>().unwrap_err().to_string();
+    for part in adjoining(&random_run(random).profile(0), random) {
+        let bounds = header_of(&part).bounds().unwrap();
+        for view in views.split_once("from ").unwrap().1.split(", ") {
+            assert!(part.table().view(view.parse().unwrap()).to_string().contains(&bounds), "{view}");
+        }
+    }
+}
+
+/// In a run of 4 s, `main` awaits a callee in which 12 futures wait.
+fn stuck(oldest_ms: u64, finished_ms: Option<u64>) -> Profile {
+    let run = three_phases();
+    let mut builder = run.builder(0);
+    builder.header.counts_waiting = true;
+    let place =
+        Place::new(Kind::Statement, "app::reply".into(), "app.rs".into(), (9, 1), "lock().await;".into());
+    let inner = builder.child(Some(4), &Arc::new(place), Flags::default());
+    let waiting =
+        Waiting { count: 12, oldest_ns: oldest_ms * MS, longest_finished_ns: finished_ms.map(|it| it * MS) };
+    let figures =
+        Figures { calls: 30, wait_ns: 5000 * MS, waiting: Some(waiting.into()), ..Figures::default() };
+    [4, inner].into_iter().for_each(|row| builder.add(row, 0, &figures));
+    run.finish(builder)
+}
+
+#[test]
+fn a_finding_names_the_innermost_await_of_futures_that_wait_far_too_long() {
+    let findings = |profile: &Profile| -> Vec<String> {
+        words(profile.table()).into_iter().filter(|line| line.contains("futures waiting")).collect()
+    };
+    let start = "- app.rs:9 `lock().await` has 12 futures waiting, the oldest for";
+    let end = "If that is not meant, look at what should wake it.";
+    let for_most = stuck(3000, None);
+    assert_eq!(
+        findings(&for_most),
+        [format!("{start} 3.00s, which is most of the run; no wait there has ended. {end}")]
+    );
+    assert_eq!(
+        findings(&stuck(900, Some(20))),
+        [format!("{start} 900ms; the waits that ended took at most 20.0ms. {end}")]
+    );
+    for usual in [stuck(900, None), stuck(900, Some(500)), stuck(50, Some(1))] {
+        assert_eq!(findings(&usual), [""; 0]);
+        assert_eq!(findings(&window(&usual, Some(3900 * MS), None).unwrap()), [""; 0]);
+    }
+    assert_eq!(
+        words(for_most.table().view(View::Awaits))[2..5],
+        [
+            "Await calls wait waiting oldest",
+            "lock().await; app.rs:9 30 5.00s 12 3.00s",
+            "reply().await; app.rs:5 in what it awaits 30 5.00s 12 3.00s",
+        ]
+    );
 }

@@ -121,14 +121,17 @@ fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
     words.iter().copied().find(|word| word.eq_ignore_ascii_case(given.trim()))
 }
 
-/// Such as `500ms`, `2s` or `5m`.
-pub fn period(text: &str) -> Option<Duration> {
+/// A number with `ms`, `s`, `m` or `h`, such as `1.5s`.
+pub fn duration(text: &str) -> Option<Duration> {
     let in_unit = |(unit, seconds): (&str, f64)| {
         let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
         let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;
-        Duration::try_from_secs_f64(number * seconds)
-            .ok()
-            .filter(|period| *period >= Duration::from_millis(1))
+        Duration::try_from_secs_f64(number * seconds).ok()
     };
-    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
+    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
+}
+
+/// The same, of a millisecond or more.
+pub fn period(text: &str) -> Option<Duration> {
+    duration(text).filter(|period| *period >= Duration::from_millis(1))
 }

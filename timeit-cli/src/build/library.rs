@@ -75,6 +75,8 @@ overflow-checks = false
 incremental = false
 lto = false
 panic = "unwind"
+# No probe calls it, and it would be much of a small program's size.
+package.timeit-profile = { opt-level = "s", codegen-units = 1 }
 # An unusual number gives the macro another file name than Cargo's own build of it has in a project.
 build-override.codegen-units = 255
 "#;

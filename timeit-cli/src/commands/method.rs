@@ -60,7 +60,9 @@ fn variable(name: &str) -> Option<String> {
 
 /// The first flag or setting that only probes can serve.
 fn question_for_probes(job: &Job, report: Option<&Report>) -> Option<String> {
-    let view = report.and_then(|it| it.view).filter(|view| matches!(view, View::Drops | View::Stalls));
+    let view = report
+        .and_then(|it| it.view)
+        .filter(|view| matches!(view, View::Drops | View::Stalls | View::Awaits));
     let sort = report.and_then(|it| it.sort).filter(|&sort| column_of(sort).is_some_and(needs_probes));
     let column = report.and_then(|it| it.columns.iter().find(|&&column| needs_probes(column)));
     let setting = |name, value| (variable(name)? == value).then(|| format!("{name}={value}"));

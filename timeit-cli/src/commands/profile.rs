@@ -34,6 +34,7 @@ impl Run {
     pub fn execute(self, action: Action) -> Result<ExitCode> {
         let Self { method, selection, mut report, location, cargo: arguments } = self;
         settings::apply_to(&mut report)?;
+        report.window.check()?;
         let job = Job::load(action, selection, arguments, &location, report.color)?;
         job.hint_at_workspace();
         history::rescue(&job.project);

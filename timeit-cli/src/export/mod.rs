@@ -1,7 +1,8 @@
-//! The files of `--output`: the library's formats, and two that need more crates than it may link.
+//! The files of `--output`: the library's formats, and those that only the command writes.
 
 mod flame;
 mod pprof;
+mod trace;
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -31,6 +32,7 @@ enum Writer {
     Library(Format),
     Flame,
     Pprof,
+    Trace,
 }
 
 impl FromStr for Output {
@@ -41,9 +43,10 @@ impl FromStr for Output {
         let writer = match lower.rsplit_once('.').unwrap_or_default() {
             (_, "svg") => Writer::Flame,
             (_, "pprof") => Writer::Pprof,
+            (_, "trace") => Writer::Trace,
             (stem, "gz") if stem.ends_with(".pb") => Writer::Pprof,
             (_, extension) => Writer::Library(extension.parse().ok().context(
-                "cannot tell the format; end it in one of .json .csv .txt .md .folded .html .svg .pprof .pb.gz",
+                "cannot tell the format; end it in one of .json .csv .txt .md .folded .html .svg .pprof .pb.gz .trace",
             )?),
         };
         Ok(Self { path: name.into(), writer })
@@ -60,6 +63,7 @@ impl Output {
             Writer::Library(format) => table.write(format, out),
             Writer::Flame => flame::write(profile, options.title, options.is_reversed, out),
             Writer::Pprof => pprof::write(profile, options.pprof, out),
+            Writer::Trace => trace::write(profile, options.title, out),
         })?)
     }
 }

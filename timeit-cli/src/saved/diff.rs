@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use timeit_profile::Profile;
 use timeit_profile::diff::{self, Basis, Measure, UnevenWork, preempted_share};
 use timeit_profile::units::{count, percent};
 
 use super::comparison::{Comparison, Part};
+use super::window::{self, Window};
 use super::{history, methods};
 use crate::messages;
 
@@ -26,6 +27,8 @@ pub struct Diff {
     all: bool,
     #[command(flatten)]
     comparison: Comparison,
+    #[command(flatten)]
+    window: Window,
 }
 
 /// Without their folders, since a page is passed around.
@@ -68,7 +71,12 @@ impl Diff {
             asked: comparison.asked(),
             most_rows: if self.all { usize::MAX } else { comparison.top },
             work: comparison.unit_of_work(calls).or_else(advice),
-            remarks: failures.iter().chain(&warnings).map(|remark| format!("{remark}.")).collect(),
+            remarks: window::remark(profiles)
+                .iter()
+                .chain(&failures)
+                .chain(&warnings)
+                .map(|remark| format!("{remark}."))
+                .collect(),
         })?;
         failures.iter().for_each(|failure| messages::say("error", failure));
         if comparison.fail_on.iter().any(|limit| limit.measure.is_time()) {
@@ -81,7 +89,8 @@ impl Diff {
     }
 
     fn load(&self, file: &Path) -> Result<Part> {
-        let profile = history::load(file)?;
+        let profile =
+            self.window.cut(history::load(file)?).with_context(|| format!("in {}", file.display()))?;
         // A run that recorded nothing would pass every gate.
         ensure!(!profile.is_empty(), "{} has no rows to compare", file.display());
         let part = self.comparison.part(profile, file.display())?;

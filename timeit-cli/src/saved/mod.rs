@@ -7,6 +7,7 @@ pub mod history;
 mod methods;
 mod recording;
 mod report;
+mod window;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ pub use comparison::{Comparison, Part, document};
 pub use diff::Diff;
 pub use recording::Recording;
 pub use report::{Report, Stream, top};
+use window::Window;
 
 #[derive(clap::Args)]
 pub struct Show {
@@ -54,18 +56,24 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn execute(self) -> Result<ExitCode> {
-        self.report.deliver(&merged(&self.files)?, Stream::Stdout)?;
+    pub fn execute(mut self) -> Result<ExitCode> {
+        // Each run has its own warm-up.
+        let window = std::mem::replace(&mut self.report.window, Window::WHOLE);
+        self.report.deliver(&merged(&self.files, window)?, Stream::Stdout)?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 /// Holds one file in memory at a time, besides the sum.
-fn merged(files: &[PathBuf]) -> Result<Profile> {
+fn merged(files: &[PathBuf], window: Window) -> Result<Profile> {
+    if let [file] = files {
+        return window.cut(history::load(file)?);
+    }
     // Each file that has rows, with how it was timed and whether it counted memory.
     let mut parts = Vec::new();
     let profiles = files.iter().map(|file| {
-        history::load(file).inspect(|profile| {
+        let part = window.cut(history::load(file)?).with_context(|| format!("in {}", file.display()));
+        part.inspect(|profile| {
             if !profile.is_empty() {
                 parts.push((
                     file.display(),

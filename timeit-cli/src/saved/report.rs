@@ -5,9 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::ColorChoice;
-use timeit_profile::{Column, Format, Profile, Reader, SortBy, Table, View, share_found, text_for};
+use timeit_profile::{
+    Column, Format, NO_TIMELINE, Profile, Reader, SortBy, Table, View, header_of, share_found, text_for,
+};
 
 use super::filter::{self, Filter};
+use super::window::Window;
 use crate::export::{Options, Output, PprofPart};
 use crate::messages;
 
@@ -21,7 +24,7 @@ pub enum Stream {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Report")]
 pub struct Report {
-    /// tree, source, hot, flat, callers, threads, allocs, drops or stalls [default: tree]
+    /// tree, source, hot, flat, callers, threads, allocs, drops, stalls, timeline or awaits [default: tree]
     #[arg(long)]
     pub view: Option<View>,
     /// firstexec, name, line, or a column such as self, alloc, allocs, blocked, p99 or live [default: time]
@@ -35,7 +38,9 @@ pub struct Report {
     search: Option<String>,
     #[command(flatten)]
     filter: Filter,
-    /// Write this file in place of the table: .json .csv .txt .md .folded .html .svg .pprof .pb.gz
+    #[command(flatten)]
+    pub window: Window,
+    /// Write this file in place of the table: .json .csv .txt .md .folded .html .svg .pprof .pb.gz .trace
     #[arg(long, short, value_name = "FILE")]
     pub output: Vec<Output>,
     /// Put only this in a pprof file, for stores that file a profile under one kind [default: both]
@@ -97,7 +102,9 @@ fn share(text: &str) -> Result<f64> {
 
 impl Report {
     pub fn deliver(&self, profile: &Profile, stream: Stream) -> Result<()> {
-        let filtered = self.filter.apply(profile)?;
+        let part = self.window.apply(profile)?;
+        ensure!(self.view != Some(View::Timeline) || header_of(&part).timeline.is_some(), NO_TIMELINE);
+        let filtered = self.filter.apply(&part)?;
         let found = self.search.as_ref().map(|pattern| self.found(&filtered, pattern)).transpose()?;
         let profile = found.as_ref().unwrap_or(&filtered);
         let table = self.table(profile);

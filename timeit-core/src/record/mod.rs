@@ -25,8 +25,8 @@ pub use probe::{
 };
 pub(crate) use probe::{ProbeCosts, add_measurement, label, probe_costs};
 pub(crate) use runtime::{
-    Entry, MeasureRecord, Part, Reading, Setup, is_any_lock_held, is_forked_child, load, read, reset,
-    set_drop_limit, set_enabled, start,
+    Entry, MeasureRecord, Part, Reading, Setup, end_interval, is_any_lock_held, is_forked_child,
+    keep_journal, load, read, reset, set_drop_limit, set_enabled, start,
 };
 #[cfg(all(target_os = "linux", feature = "enabled"))]
 pub(crate) use runtime::{holding_all_locks, release_all_locks};

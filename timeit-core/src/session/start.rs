@@ -45,8 +45,8 @@ fn begin() {
         run.join();
     }
     // A forked child that has run no probe begins only to report.
-    if settings.every.is_some() && settings::saves(&settings) && !SESSION.is_exiting() {
-        periodic::spawn();
+    if !SESSION.is_exiting() {
+        periodic::spawn_if_wanted(&settings);
     }
 }
 

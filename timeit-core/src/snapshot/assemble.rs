@@ -2,13 +2,14 @@
 
 use std::time::SystemTime;
 
-use timeit_profile::{Builder, Figures, Kind, Metric, NodeId, ORIGINS, Profile};
+use timeit_profile::{Builder, Figures, Kind, Metric, NodeId, ORIGINS, Profile, QuickMap, Waiting};
 
 use super::events::Histories;
 use super::figures::{Conversion, measured};
 use super::fused::FusedRows;
 use super::shape::{Layouts, Shape, Wanted};
-use crate::record::{self, Part, Reading, Usage};
+use super::timeline::{self, Account};
+use crate::record::{self, Calls, Entry, Part, Reading, RowId, Usage};
 
 /// Every row, with the extremes and events of the timer of this name, or else of the default one.
 pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
@@ -28,28 +29,38 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     let timer_index = usize::from(timer.is_some());
     let conversion = Conversion::new(reading, timer_index);
     let mut fused = FusedRows::default();
-    for (part, thread) in reading.parts.iter().zip(0..) {
-        for (id, entry) in part.tally.iter() {
-            let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else {
-                continue;
-            };
-            let usage = path.site.usage();
-            let mut figures =
-                conversion.figures(entry, part.tally.whole_calls(id, timer_index), usage, slot == 0);
-            figures.costs[Metric::DropTime] =
-                if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
-            builder.node(node).flags.sampled |= entry.is_estimated;
-            if usage != Some(Usage::Future) {
-                share_wait(&mut builder, node, thread, figures.wait_ns);
-            }
-            let is_sharing =
-                |&index: &usize| layout.rows[index].slot == slot && !(path.is_overlay && index == 0);
-            let sharing = layout.upward(slot).take_while(is_sharing).count();
-            let outermost = add_shared(&mut builder, node, sharing, thread, figures);
+    let longest_waits = longest_waits(reading);
+    let mut add = |account: Account, id: RowId, entry: &Entry, calls: Option<&Calls>| {
+        let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else { return };
+        let usage = path.site.usage();
+        let mut figures = conversion.figures(entry, calls, usage, slot == 0);
+        figures.costs[Metric::DropTime] =
+            if in_drop[node as usize] { figures.costs[Metric::Time] } else { 0 };
+        figures.waiting = (entry.suspended.count > 0).then(|| {
+            Box::new(Waiting {
+                count: entry.suspended.count,
+                oldest_ns: reading.scale.nanos(entry.suspended.oldest),
+                longest_finished_ns: longest_waits.get(&id).map(|&ticks| reading.scale.nanos(ticks)),
+            })
+        });
+        builder.node(node).flags.sampled |= entry.is_estimated;
+        if usage != Some(Usage::Future) {
+            share_wait(&mut builder, node, account, figures.wait_ns);
+        }
+        let is_sharing = |&index: &usize| layout.rows[index].slot == slot && !(path.is_overlay && index == 0);
+        let sharing = layout.upward(slot).take_while(is_sharing).count();
+        let outermost = add_shared(&mut builder, node, sharing, account, figures);
+        if let Account::Thread(_) = account {
             builder.node(outermost).flags.recursive |= entry.is_recursive;
             fused.note(&mut builder, node, sharing, entry);
         }
+    };
+    for (part, thread) in reading.parts.iter().zip(0..) {
+        for (id, entry) in part.tally.iter() {
+            add(Account::Thread(thread), id, entry, part.tally.whole_calls(id, timer_index));
+        }
     }
+    timeline::for_each_slice(reading, |account, id, entry| add(account, id, entry, None));
     fused.finish(&mut builder);
     for &(id, live, peak) in held.into_iter().flatten() {
         let costs = match nodes.get(&id) {
@@ -65,11 +76,24 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     header.wall_ns = reading.scale.nanos(reading.end.saturating_sub(reading.start));
     header.start_unix_ns = unix_nanos().and_then(|now| now.checked_sub(header.wall_ns));
     header.measured = measured().with(if held.is_some() { &ORIGINS } else { &[] });
+    header.counts_waiting = true;
     header.out_of_memory = record::has_run_out();
     header.threads = reading.parts.iter().map(thread_name).collect();
     Histories { reading, layouts: &mut layouts, timer }.fill(header);
     header.files = layouts.files();
+    timeline::fit(reading, &mut builder);
     builder.finish()
+}
+
+/// Of the rows at which a wait has ended, on whichever thread.
+fn longest_waits(reading: &Reading) -> QuickMap<RowId, u64> {
+    let mut longest = QuickMap::<RowId, u64>::default();
+    for (id, entry) in reading.parts.iter().flat_map(|part| part.tally.iter()) {
+        if entry.longest_wait > longest.get(&id).copied().unwrap_or(0) {
+            longest.insert(id, entry.longest_wait);
+        }
+    }
+    longest
 }
 
 fn thread_name(part: &Part) -> String {
@@ -86,28 +110,28 @@ fn add_shared(
     builder: &mut Builder,
     mut node: NodeId,
     sharing: usize,
-    thread: u32,
+    account: Account,
     mut figures: Figures,
 ) -> NodeId {
     let (latency, spread) = (figures.latency.take(), figures.spread.take());
     for _ in 1..sharing {
         let Some(parent) = builder.node(node).parent else { break };
-        builder.add(node, thread, &figures);
+        account.add(builder, node, &figures);
         (node, figures) =
             (parent, Figures { calls: figures.calls, first_ns: figures.first_ns, ..Figures::default() });
     }
     let has_calls = matches!(builder.node(node).place.kind, Kind::Function | Kind::Section);
-    builder.add(node, thread, &Figures { latency: latency.filter(|_| has_calls), spread, ..figures });
+    account.add(builder, node, &Figures { latency: latency.filter(|_| has_calls), spread, ..figures });
     node
 }
 
 /// Adds a row's wait to those above it in the same async body.
-fn share_wait(builder: &mut Builder, mut node: NodeId, thread: u32, wait_ns: u64) {
+fn share_wait(builder: &mut Builder, mut node: NodeId, account: Account, wait_ns: u64) {
     while wait_ns > 0
         && !matches!(builder.node(node).place.kind, Kind::Function | Kind::Async | Kind::Closure)
         && let Some(parent) = builder.node(node).parent
     {
-        builder.add(parent, thread, &Figures { wait_ns, ..Figures::default() });
+        account.add(builder, parent, &Figures { wait_ns, ..Figures::default() });
         node = parent;
     }
 }

@@ -1,6 +1,6 @@
 //! Marks the rows that ran without probes, and puts all the time of a fused nest on its outermost loop.
 
-use timeit_profile::{Builder, Figures, Metric, NodeId};
+use timeit_profile::{Builder, Figures, Metric, NodeId, Slice};
 
 use crate::record::{Count, Entry};
 
@@ -47,7 +47,17 @@ fn move_time_to_loops(builder: &mut Builder) {
         take_time(&mut node.own);
         let parts: Vec<_> =
             node.by_thread.iter_mut().map(|(thread, part)| (*thread, take_time(part))).collect();
+        let time_of = |slice: &Slice| {
+            Slice::new(
+                slice.interval,
+                slice.lane,
+                &take_time(&mut Figures { costs: slice.costs, ..Figures::default() }),
+            )
+        };
+        // The node's own slices lose their time when they are fitted to its figures.
+        let slices: Vec<_> = node.slices.iter().map(time_of).collect();
         parts.iter().for_each(|(thread, part)| builder.add(parent, *thread, part));
+        builder.node(parent).slices.extend(slices);
     }
 }
 

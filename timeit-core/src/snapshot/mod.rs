@@ -11,5 +11,6 @@ mod names;
 mod room;
 mod shape;
 mod take;
+mod timeline;
 
 pub(crate) use take::{profile_of, to_report, unavailable};

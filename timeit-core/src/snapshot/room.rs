@@ -5,8 +5,14 @@ use crate::record::{Reading, has_room_for};
 /// Just under the size from which `malloc` goes to the system, as it would for each `measure`.
 const SNAPSHOT_BYTES: usize = 64 << 10;
 const BYTES_FOR_EACH_ENTRY: usize = 3000;
+const BYTES_FOR_EACH_SLICE: usize = 1000;
 
-pub(super) fn has_room_to_assemble(reading: &Reading) -> bool {
+/// The reading, without its journal if there is room only for the rest.
+pub(super) fn fitted_to_room(mut reading: Reading) -> Option<Reading> {
     let entries: usize = reading.parts.iter().map(|part| part.tally.len() + part.events.iter().count()).sum();
-    has_room_for(BYTES_FOR_EACH_ENTRY.saturating_mul(entries).saturating_add(SNAPSHOT_BYTES))
+    let bytes = BYTES_FOR_EACH_ENTRY.saturating_mul(entries).saturating_add(SNAPSHOT_BYTES);
+    reading.journal.take_if(|journal| {
+        !has_room_for(BYTES_FOR_EACH_SLICE.saturating_mul(journal.entries.len()).saturating_add(bytes))
+    });
+    (reading.journal.is_some() || has_room_for(bytes)).then_some(reading)
 }

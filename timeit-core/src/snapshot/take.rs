@@ -7,7 +7,7 @@ use crate::record::{Reading, internal};
 
 /// What the timer of this name shows of a reading, or else the default timer.
 pub(crate) fn profile_of(reading: Option<Reading>, timer: Option<&str>) -> Profile {
-    let mut profile = internal(|| match reading.filter(room::has_room_to_assemble) {
+    let mut profile = internal(|| match reading.and_then(room::fitted_to_room) {
         None => unavailable(),
         Some(reading) if timer.is_none() => assemble::profile(&reading, None),
         Some(reading) => {

@@ -67,6 +67,9 @@ impl Builder {
 
     fn moved(mut self, moves: &HashMap<NodeId, NodeId>) -> Self {
         let mut moved = Self::new(std::mem::take(&mut self.header));
+        // They are the larger part, so they are moved and not copied.
+        let slices: Vec<_> =
+            (0..self.len() as NodeId).map(|id| std::mem::take(&mut self.node(id).slices)).collect();
         let parent_of = |id: &NodeId| moves.get(id).copied().or(self.nodes()[*id as usize].parent);
         let mut copies: Vec<Option<NodeId>> = vec![None; self.len()];
         for id in 0..self.len() as NodeId {
@@ -76,6 +79,9 @@ impl Builder {
                 let parent = parent_of(&id).and_then(|parent| copies[parent as usize]);
                 copies[id as usize] = Some(moved.copy(parent, &self.nodes()[id as usize]));
             }
+        }
+        for (copy, slices) in copies.into_iter().flatten().zip(slices) {
+            moved.node(copy).slices.extend(slices);
         }
         moved
     }

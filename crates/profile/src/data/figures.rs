@@ -158,10 +158,7 @@ impl Figures {
 
     pub(crate) fn add_waiting(&mut self, other: &Self) {
         if let Some(other) = &other.waiting {
-            let waiting = self.waiting.get_or_insert_default();
-            waiting.count = waiting.count.saturating_add(other.count);
-            waiting.oldest_ns = waiting.oldest_ns.max(other.oldest_ns);
-            waiting.longest_finished_ns = waiting.longest_finished_ns.max(other.longest_finished_ns);
+            self.waiting.get_or_insert_default().add(other);
         }
     }
 
@@ -191,6 +188,14 @@ pub struct Waiting {
     pub oldest_ns: u64,
     /// For comparison: the longest wait there that has ended, if any has.
     pub longest_finished_ns: Option<u64>,
+}
+
+impl Waiting {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.oldest_ns = self.oldest_ns.max(other.oldest_ns);
+        self.longest_finished_ns = self.longest_finished_ns.max(other.longest_finished_ns);
+    }
 }
 
 /// How the durations of a labelled section's finished calls vary.

@@ -25,20 +25,21 @@ impl Builder {
             let node = self.node(id);
             node.slices.retain(|slice| (slice.lane as usize) < timeline.lanes.len());
             node.slices.iter_mut().for_each(|slice| slice.interval = slice.interval.min(last));
-            let mut recorded = std::mem::take(&mut node.slices);
-            let thread_of = |slice: &Slice, lanes: &[u32]| lanes[slice.lane as usize];
-            recorded.sort_unstable_by_key(|slice| {
-                (thread_of(slice, &timeline.lanes), slice.interval, slice.lane)
+            let (slices, lanes) = (&mut node.slices, &timeline.lanes);
+            slices.retain(|it| {
+                node.by_thread.binary_search_by_key(&lanes[it.lane as usize], |part| part.0).is_ok()
             });
+            slices.sort_unstable_by_key(|it| (lanes[it.lane as usize], it.interval, it.lane));
+            let (recorded, mut start) = (slices.len(), 0);
             for (thread, part) in &node.by_thread {
-                let start = recorded.partition_point(|slice| thread_of(slice, &timeline.lanes) < *thread);
-                let own = recorded[start..].iter().take_while(|it| thread_of(it, &timeline.lanes) == *thread);
-                let first = node.slices.len();
-                node.slices.extend(own.cloned());
-                if node.slices.len() == first {
-                    node.slices.push(only_slice(&mut timeline, *thread, part));
+                let is_own = |slice: &&Slice| timeline.lanes[slice.lane as usize] == *thread;
+                let mut own = start..start + slices[start..recorded].iter().take_while(is_own).count();
+                start = own.end;
+                if own.is_empty() {
+                    slices.push(only_slice(&mut timeline, *thread, part));
+                    own = slices.len() - 1..slices.len();
                 }
-                fit(&mut node.slices[first..], part, &timeline);
+                fit(&mut slices[own], part, &timeline);
             }
             // A future may be suspended on one thread and resumed on another.
             divide(&mut node.slices, node.own.wait_ns, &[&|it| it.wait_ns, &|it| it.calls], |it| {

@@ -7,6 +7,7 @@ use super::figures::{Costs, Measured};
 use super::place::SourceFile;
 use super::timeline::Timeline;
 use crate::base::choice::choice;
+use crate::base::units;
 
 choice! {
     /// How a profile's times were measured.
@@ -84,6 +85,13 @@ pub struct Header {
 }
 
 impl Header {
+    /// Of a window: `from 2.00s to 5.00s`.
+    pub fn bounds(&self) -> Option<String> {
+        let Range { start, end } = self.window.clone()?;
+        let [from, to] = [start, end].map(|bound| units::moment(bound, end.saturating_sub(start)));
+        Some(format!("from {from} to {to}"))
+    }
+
     /// Of two entries for one path, one with a hash is kept.
     pub(super) fn add_files(&mut self, files: &[SourceFile]) {
         self.files.extend_from_slice(files);

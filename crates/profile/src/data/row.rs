@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::definitions::Metric;
 use super::figures::{Measured, fraction};
 use super::place::{Kind, Place};
+use super::timeline::Slice;
 use super::tree::{Node, NodeId, Profile, longest};
 
 /// A function, statement, branch or section of a [`Profile`], on one call path.
@@ -73,6 +74,11 @@ impl Profile {
 /// For what a row does not tell programs, such as its timer.
 pub fn place_of(row: Row<'_>) -> &Place {
     row.place()
+}
+
+/// When the row's own figures were measured, if the profile has a timeline.
+pub fn slices_of(row: Row<'_>) -> &[Slice] {
+    &row.node().slices
 }
 
 impl<'a> Row<'a> {

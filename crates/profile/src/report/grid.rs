@@ -118,6 +118,12 @@ impl Page<'_> {
             let own = sized.map_or(0, |line| self.label(line).iter().map(|part| width_of(part)).sum());
             label_width = label_width.max(if own > LABEL_LIMIT && self.width.is_none() { 0 } else { own });
         }
+        let fact_widths: Vec<usize> = (0..sheet.facts.len())
+            .map(|index| lines().map(|line| width_of(&self.fact(sheet, line, index))).max().unwrap_or(0))
+            .collect();
+        let whole_width = self.width;
+        self.width =
+            whole_width.map(|all| all.saturating_sub(fact_widths.iter().map(|width| width + GAP).sum()));
         let mut columns: Vec<(Column, usize)> =
             sheet.columns.iter().copied().zip(widths).filter(|column| column.1 > 0).collect();
         if let Some(width) = self.width {
@@ -129,10 +135,25 @@ impl Page<'_> {
             let batch: Vec<Option<&Line>> = lines.by_ref().take(BATCH).collect();
             let figures = align(batch.iter().map(|&line| self.cells(sheet, &kept, line)), &columns);
             let mut figures = figures.lines();
-            batch
-                .into_iter()
-                .for_each(|line| self.line(sheet, line, figures.next().unwrap_or_default(), label_width));
+            for line in batch {
+                self.facts(sheet, line, &fact_widths, whole_width);
+                self.line(sheet, line, figures.next().unwrap_or_default(), label_width);
+            }
         }
+        self.width = whole_width;
+    }
+
+    fn fact(&self, sheet: &Sheet, line: Option<&Line>, index: usize) -> String {
+        self.shown(line.map_or(sheet.facts[index], |line| line.facts.get(index).map_or("", String::as_str)))
+    }
+
+    fn facts(&mut self, sheet: &Sheet, line: Option<&Line>, widths: &[usize], room: Option<usize>) {
+        let padded = |(index, width): (usize, &usize)| {
+            let fact = self.fact(sheet, line, index);
+            " ".repeat(width - width_of(&fact)) + &fact + &" ".repeat(GAP)
+        };
+        let facts: String = widths.iter().enumerate().map(padded).collect();
+        self.push(&self.crop(&facts, room.unwrap_or(usize::MAX)), if line.is_none() { BOLD } else { "" });
     }
 
     /// Leaves out columns, the least first, and returns the width that is left for labels.

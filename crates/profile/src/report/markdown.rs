@@ -18,9 +18,14 @@ pub(super) fn write(table: &Table<'_>, out: &mut dyn Write) -> io::Result<()> {
         if sheet.lines.is_empty() {
             continue;
         }
+        sheet.facts.iter().try_for_each(|heading| write!(out, "| {heading} "))?;
         row(out, sheet, sheet.subject.into(), |column| table.heading(column).into())?;
+        write!(out, "{}", "| --: ".repeat(sheet.facts.len()))?;
         row(out, sheet, ":--".into(), |column| if column == Column::Bar { ":--" } else { "--:" }.into())?;
         for line in &sheet.lines {
+            for fact in (0..sheet.facts.len()).map(|index| line.facts.get(index).map_or("", String::as_str)) {
+                write!(out, "| {} ", escaped(table, fact))?;
+            }
             row(out, sheet, label(table, line), |column| {
                 escaped(table, column.cell(line.cells.as_deref(), sheet.weight).trim_end())
             })?;

@@ -20,6 +20,7 @@ pub(crate) mod lines;
 pub(crate) mod markdown;
 mod natives;
 mod output;
+mod phases;
 mod sheet;
 mod sort;
 pub(crate) mod source;

@@ -15,6 +15,8 @@ pub(super) struct Sheet {
     pub caption: Option<String>,
     /// The heading of the labels.
     pub subject: &'static str,
+    /// The headings of the lines' `facts`.
+    pub facts: Vec<&'static str>,
     pub columns: Vec<Column>,
     /// What the bars show.
     pub weight: Weight,
@@ -26,10 +28,16 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
+    /// One that only says why it has no lines.
+    pub fn saying(caption: impl Into<String>) -> Self {
+        Self { caption: Some(caption.into()), ..Self::new("", Vec::new(), Vec::new()) }
+    }
+
     pub fn new(subject: &'static str, columns: Vec<Column>, lines: Vec<Line>) -> Self {
         Self {
             caption: None,
             subject,
+            facts: Vec::new(),
             columns,
             weight: Weight::Total(Metric::Time),
             is_listing: false,
@@ -41,6 +49,8 @@ impl Sheet {
 
 #[derive(Default)]
 pub(super) struct Line {
+    /// Figures that are not a row's, which stand in columns before the label.
+    pub facts: Vec<String>,
     /// Tree guides, or a line number.
     pub lead: String,
     pub text: String,
@@ -59,6 +69,7 @@ impl Line {
         text.extend(cells.flags.words().map(|word| format!(" ({word})")));
         let location = (!place.file.is_empty()).then(|| place.location());
         Self {
+            facts: Vec::new(),
             lead: String::new(),
             text,
             location,
@@ -66,6 +77,11 @@ impl Line {
             is_function: place.kind == Kind::Function,
             cells: Some(cells.into()),
         }
+    }
+
+    /// The same, without the row's figures.
+    pub fn naming(place: &Place) -> Self {
+        Self { cells: None, ..Self::located(place, Cells::default()) }
     }
 
     pub fn remark(text: String, cells: Option<Cells>) -> Self {

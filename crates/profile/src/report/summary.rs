@@ -45,11 +45,7 @@ fn totals(profile: &Profile) -> String {
     };
     let [time, wall] = [time, wall].map(|nanos| units::time(nanos as f64));
     let mut totals = format!("{time} measured in {wall} of wall time ({share})");
-    if let Some(window) = &profile.header.window {
-        let [from, to] =
-            [window.start, window.end].map(|moment| units::moment(moment, window.end - window.start));
-        totals += &format!(" from {from} to {to}");
-    }
+    totals.extend(profile.header.bounds().map(|bounds| format!(" {bounds}")));
     if profile.method().is_sampling() {
         totals += &format!(
             " by {}, {}",
@@ -152,7 +148,7 @@ fn legend(sheets: &[Sheet]) -> Option<String> {
 }
 
 fn unsorted(table: &Table<'_>) -> Option<String> {
-    let is_history = matches!(table.view, View::Drops | View::Stalls);
+    let is_history = matches!(table.view, View::Drops | View::Stalls | View::Timeline);
     let sort = table.sort.filter(|_| !table.profile.is_empty() && !is_history)?;
     let how =
         if matches!(sort, SortBy::Live | SortBy::Peak) { " Record with TIMEIT_MEMORY=origins." } else { "" };

@@ -27,6 +27,10 @@ choice! {
         Drops = "drops",
         /// The longest single runs of any line.
         Stalls = "stalls",
+        /// The phases of the run in order, each with its leading line.
+        Timeline = "timeline",
+        /// The lines at which futures wait now, and those at which they have waited.
+        Awaits = "awaits",
     }
 }
 

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::data::{Costs, LineKey, Metric, Profile, Ranked, fraction};
+use crate::data::{Costs, LineKey, Metric, Profile, Ranked, Waiting, fraction};
 
 /// Nothing is slow in a shorter time.
 pub(super) const LEAST_NANOS: u64 = 1_000_000;
@@ -91,6 +91,24 @@ pub(super) fn awaits_by_line(profile: &Profile) -> HashMap<LineKey<'_>, u64> {
     for (node, nanos) in profile.nodes.iter().zip(own_awaits(profile)).filter(|(_, nanos)| *nanos > 0) {
         let sum = lines.entry(node.place.line_key()).or_default();
         *sum = sum.saturating_add(nanos);
+    }
+    lines
+}
+
+/// The lines at which futures wait now, without the futures that only wait for a timed one below them.
+pub(super) fn innermost_waiting(profile: &Profile) -> HashMap<LineKey<'_>, Waiting> {
+    let (mut below, mut lines) = (vec![0u64; profile.nodes.len()], HashMap::<_, Waiting>::new());
+    for (id, node) in profile.nodes.iter().enumerate().rev() {
+        let waiting = node.own.waiting.as_deref().cloned().unwrap_or_default();
+        if let Some(parent) = node.parent.map(|parent| parent as usize) {
+            below[parent] = below[parent].saturating_add(waiting.count.max(below[id]));
+        }
+        if waiting.count > below[id] {
+            lines
+                .entry(node.place.line_key())
+                .or_default()
+                .add(&Waiting { count: waiting.count - below[id], ..waiting });
+        }
     }
     lines
 }

@@ -2,7 +2,7 @@
 //!
 //! A program may write anything there by mistake, so nothing in it is trusted.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -36,6 +36,8 @@ pub struct Allocations {
     reported: HashMap<u32, [u64; 3]>,
     /// The newest site whose function has been told, and how much memory was in use then.
     told: (u32, u64),
+    /// What has been read and not taken, by its record.
+    unclaimed: BTreeMap<u32, Allocated>,
     /// The ids of the processes that count.
     pub processes: HashSet<u32>,
 }
@@ -97,8 +99,8 @@ impl Allocations {
         let memory = Memory::of(&file, BLOCK as u64)?;
         memory.head().capacity.store(capacity, Relaxed);
         memory.head().used.store(BLOCK as u64, Relaxed);
-        let (images, reported, told, processes) = Default::default();
-        Ok(Self { file, memory, images, reported, told, processes })
+        let (images, reported, told, unclaimed, processes) = Default::default();
+        Ok(Self { file, memory, images, reported, told, unclaimed, processes })
     }
 
     /// How many allocations the programs could not count.
@@ -117,7 +119,9 @@ impl Allocations {
 
     fn map_all_in_use(&mut self) -> Result<()> {
         let used = self.head().used.load(Relaxed).clamp(BLOCK as u64, self.file.metadata()?.len());
-        self.memory = Memory::of(&self.file, used)?;
+        if used != self.memory.0.len() as u64 {
+            self.memory = Memory::of(&self.file, used)?;
+        }
         Ok(())
     }
 
@@ -134,8 +138,19 @@ impl Allocations {
         }
     }
 
-    /// Hands over what has been counted since the last call. It fails if the memory cannot be mapped.
-    pub fn take_new(&mut self, mut add: impl FnMut(Allocated)) -> Result<()> {
+    /// Hands over what has been read since the last call, each with the record of its path.
+    pub fn take_new(&mut self) -> BTreeMap<u32, Allocated> {
+        std::mem::take(&mut self.unclaimed)
+    }
+
+    /// The frames of a path, the innermost first.
+    pub fn path(&mut self, record: u32) -> Vec<Frame> {
+        let path = self.memory.list(record, |call: &Call| &call.caller).take(LONGEST_PATH);
+        path.map(|(_, call)| frame_of(call.site.load(Relaxed), &self.memory, &mut self.images)).collect()
+    }
+
+    /// Reads what has been counted since the last call, by the moment `at_ns`. It fails if the memory cannot be mapped.
+    pub fn read(&mut self, at_ns: u64) -> Result<()> {
         self.map_all_in_use()?;
         let memory = &self.memory;
         let threads: Vec<(_, &ThreadRecord)> =
@@ -161,13 +176,11 @@ impl Allocations {
                     continue;
                 }
                 let before = self.reported.insert(number, totals).unwrap_or_default();
-                let [allocs, bytes, reallocs] =
-                    [0, 1, 2].map(|index| totals[index].wrapping_sub(before[index]));
-                let path = memory.list(number, |call: &Call| &call.caller).take(LONGEST_PATH);
-                let frames = path
-                    .map(|(_, call)| frame_of(call.site.load(Relaxed), memory, &mut self.images))
-                    .collect();
-                add(Allocated { thread_id: id, thread_name: name.clone(), frames, allocs, bytes, reallocs });
+                let allocated = self.unclaimed.entry(number).or_default();
+                (allocated.thread_id, allocated.thread_name) = (id, name.clone());
+                allocated
+                    .counts
+                    .push((at_ns, [0, 1, 2].map(|index| totals[index].wrapping_sub(before[index]))));
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ mod allocations;
 mod cpu;
 mod files;
 mod fold;
+mod intervals;
 mod link;
 mod log;
 mod samples;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use timeit_profile::{Figures, Metric};
 
-use super::stack::{Frame, Stack};
+use super::stack::Stack;
 
 /// A batch is sent at this many frames, which bounds the memory and keeps short runs free of reading symbols.
 pub const BATCH_FRAMES: usize = 1 << 15;
@@ -26,14 +26,12 @@ pub struct ThreadEntry {
 }
 
 /// What one thread has allocated on one call path.
+#[derive(Default)]
 pub struct Allocated {
     pub thread_id: u32,
     pub thread_name: Arc<str>,
-    /// The innermost first.
-    pub frames: Vec<Frame>,
-    pub allocs: u64,
-    pub bytes: u64,
-    pub reallocs: u64,
+    /// Allocations, bytes and reallocations, each time with the moment by which they were made.
+    pub counts: Vec<(u64, [u64; 3])>,
 }
 
 /// What some samples of one thread add up to.
@@ -52,6 +50,8 @@ pub struct Samples {
     pub quiet: Quiet,
     /// The moment of the first.
     pub first_ns: Option<u64>,
+    /// The moments between which their time lies.
+    pub span_ns: (u64, u64),
     /// The longest time that the thread is known to have stayed there.
     pub longest_ns: Option<u64>,
 }

@@ -1,12 +1,15 @@
 //! The sampler's process: one thread traces, and another makes rows of what it finds.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{Read, Write};
+use std::mem::take;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::ExitCode;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -20,9 +23,10 @@ use timeit_profile::UNSAMPLED;
 
 use super::allocations::Allocations;
 use super::fold::Folder;
+use super::intervals::Intervals;
 use super::link::{self, Answer};
 use super::log::Log;
-use super::samples::{Batch, Outbox};
+use super::samples::{Allocated, Batch, Outbox};
 use super::trace::{self, Tracer};
 use crate::orders::Orders;
 use crate::refusal::impossible;
@@ -46,7 +50,7 @@ fn serve() -> Result<()> {
     std::io::stdin().read_line(&mut line)?;
     let orders = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
     let Orders { code, counts_allocations, profile: file, save_period, log } = orders;
-    let mut allocations = counts_allocations.then(Allocations::new);
+    let intervals = Arc::new(Intervals::new(counts_allocations));
     let mut log = Log::create(&log);
     let inputs = Inputs::open().and_then(|inputs| try_tracing().map(|()| inputs));
     let problem = inputs.as_ref().err().map(|error| format!("{error:#}"));
@@ -55,35 +59,43 @@ fn serve() -> Result<()> {
     let Ok(inputs) = inputs else { return Ok(()) };
 
     let (start, (outbox, batches)) = (SystemTime::now(), Outbox::new());
+    let ((epoch_sender, epochs), keeper) = (mpsc::channel(), intervals.clone());
+    std::thread::Builder::new().spawn(move || keeper.keep(&epochs))?;
     // The kernel lets go of the programs when their tracing thread ends, before the slow part begins.
     let tracing = std::thread::spawn(move || {
         let mut tracer = Tracer::new(outbox, log, save_period.max(SHORTEST_SAVE_PERIOD));
-        inputs.trace_until_closed(&mut tracer);
+        inputs.trace_until_closed(&mut tracer, epoch_sender);
         tracer.leave()
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
         let (mut folder, mut next_save) = (Folder::new(code), Instant::now());
         for Batch { samples, save_at, sampler_time } in or_empty(&batches) {
-            if let Some(Ok(allocations)) = &mut allocations {
+            let due_save = save_at.filter(|_| Instant::now() >= next_save);
+            let mut unclaimed = intervals.lock();
+            if let Some(Ok(allocations)) = &mut unclaimed.allocations {
                 allocations.tell_functions(|frame| folder.function_at(frame));
             }
-            folder.add(samples);
+            let allocated = due_save.map(|_| unclaimed.take_allocations()).unwrap_or_default();
+            let (ends_ns, has_allocations) = (take(&mut unclaimed.ends_ns), unclaimed.has_allocations());
+            drop(unclaimed);
+            folder.add(samples, ends_ns);
+            let now = Instant::now();
+            add_allocations(allocated, &intervals, &mut folder);
             if save_at.is_some() {
                 folder.catch_up(sampler_time);
             }
-            if let Some((wall, now)) = save_at.zip(Some(Instant::now()).filter(|now| *now >= next_save)) {
+            if let Some(wall) = due_save {
                 // If this fails, so does the last save, which says why.
-                let has_allocations = add_allocations(&mut allocations, &mut folder)
-                    .is_some_and(|read| !read.is_bypassed() && read.lost() == 0);
                 let _ = folder.profile(start, wall, has_allocations).save(&file);
                 next_save = now + now.elapsed() * SAVING_PARTS;
             }
         }
         let (traced, rest) = tracing.join().ok()?;
-        folder.add(rest);
+        let allocated = intervals.lock().take_allocations();
+        folder.add(rest, take(&mut intervals.lock().ends_ns));
+        add_allocations(allocated, &intervals, &mut folder);
         folder.catch_up(traced.sampler_time);
-        add_allocations(&mut allocations, &mut folder);
-        let gap = allocations.as_ref().and_then(|read| gap_in(read, &traced, &folder));
+        let gap = intervals.lock().allocations.as_ref().and_then(|read| gap_in(read, &traced, &folder));
         let profile = folder.profile(start, traced.wall, counts_allocations && gap.is_none());
         let warnings = warnings(&traced, !folder.met_selected.is_empty())
             .inspect_err(|_| _ = std::fs::remove_file(&file));
@@ -112,16 +124,12 @@ fn or_empty(batches: &Receiver<Batch>) -> impl Iterator<Item = Batch> {
     })
 }
 
-/// A failure to read them takes their place.
-fn add_allocations<'a>(
-    allocations: &'a mut Option<Result<Allocations>>,
-    folder: &mut Folder,
-) -> Option<&'a Allocations> {
-    let allocations = allocations.as_mut()?;
-    if let Err(error) = allocations.as_mut().ok()?.take_new(|allocated| folder.add_allocations(allocated)) {
-        *allocations = Err(error);
+/// The lock is held for one path at a time, since making a row of it may take long.
+fn add_allocations(allocated: BTreeMap<u32, Allocated>, intervals: &Intervals, folder: &mut Folder) {
+    for (record, allocated) in allocated {
+        let frames = intervals.lock().allocations.iter_mut().flatten().map(|read| read.path(record)).next();
+        folder.add_allocations(&frames.unwrap_or_default(), allocated);
     }
-    allocations.as_ref().ok()
 }
 
 /// Why the counts of allocations are not whole, if they are not.
@@ -204,10 +212,13 @@ impl Inputs {
 
     /// Returns when the input is closed. The signals that stop a program only wake it: the program may
     /// have been sent them too, and has its last steps to take.
-    fn trace_until_closed(&self, tracer: &mut Tracer) {
-        let input = std::io::stdin();
+    fn trace_until_closed(&self, tracer: &mut Tracer, epochs: mpsc::Sender<Option<Instant>>) {
+        let (input, mut epoch) = (std::io::stdin(), None);
         loop {
             let timeout = tracer.work().map(Into::into);
+            if std::mem::replace(&mut epoch, tracer.epoch()) != epoch {
+                let _ = epochs.send(epoch);
+            }
             let files = [self.signals.as_fd(), self.listener.as_fd(), input.as_fd()];
             let mut files = files.map(|file| PollFd::new(file, PollFlags::POLLIN));
             let _ = ppoll(&mut files, timeout, None);

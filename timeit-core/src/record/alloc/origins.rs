@@ -14,16 +14,17 @@ const DRIFT_LIMIT: i64 = 64 << 10;
 const BATCH_SLOTS: usize = 128;
 
 struct Origins {
-    /// Threads take these in turn, so a batch needs no clean-up when its thread ends.
-    batches: [Shard; 64],
     next_batch: AtomicUsize,
     totals: Lock<Totals>,
     /// A batch that drifts further than this holds a new peak that is worth noting.
     headroom: AtomicI64,
 }
 
+/// Threads take these in turn, so a batch needs no clean-up when its thread ends. They start as zeros, which
+/// take no room in the program's file.
+static BATCHES: [Shard; 64] = [const { Shard(Lock::new(Rank::Batch, Batch::new())) }; 64];
+
 static ORIGINS: Origins = Origins {
-    batches: [const { Shard(Lock::new(Rank::Batch, Batch::new())) }; 64],
     next_batch: AtomicUsize::new(0),
     totals: Lock::new(Rank::Totals, Totals { rows: Map::new(), live: 0, peak: 0, peaks: 0 }),
     headroom: AtomicI64::new(0),
@@ -31,7 +32,7 @@ static ORIGINS: Origins = Origins {
 
 /// The locks of the origins, in the order in which they nest.
 pub fn raw_locks() -> impl Iterator<Item = &'static RawLock> {
-    ORIGINS.batches.iter().map(|batch| batch.0.raw()).chain([ORIGINS.totals.raw()])
+    BATCHES.iter().map(|batch| batch.0.raw()).chain([ORIGINS.totals.raw()])
 }
 
 #[repr(align(128))]
@@ -129,10 +130,10 @@ impl Totals {
 fn batch() -> &'static Lock<Batch> {
     thread_local!(static INDEX: Cell<usize> = const { Cell::new(usize::MAX) });
     os::with_locals(|| {
-        if INDEX.get() >= ORIGINS.batches.len() {
-            INDEX.set(ORIGINS.next_batch.fetch_add(1, Relaxed) % ORIGINS.batches.len());
+        if INDEX.get() >= BATCHES.len() {
+            INDEX.set(ORIGINS.next_batch.fetch_add(1, Relaxed) % BATCHES.len());
         }
-        &ORIGINS.batches[INDEX.get()].0
+        &BATCHES[INDEX.get()].0
     })
 }
 
@@ -162,7 +163,7 @@ pub fn freed(origin: Origin, size: usize) {
 }
 
 fn with_totals<T>(read: impl FnOnce(&mut Totals) -> T) -> Option<T> {
-    for batch in &ORIGINS.batches {
+    for batch in &BATCHES {
         batch.0.lock()?.empty_into(&mut *ORIGINS.totals.lock()?);
     }
     let mut totals = ORIGINS.totals.lock()?;
@@ -179,6 +180,11 @@ pub fn read() -> Option<List<(Origin, u64, u64)>> {
         };
         totals.rows.iter().filter_map(bytes).collect()
     })
+}
+
+/// The bytes that are live in the whole program.
+pub fn live() -> Option<u64> {
+    with_totals(|totals| totals.live.max(0) as u64)
 }
 
 /// Makes the present the peak.

@@ -8,7 +8,8 @@ use std::task::{Context, Poll};
 use super::body::{Body, Host, begin, resume, spare_rows};
 use crate::record::runtime::started;
 use crate::record::sys::{Handle, ON};
-use crate::record::thread::{Visit, active, is_own};
+use crate::record::thread::waits::Ticket;
+use crate::record::thread::{Record, Resumption, Visit, active, is_own};
 use crate::record::tree::{CodeSite, Row, Site};
 
 /// The rows of the innermost future being polled. It has no size, and is `Send`.
@@ -56,6 +57,8 @@ struct State {
     began: u64,
     /// Zero unless the future is suspended.
     suspended_at: u64,
+    /// From its first suspension to its end.
+    ticket: Option<&'static Ticket>,
     slot: u32,
     has_sections: bool,
     is_in_section: bool,
@@ -87,6 +90,7 @@ impl<F> Timed<F> {
             site,
             began: 0,
             suspended_at: 0,
+            ticket: None,
             slot: 0,
             has_sections: false,
             is_in_section: false,
@@ -103,8 +107,10 @@ impl<F: Future> Future for Timed<F> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         // SAFETY: `future` is never moved out of a pinned task, which has no `Drop` or `Unpin` of its own.
         let Self { state, future, after_drop } = unsafe { self.get_unchecked_mut() };
-        let visit = if ON { state.enter() } else { None };
-        let mut polling = Polling { state, after_drop, visit, is_pending: false };
+        let mut polling = Polling { state, after_drop, visit: None, resumption: None, is_pending: false };
+        if ON {
+            polling.begin();
+        }
         // SAFETY: as above.
         let poll = unsafe { Pin::new_unchecked(future) }.poll(context);
         polling.is_pending = poll.is_pending();
@@ -117,28 +123,48 @@ struct Polling<'a> {
     state: &'a mut State,
     after_drop: &'a mut AfterDrop,
     visit: Option<Visit>,
+    resumption: Option<Resumption>,
     is_pending: bool,
+}
+
+impl Polling<'_> {
+    /// It fills in its fields where they are. Copying them there would stall the processor for several nanoseconds.
+    fn begin(&mut self) {
+        self.visit = self.state.enter(&mut self.resumption);
+    }
 }
 
 impl Drop for Polling<'_> {
     fn drop(&mut self) {
-        let (state, visit) = (&mut *self.state, self.visit.take().filter(|visit| is_own(visit.record)));
+        let (state, active) = (&mut *self.state, active());
+        let visit = self.visit.as_ref().filter(|visit| visit.record == active || is_own(visit.record));
         (state.suspended_at, self.after_drop.0) = (0, self.is_pending && visit.is_some());
-        let Some(visit) = visit else { return };
-        let record = visit.record;
+        let Some(visit) = visit else { return state.return_ticket(active) };
+        let (record, resumption) = (visit.record, self.resumption.as_ref());
         if self.is_pending {
             let (slot, is_in_section) = record.slot_reached(visit.frame());
             (state.slot, state.is_in_section, state.suspended_at) =
                 (slot as u32, is_in_section, record.clock().now());
-        } else if state.began != UNTIMED {
-            visit.add_call(state.began);
+            state.ticket = visit.suspend(state.ticket, resumption, state.suspended_at);
+        } else {
+            if let Some((resumption, ticket)) = resumption.zip(state.ticket) {
+                resumption.finish_wait(ticket);
+            }
+            state.return_ticket(record);
+            if state.began != UNTIMED {
+                visit.add_call(state.began);
+            }
         }
-        state.has_sections = visit.end(self.is_pending.then_some(state.suspended_at), record == active());
+        state.has_sections = visit.end(self.is_pending.then_some(state.suspended_at), record == active);
     }
 }
 
 impl State {
-    fn enter(&mut self) -> Option<Visit> {
+    #[inline(always)]
+    fn enter(&mut self, resumption: &mut Option<Resumption>) -> Option<Visit> {
+        if let Some(ticket) = self.ticket {
+            ticket.resume();
+        }
         let (site, key) = (self.site?, std::ptr::from_ref(self).addr());
         let record = started(|| site.load());
         let visit = Visit::begin(record, site)?;
@@ -151,7 +177,7 @@ impl State {
             let row = section.filter(|_| self.is_in_section);
             let row = row.unwrap_or_else(|| record.routed(frame.rows.at(self.slot as usize)));
             if self.suspended_at != 0 {
-                visit.add_wait(row, self.suspended_at);
+                *resumption = Some(visit.add_wait(row, self.suspended_at));
             }
             resume(record, row);
         }
@@ -160,9 +186,17 @@ impl State {
         Some(visit)
     }
 
+    #[inline]
+    fn return_ticket(&mut self, record: Handle<Record>) {
+        if let Some(ticket) = self.ticket.take().filter(|_| ON) {
+            record.take_back(ticket);
+        }
+    }
+
     /// Being cancelled is the end of its call, and often of the longest.
     fn cancel(&mut self) {
-        if let Some(visit) = self.enter() {
+        self.return_ticket(active());
+        if let Some(visit) = self.enter(&mut None) {
             if self.began != UNTIMED {
                 visit.add_call(self.began);
             }

@@ -2,10 +2,12 @@
 //!
 //! Counters only grow. A reset, or a time spent disabled, is a tally that the timer subtracts.
 
+use super::journal::Journal;
 use super::tally::Tally;
 use crate::record::sys::{Handle, List, Map};
+use crate::record::thread::waits::Suspended;
 use crate::record::thread::{Events, Mode, Record};
-use crate::record::tree::TimerState;
+use crate::record::tree::{RowId, TimerState};
 
 /// Ended threads with further names share one account.
 const NAME_LIMIT: usize = 256;
@@ -16,6 +18,8 @@ pub(super) struct Accounts {
     ended: List<Account>,
     /// By the serial number of a running `measure`: those that have ended inside it.
     nested: Map<u64, Part>,
+    /// Of the default timer, if a timeline is kept.
+    pub journal: Option<Journal>,
 }
 
 /// The share of one thread, or of the ended threads of one name.
@@ -24,6 +28,19 @@ pub struct Part {
     pub name: List<u8>,
     pub tally: Tally,
     pub events: Events,
+    /// Its lanes in the journal.
+    pub lanes: List<u32>,
+    is_running: bool,
+}
+
+/// How much of the threads' figures is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    /// Enough for the journal.
+    Counts,
+    All {
+        drop_limit: usize,
+    },
 }
 
 #[derive(Default)]
@@ -32,6 +49,8 @@ struct Account {
     retired: Part,
     /// By the number of their timer.
     exclusions: Map<u32, Exclusion>,
+    /// Of ended threads: their lanes, each with the lowest serial of a thread that began after it was last used.
+    lanes: List<(u32, u64)>,
 }
 
 #[derive(Default)]
@@ -55,11 +74,23 @@ impl Part {
 }
 
 impl Account {
-    fn shown(&self, records: &[Handle<Record>], timer: &TimerState, drop_limit: usize) -> Part {
-        let mut part = Part { name: self.retired.name.clone(), ..Part::default() };
-        part.add(&self.retired, drop_limit);
-        records.iter().for_each(|record| part.add_record(record, true));
-        part.events.keep_shown_by(timer);
+    fn shown(&self, records: &[Handle<Record>], timer: &TimerState, extent: Extent) -> Part {
+        let running = records.first().and_then(|record| record.identity.thread);
+        let mut part = Part {
+            tally: Tally::new(extent == Extent::Counts),
+            lanes: self.lanes.iter().map(|lane| lane.0).chain(running.map(|serial| serial as u32)).collect(),
+            is_running: running.is_some(),
+            ..Part::default()
+        };
+        if let Extent::All { drop_limit } = extent {
+            part.name = self.retired.name.clone();
+            part.add(&self.retired, drop_limit);
+            records.iter().for_each(|record| part.add_record(record, true));
+            part.events.keep_shown_by(timer);
+        } else {
+            part.tally.add(&self.retired.tally);
+            records.iter().for_each(|record| part.tally.add_record(record, true));
+        }
         let nothing = Exclusion::default();
         let exclusion = self.exclusions.get(&timer.number()).unwrap_or(&nothing);
         if timer.is_enabled() {
@@ -85,7 +116,7 @@ impl Account {
 
 impl Accounts {
     pub const fn new() -> Self {
-        Self { running: Map::new(), ended: List::new(), nested: Map::new() }
+        Self { running: Map::new(), ended: List::new(), nested: Map::new(), journal: None }
     }
 
     /// Visits each account with those of the running `records` that are under it.
@@ -112,14 +143,38 @@ impl Accounts {
         Some(account)
     }
 
+    /// Reading the default timer brings the journal up to date. `suspended` is asked after the threads are read,
+    /// so that no wait counts both as open and as ended.
     pub fn read(
         &mut self,
         records: &mut [Handle<Record>],
         timer: &TimerState,
-        drop_limit: usize,
+        extent: Extent,
+        suspended: impl FnOnce() -> Map<(u32, RowId), Suspended>,
     ) -> List<Part> {
-        let mut parts = List::new();
-        self.each(records, |account, records| _ = parts.push(account.shown(records, timer, drop_limit)));
+        let (mut parts, mut owners) = (List::new(), Map::new());
+        self.each(records, |account, records| {
+            if parts.push(account.shown(records, timer, extent)).is_some() {
+                records.iter().for_each(|it| _ = owners.insert(it.identity.serial as u32, parts.len() - 1));
+            }
+        });
+        // The record that suspended a future may be gone. Its figures are then in an account that has the row.
+        let owner = |record, row| {
+            owners.get(&record).copied().or_else(|| parts.iter().rposition(|it| it.tally.get(row).is_some()))
+        };
+        let waits: List<(usize, RowId, Suspended)> = suspended()
+            .iter()
+            .filter(|_| timer.is_enabled())
+            .filter_map(|(&(record, row), &futures)| Some((owner(record, row)?, row, futures)))
+            .collect();
+        if let Some(journal) = self.journal.as_mut().filter(|_| timer.is_default()) {
+            let lane = |part: usize| parts[part].lanes.first().copied();
+            journal.enter_open_waits(waits.iter().filter_map(|it| Some((lane(it.0)?, it.1, it.2.uncounted))));
+            for part in parts.iter().filter(|part| part.is_running) {
+                part.lanes.iter().for_each(|&lane| journal.enter(lane, &part.tally));
+            }
+        }
+        waits.iter().for_each(|&(part, row, futures)| parts[part].tally.add_suspended(row, futures));
         parts.retain(|part| part.tally.len() > 0);
         parts
     }
@@ -135,6 +190,9 @@ impl Accounts {
 
     /// The caller has already set the tick from which the timer counts.
     pub fn reset(&mut self, records: &mut [Handle<Record>], timer: &TimerState, name: Option<&str>) {
+        if let Some(journal) = self.journal.as_mut().filter(|_| timer.is_default()) {
+            *journal = Journal::new(timer.since());
+        }
         self.each(records, |account, records| {
             account.retired.tally.clear_extremes(name);
             if timer.is_default() {
@@ -167,7 +225,8 @@ impl Accounts {
         timer.set_enabled(is_enabled);
     }
 
-    pub fn retire(&mut self, record: &Record, drop_limit: usize) {
+    /// `next_serial` is that of the next record to be made.
+    pub fn retire(&mut self, record: &Record, drop_limit: usize, next_serial: u64) {
         let identity = &record.identity;
         if let Some((outer, part)) =
             identity.outer_measure.map(|outer| (outer, self.read_measure(record, drop_limit)))
@@ -180,18 +239,26 @@ impl Accounts {
             account.retired.add_record(record, true);
         }
         if let Some(account) = self.running.remove(&identity.serial) {
-            self.fold(account, drop_limit);
+            let journaled =
+                self.journal.as_ref().map(|_| account.shown(&[], TimerState::default(), Extent::Counts));
+            let Some(ended) = self.fold(account, drop_limit) else { return };
+            let Some((journal, part)) = self.journal.as_mut().zip(journaled) else { return };
+            let (lanes, own_lane) = (&mut self.ended[ended].lanes, identity.serial as u32);
+            let free = lanes.iter().position(|lane| lane.1 <= identity.serial);
+            let lane = free.map_or(own_lane, |index| lanes.swap_remove(index).0);
+            lanes.push((lane, next_serial));
+            journal.enter_ended(own_lane, lane, &part.tally);
         }
     }
 
-    fn fold(&mut self, mut account: Account, drop_limit: usize) {
+    /// Returns the index of the ended account that has its figures.
+    fn fold(&mut self, mut account: Account, drop_limit: usize) -> Option<usize> {
         let namesake = |ended: &[Account], name: &[u8]| ended.iter().position(|it| *it.retired.name == *name);
         if self.ended.len() >= NAME_LIMIT && namesake(&self.ended, &account.retired.name).is_none() {
             account.retired.name = b"(other threads)".iter().copied().collect();
         }
         let Some(index) = namesake(&self.ended, &account.retired.name) else {
-            self.ended.push(account);
-            return;
+            return self.ended.push(account).map(|()| self.ended.len() - 1);
         };
         let ended = &mut self.ended[index];
         ended.retired.add(&account.retired, drop_limit);
@@ -200,5 +267,6 @@ impl Accounts {
             sum.hidden.add(&exclusion.hidden);
             sum.frozen.add(&exclusion.frozen);
         }
+        Some(index)
     }
 }

@@ -7,7 +7,7 @@ use super::accounts::Accounts;
 use super::state::{OFF, READY, RUNTIME, STARTED, services};
 use crate::record::alloc::origins;
 use crate::record::sys::{RawLock, is_holding_a_lock, os, pool};
-use crate::record::thread::{disown, is_own, own_records};
+use crate::record::thread::{disown, is_own, own_records, waits};
 use crate::record::tree::{self, TimerState};
 
 thread_local! {
@@ -26,7 +26,7 @@ pub(super) fn watch() {
 
 /// Every shared lock, in the order in which they nest. A record's history is read only under that of the accounts.
 fn raw_locks() -> impl Iterator<Item = &'static RawLock> {
-    [RUNTIME.accounts.raw(), RUNTIME.records.raw(), tree::raw_lock()]
+    [RUNTIME.accounts.raw(), RUNTIME.records.raw(), tree::raw_lock(), waits::raw_lock()]
         .into_iter()
         .chain(origins::raw_locks())
         .chain([pool::raw_lock()])
@@ -83,6 +83,7 @@ unsafe extern "C" fn start_child() {
         std::mem::forget(std::mem::replace(&mut *accounts, Accounts::new()));
         records.retain(|record| is_own(*record));
     }
+    waits::forget_suspended();
     if RUNTIME.advance(STARTED, READY) {
         TimerState::default().reset(services.clock().now());
         own_records().for_each(|record| record.start_afresh());

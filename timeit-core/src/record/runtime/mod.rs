@@ -3,6 +3,7 @@
 mod accounts;
 mod fork;
 mod heartbeat;
+mod journal;
 mod load;
 mod reading;
 mod state;
@@ -14,7 +15,9 @@ pub(crate) use accounts::Part;
 pub(crate) use fork::{holding_all_locks, release_all as release_all_locks};
 pub(crate) use fork::{is_any_lock_held, is_forked_child};
 pub(crate) use load::load;
-pub(crate) use reading::{MeasureRecord, Reading, read, reset, set_drop_limit, set_enabled};
+pub(crate) use reading::{
+    MeasureRecord, Reading, end_interval, keep_journal, read, reset, set_drop_limit, set_enabled,
+};
 pub(super) use state::services;
 pub(crate) use state::{Setup, start};
 pub(crate) use tally::Entry;

@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::accounts::{Accounts, Part};
+use super::accounts::{Accounts, Extent, Part};
+use super::journal::{Journal, Pages};
 use super::state::{RUNTIME, services};
 use super::threads::{create, retire, started};
 use crate::record::alloc::{origins, tracks_origins};
 use crate::record::sys::{Handle, List, Scale, memory};
-use crate::record::thread::{Measuring, Mode, Record, Services, internal, is_own};
+use crate::record::thread::{Bars, Measuring, Mode, Record, Services, internal, is_own, waits};
 use crate::record::tree::{ROOT, RowId, TimerState, row_id, timer_named};
 
 /// All that a snapshot is made from.
@@ -15,6 +16,7 @@ pub struct Reading {
     pub parts: List<Part>,
     /// With origins: each row's live bytes, now and at the peak.
     pub held: Option<List<(RowId, u64, u64)>>,
+    pub journal: Option<Pages>,
     /// The row that the top level is under.
     pub top: RowId,
     /// The ticks at which the profile begins and ends.
@@ -28,7 +30,7 @@ impl Reading {
     fn new(services: &Services, parts: List<Part>, top: RowId, start: u64) -> Self {
         let (end, scale, drop_limit) =
             (services.clock().now(), services.clock().scale(), services.drop_limit());
-        Self { parts, held: None, top, start, end, scale, drop_limit }
+        Self { parts, held: None, journal: None, top, start, end, scale, drop_limit }
     }
 }
 
@@ -48,12 +50,50 @@ fn with_accounts<T>(
 /// `None` in a signal handler that has interrupted the recorder, or without memory for a new timer.
 pub fn read(timer: Option<&str>) -> Option<Reading> {
     let services = services()?;
-    let (parts, since) = with_accounts(timer, |accounts, records, timer| {
-        (accounts.read(records, timer, services.drop_limit()), timer.since())
+    let (parts, start, journal) = with_accounts(timer, |accounts, records, timer| {
+        let (start, extent) = (start_of(timer), Extent::All { drop_limit: services.drop_limit() });
+        let parts = accounts.read(records, timer, extent, || waits::suspended(start, services.clock().now()));
+        if timer.is_default() {
+            // Hundreds of threads would otherwise each fill a history of their own.
+            let events =
+                parts.iter().flat_map(|part| part.events.iter()).filter(|event| event.began >= start);
+            let bars = Bars::of(events, services.drop_limit());
+            records
+                .iter()
+                .filter(|it| it.mode == Mode::Recording)
+                .for_each(|it| it.raise_history_bars(&bars));
+        }
+        let journal = accounts.journal.as_mut().filter(|_| timer.is_default()).map(|journal| {
+            journal.compact();
+            journal.pages.clone()
+        });
+        (parts, start, journal)
     })?;
-    let start = since.max(RUNTIME.started_at.load(Ordering::Relaxed));
     let held = tracks_origins().then(origins::read).flatten();
-    Some(Reading { held, ..Reading::new(services, parts, ROOT, start) })
+    Some(Reading { held, journal, ..Reading::new(services, parts, ROOT, start) })
+}
+
+fn start_of(timer: &TimerState) -> u64 {
+    timer.since().max(RUNTIME.started_at.load(Ordering::Relaxed))
+}
+
+/// From now on, readings of the default timer have a journal.
+pub fn keep_journal() {
+    with_accounts(None, |accounts, _, timer| accounts.journal = Some(Journal::new(start_of(timer))));
+}
+
+/// Ends an interval of the journal.
+pub fn end_interval() {
+    let Some(services) = services() else { return };
+    let heap_bytes = tracks_origins().then(origins::live).flatten();
+    with_accounts(None, |accounts, records, timer| {
+        let suspended = || waits::suspended(start_of(timer), services.clock().now());
+        accounts.read(records, timer, Extent::Counts, suspended);
+        accounts
+            .journal
+            .iter_mut()
+            .for_each(|journal| journal.end_interval(services.clock().now(), heap_bytes));
+    });
 }
 
 pub fn reset(name: Option<&str>) {
@@ -95,7 +135,14 @@ impl MeasureRecord {
     pub fn read(&self) -> Option<Reading> {
         let (record, services) = (self.record, services()?);
         memory::try_again();
-        let part = internal(|| Some(RUNTIME.accounts.lock()?.read_measure(&record, services.drop_limit())))?;
+        let mut part =
+            internal(|| Some(RUNTIME.accounts.lock()?.read_measure(&record, services.drop_limit())))?;
+        // Looking through all tickets takes long in a program that has millions.
+        if record.has_polled_futures() {
+            let suspended = waits::suspended(self.start, services.clock().now());
+            let own = suspended.iter().filter(|((serial, _), _)| *serial == record.identity.serial as u32);
+            own.for_each(|(&(_, row), &futures)| part.tally.add_suspended(row, futures));
+        }
         Some(Reading::new(services, [part].into_iter().collect(), row_id(&record.root)?, self.start))
     }
 }

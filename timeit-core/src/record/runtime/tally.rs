@@ -1,8 +1,12 @@
 //! A copy of rows' counters, which can be added to and subtracted from another.
 
 use crate::record::sys::{Handle, Map};
+use crate::record::thread::waits::Suspended;
 use crate::record::thread::{Figures, Record};
 use crate::record::tree::{Calls, Count, Row, RowId, locate, row_id};
+
+/// What only grows of an entry: its counts, and then its calls.
+pub type Amounts = [u64; Count::ALL.len() + 1];
 
 /// One row of a tally. What cannot be subtracted is there for each of the row's timers, the default
 /// one and then the named one. It is in ticks, and since that timer's last reset.
@@ -12,6 +16,9 @@ pub struct Entry {
     counts: [u64; Count::ALL.len()],
     first: [Option<u64>; 2],
     longest: [u64; 2],
+    /// The futures that wait in the row now. The entry's wait includes theirs.
+    pub suspended: Suspended,
+    pub longest_wait: u64,
     pub is_estimated: bool,
     pub is_recursive: bool,
     pub is_fused: bool,
@@ -27,6 +34,8 @@ impl Entry {
             counts,
             first,
             longest: longest.map(Option::unwrap_or_default),
+            suspended: Suspended::default(),
+            longest_wait: row.detail.longest_wait.get(),
             is_estimated: row.detail.is_estimated(),
             is_fused: row.detail.is_fused().get(),
             is_recursive: is_entry && row.frame().is_recursive(),
@@ -50,6 +59,15 @@ impl Entry {
         Some(self.longest[timer]).filter(|&ticks| ticks > 0)
     }
 
+    pub(super) fn amounts(&self) -> Amounts {
+        std::array::from_fn(|index| self.counts.get(index).copied().unwrap_or(self.calls))
+    }
+
+    /// The part of it that has these amounts.
+    pub fn part(&self, [counts @ .., calls]: Amounts) -> Self {
+        Self { calls, counts, ..self.clone() }
+    }
+
     fn combine(&mut self, other: &Self, operation: fn(u64, u64) -> u64) {
         self.calls = operation(self.calls, other.calls);
         self.counts.iter_mut().zip(other.counts).for_each(|(own, other)| *own = operation(*own, other));
@@ -57,6 +75,7 @@ impl Entry {
 
     fn add(&mut self, other: &Self) {
         self.combine(other, u64::saturating_add);
+        self.longest_wait = self.longest_wait.max(other.longest_wait);
         self.is_estimated |= other.is_estimated;
         self.is_recursive |= other.is_recursive;
         self.is_fused |= other.is_fused;
@@ -77,15 +96,33 @@ pub struct Tally {
     entries: Map<RowId, Entry>,
     /// By a frame's first row and the index of one of its timers.
     whole_calls: Map<(RowId, usize), Calls>,
+    /// It leaves `whole_calls` empty, which are most of the work.
+    is_brief: bool,
 }
 
 impl Tally {
+    pub(super) fn new(is_brief: bool) -> Self {
+        Self { is_brief, ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (RowId, &Entry)> {
         self.entries.iter().map(|(&id, entry)| (id, entry))
+    }
+
+    pub fn get(&self, id: RowId) -> Option<&Entry> {
+        self.entries.get(&id)
+    }
+
+    pub(super) fn add_suspended(&mut self, id: RowId, more: Suspended) {
+        if let Some(Entry { counts, suspended, .. }) = self.entries.get_or_default(id) {
+            counts[Count::Wait as usize] = counts[Count::Wait as usize].saturating_add(more.uncounted);
+            (suspended.count, suspended.oldest) =
+                (suspended.count + more.count, suspended.oldest.max(more.oldest));
+        }
     }
 
     pub fn whole_calls(&self, id: RowId, timer: usize) -> Option<&Calls> {
@@ -110,7 +147,7 @@ impl Tally {
             let (entry, frame) = (Entry::of(row, figures), row.frame());
             let Some(id) = (!entry.is_empty()).then(|| row_id(&row)).flatten() else { continue };
             self.add_entry(id, &entry);
-            if row.slot() == 0 && frame.times_calls() {
+            if row.slot() == 0 && frame.times_calls() && !self.is_brief {
                 for (index, (durations, timer)) in frame.durations.iter().zip(frame.timers()).enumerate() {
                     if let Some(calls) = durations.read(if follows_resets { timer.since() } else { 0 }) {
                         self.add_calls((id, index), &calls);
@@ -122,7 +159,9 @@ impl Tally {
 
     pub(super) fn add(&mut self, other: &Self) {
         other.iter().for_each(|(id, entry)| self.add_entry(id, entry));
-        other.whole_calls.iter().for_each(|(&key, calls)| self.add_calls(key, calls));
+        if !self.is_brief {
+            other.whole_calls.iter().for_each(|(&key, calls)| self.add_calls(key, calls));
+        }
     }
 
     /// Takes away `other`'s counts, and the rows that have none left.

@@ -75,7 +75,8 @@ pub(super) fn retire(record: Handle<Record>) -> bool {
         let was_listed = index.map(|index| records.swap_remove(index)).is_some();
         drop(records);
         if was_listed {
-            accounts.retire(&record, RUNTIME.loaded.get()?.services.drop_limit());
+            let next_serial = RUNTIME.next_serial.load(Ordering::Relaxed);
+            accounts.retire(&record, RUNTIME.loaded.get()?.services.drop_limit(), next_serial);
         }
         Some(())
     };

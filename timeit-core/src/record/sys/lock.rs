@@ -11,12 +11,15 @@ use super::os;
 
 /// The order in which locks nest. None is held while the program's allocator is called.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[repr(i8)]
 pub enum Rank {
-    Accounts,
+    Accounts = -5,
     Records,
     History,
     Catalog,
-    Batch,
+    Tickets,
+    /// It is 0 so that the many batches start as zeros.
+    Batch = 0,
     Totals,
     Pool,
 }

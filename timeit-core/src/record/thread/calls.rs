@@ -3,8 +3,9 @@
 use super::record::{Mode, Record, TimedCall};
 use super::switch::WINDOW;
 use super::tasks::{Caller, Task};
+use super::waits::Ticket;
 use crate::record::sys::Handle;
-use crate::record::tree::{Count, Durations, Frame, Leaf, Role, Row, Site, TimerState};
+use crate::record::tree::{Count, Durations, Frame, Leaf, Role, Row, Site, TimerState, row_id};
 
 /// Calls that average less than this are not timed one by one, which would add a few per cent.
 pub(super) const SHORT_CALL_NANOS: u64 = 2000;
@@ -134,6 +135,38 @@ impl Record {
     pub fn task_rows(&self) -> Handle<[Row]> {
         self.tasks.innermost().rows
     }
+
+    /// Takes back the ticket of a future that has ended.
+    #[inline]
+    pub fn take_back(&self, ticket: &'static Ticket) {
+        ticket.resume();
+        if self.records() { self.tasks.tickets.give_back(ticket) } else { ticket.return_to_office() }
+    }
+}
+
+/// Where and when a poll took up a suspended future.
+pub struct Resumption {
+    row: Handle<Row>,
+    /// The row after it, which is the first of the body if this is the head of a loop.
+    next: Handle<Row>,
+    /// The sum of their calls. It changes if the future leaves the row and comes back.
+    passes: u64,
+    at: u64,
+}
+
+impl Resumption {
+    /// Whether a future that is now in this row has not got past its `.await`.
+    #[inline]
+    fn has_stayed(&self, row: Handle<Row>) -> bool {
+        self.row == row && self.passes == row.calls().wrapping_add(self.next.calls())
+    }
+
+    /// The future has got past its `.await`.
+    #[inline]
+    pub fn finish_wait(&self, ticket: &Ticket) {
+        let longest = &self.row.detail.longest_wait;
+        longest.set(longest.get().max(self.at.saturating_sub(ticket.since())));
+    }
 }
 
 /// One poll of a future, or its drop while suspended. The record is not freed until the visit ends.
@@ -144,6 +177,7 @@ pub struct Visit {
 
 impl Visit {
     /// The caller then goes to one of the future's rows.
+    #[inline]
     pub fn begin(record: Handle<Record>, site: &'static Site) -> Option<Self> {
         let row = record.records().then(|| record.current())?;
         let frame = record.callee(row, site, Role::Future)?;
@@ -168,12 +202,46 @@ impl Visit {
         self.record.tasks.set_innermost(Task { rows: self.frame().rows, key });
     }
 
+    /// A recursive call waits as long as the call that it is folded into, so it adds nothing.
+    #[inline]
+    fn counts_waits(&self) -> bool {
+        self.frame().parent == self.caller.row || self.frame().is_overflow
+    }
+
     /// Adds the time that the future was suspended in `row`.
-    pub fn add_wait(&self, row: Handle<Row>, since: u64) {
-        // A recursive call waits as long as the call that it is folded into, so it adds nothing.
-        if self.frame().parent == self.caller.row || self.frame().is_overflow {
-            row.detail.add(Count::Wait, self.record.clock().now().saturating_sub(since));
+    #[inline]
+    pub fn add_wait(&self, row: Handle<Row>, since: u64) -> Resumption {
+        let next = row.frame().rows.try_at(row.slot() + 1).unwrap_or(row);
+        let (passes, at) = (row.calls().wrapping_add(next.calls()), self.record.clock().now());
+        if self.counts_waits() {
+            row.detail.add(Count::Wait, at.saturating_sub(since));
         }
+        Resumption { row, next, passes, at }
+    }
+
+    /// Tells snapshots that the future waits in the current row, and returns the ticket that it is to keep.
+    #[inline]
+    pub fn suspend(
+        &self,
+        ticket: Option<&'static Ticket>,
+        resumption: Option<&Resumption>,
+        now: u64,
+    ) -> Option<&'static Ticket> {
+        let (record, row) = (self.record, self.record.current());
+        let mut since = now;
+        if let Some((ticket, resumption)) = ticket.zip(resumption) {
+            // `join!` and `select!` poll all their futures when one of them is woken.
+            match resumption.has_stayed(row) {
+                true => since = ticket.since(),
+                false => resumption.finish_wait(ticket),
+            }
+        }
+        let ticket = ticket.or_else(|| record.tasks.tickets.take())?;
+        if let Some(id) = row_id(&row) {
+            let uncounted_from = if self.counts_waits() { now } else { Ticket::NEVER_COUNTED };
+            ticket.suspend(id, record.identity.serial, since, uncounted_from);
+        }
+        Some(ticket)
     }
 
     /// Adds the future's whole call, which ends now.
@@ -191,10 +259,14 @@ impl Visit {
     }
 
     /// Goes back to the calling row, and tells whether the future has open sections.
-    pub fn end(self, suspended_at: Option<u64>, is_active: bool) -> bool {
-        let Self { record, caller } = self;
+    #[inline(always)]
+    pub fn end(&self, suspended_at: Option<u64>, is_active: bool) -> bool {
+        let &Self { record, ref caller } = self;
         let key = record.tasks.innermost().key;
-        let has_sections = record.sections.stack().is_some_and(|mut open| open.park(key, suspended_at));
+        let has_sections = record
+            .sections
+            .stack()
+            .is_some_and(|mut open| open.has_on_top(key) && open.park(key, suspended_at));
         if is_active && record.is_fast(caller.row) {
             record.set_current(caller.row);
         } else if is_active {

@@ -70,12 +70,28 @@ impl Events {
         other.iter().for_each(|event| _ = self.add(event.clone(), drop_limit));
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Event> {
+    pub fn iter(&self) -> impl Iterator<Item = &Event> + Clone {
         self.0.iter().flat_map(|list| list.iter())
     }
 
     pub fn keep_shown_by(&mut self, timer: &TimerState) {
         self.0.iter_mut().for_each(|list| list.retain(|event| !timer.is_in(event.hidden_from)));
+    }
+}
+
+/// What a new event must exceed to be among the largest of many threads.
+pub struct Bars([Option<[u64; 3]>; 2]);
+
+impl Bars {
+    /// A kind has them only if there are far more events than a profile shows.
+    pub fn of<'a>(events: impl Iterator<Item = &'a Event> + Clone, drop_limit: usize) -> Self {
+        const EXCESS: usize = 16;
+        Self([Kind::Drop, Kind::Stall].map(|kind| {
+            let of_kind = events.clone().filter(|event| event.kind == kind);
+            let mut sizes: List<[u64; 3]> = of_kind.map(|event| event.sizes).collect();
+            let limit = kind.limit(drop_limit);
+            (sizes.len() / EXCESS >= limit).then(|| keep_largest(&mut sizes, limit, |sizes| *sizes).1)
+        }))
     }
 }
 
@@ -110,6 +126,16 @@ impl History {
         let minimums = &self.minimums[list_of(event.kind, event.hidden_from)];
         let raised = shared.kept.add(event, drop_limit);
         minimums.iter().zip(raised.into_iter().flatten()).for_each(|(least, size)| least.set(size));
+    }
+
+    /// Any thread may call this.
+    pub fn raise_minimums(&self, bars: &Bars) {
+        for (lists, bars) in self.minimums.chunks(2).zip(bars.0) {
+            lists[0]
+                .iter()
+                .zip(bars.into_iter().flatten())
+                .for_each(|(least, bar)| least.set(least.get().max(bar)));
+        }
     }
 
     /// Any thread may call this.

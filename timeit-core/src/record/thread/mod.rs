@@ -19,9 +19,10 @@ mod switch;
 mod tasks;
 #[cfg(test)]
 mod tests;
+pub(super) mod waits;
 
-pub(super) use calls::Visit;
-pub(super) use history::Events;
+pub(super) use calls::{Resumption, Visit};
+pub(super) use history::{Bars, Events};
 pub(crate) use history::{Event, Kind as EventKind, Origin, PROFILER};
 pub(super) use local::{Measuring, active, adopt, disown, is_own, own_records};
 pub(crate) use local::{internal, is_internal, unrecorded};

@@ -307,11 +307,18 @@ impl OpenSections {
         Some(key.index())
     }
 
+    /// Whether the innermost section is this future's.
+    #[inline]
+    pub fn has_on_top(&self, task: usize) -> bool {
+        self.top != NONE && self[self.top].task == task
+    }
+
     /// Takes a future's sections off the top of the stack, and tells whether it had any. They are
     /// kept for [`unpark`](Self::unpark) if it was suspended, at the tick that `suspended_at` gives.
     pub fn park(&mut self, task: usize, suspended_at: Option<u64>) -> bool {
         let mut outermost = NONE;
-        while let Some(index) = Some(self.top).filter(|&top| top != NONE && self[top].task == task) {
+        while self.has_on_top(task) {
+            let index = self.top;
             self.unlink(index);
             let entry = &mut self.entries[index as usize];
             entry.open.started = suspended_at.unwrap_or(0).saturating_sub(entry.open.started);

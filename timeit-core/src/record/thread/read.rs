@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::history::Events;
+use super::history::{Bars, Events};
 use super::record::Record;
 use crate::record::sys::Handle;
 use crate::record::tree::{Count, Role, Row};
@@ -62,6 +62,10 @@ impl Record {
 
     pub fn is_history_locked(&self) -> bool {
         self.history.shared.raw().is_held()
+    }
+
+    pub fn raise_history_bars(&self, bars: &Bars) {
+        self.history.raise_minimums(bars);
     }
 
     pub fn clear_history(&self) {

@@ -171,6 +171,10 @@ impl Record {
         calls != returns || self.tasks.has_open_visits()
     }
 
+    pub fn has_polled_futures(&self) -> bool {
+        self.frames().any(|frame| matches!(frame.role, Role::Future))
+    }
+
     #[inline(always)]
     pub fn records(&self) -> bool {
         self.mode as u8 >= Mode::Recording as u8

@@ -222,6 +222,7 @@ impl Record {
     }
 
     /// The slot of the row that `frame`'s body has reached, and whether a section has begun since.
+    #[inline]
     pub fn slot_reached(&self, frame: Handle<Frame>) -> (usize, bool) {
         let (mut row, mut in_section) = (self.current(), false);
         if row.frame().is_routed()

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::waits::Spares;
 use crate::record::sys::{Handle, Stack};
 use crate::record::tree::{Frame, Row};
 
@@ -11,6 +12,7 @@ pub(super) struct Tasks {
     open_visits: Cell<usize>,
     /// The visits to futures that are being dropped while suspended, innermost last.
     pub cancelling: Stack<Caller>,
+    pub tickets: Spares,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +33,7 @@ pub(super) struct Caller {
 impl Tasks {
     pub const fn new() -> Self {
         let innermost = Cell::new(Task { rows: Handle::of_static(&[]), key: 0 });
-        Self { innermost, open_visits: Cell::new(0), cancelling: Stack::new() }
+        Self { innermost, open_visits: Cell::new(0), cancelling: Stack::new(), tickets: Spares::new() }
     }
 
     #[inline(always)]
@@ -52,7 +54,8 @@ impl Tasks {
         Caller { frame, row, task: self.innermost() }
     }
 
-    pub fn end_visit(&self, caller: Caller) {
+    #[inline]
+    pub fn end_visit(&self, caller: &Caller) {
         self.innermost.set(caller.task);
         self.open_visits.set(self.open_visits.get() - 1);
     }

@@ -54,6 +54,8 @@ pub struct Detail {
     /// For each of its frame's timers: when the row first ran, and its longest run.
     first: [Counter; 2],
     longest: [Counter; 2],
+    /// The longest time that a future spent at the row's `.await` before it got past.
+    pub longest_wait: Counter,
 }
 
 pub struct Frame {
@@ -316,7 +318,7 @@ impl Row {
     pub fn clear(&self) {
         let Detail { counts, unplaced_ticks, unplaced_blocked_nanos, first, longest, .. } = &*self.detail;
         let longest = &longest[..self.frame().timers().count()];
-        let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos];
+        let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos, &self.detail.longest_wait];
         counts.iter().chain(first).chain(longest).chain(others).for_each(|figure| figure.set(0));
         self.detail.restart_window();
         self.detail.is_estimated.set(false);
@@ -349,6 +351,7 @@ impl Detail {
             unplaced_blocked_nanos: Counter::new(0),
             first: [const { Counter::new(0) }; 2],
             longest: [Counter::new(0), Counter::new(if has_named_timer { 0 } else { u64::MAX })],
+            longest_wait: Counter::new(0),
         }
     }
 

@@ -3,6 +3,7 @@
 mod latency;
 mod memory;
 mod run;
+mod stuck;
 mod threads;
 mod work;
 
@@ -25,7 +26,8 @@ pub(super) struct Finding {
 type Rule = for<'a> fn(&Run<'a>) -> Vec<Verdict<'a>>;
 
 /// In the order in which they are shown, each with the most lines that it may name.
-const RULES: [(Rule, usize); 12] = [
+const RULES: [(Rule, usize); 13] = [
+    (stuck::stuck_futures, 2),
     (latency::held_worker, 4),
     (latency::slow_tail, 1),
     (threads::one_thread, 1),
@@ -53,13 +55,10 @@ pub(super) fn of(run: &Run<'_>) -> Vec<Finding> {
     found.sort_by_key(|&(rank, ..)| rank);
     found.truncate(MOST_FINDINGS);
     found.sort_by_key(|&(_, order, _)| order);
-    let finding = |Verdict { place, text, saving, unit, columns }: Verdict<'_>| {
+    let finding = |Verdict { place, text, saving, is_saving, unit, columns }: Verdict<'_>| {
         let (code, saving) = (run::quoted(place), unit.show(saving as f64));
-        Finding {
-            place: place.clone(),
-            text: format!("{code} {text}. Fixing it saves at most {saving}."),
-            columns,
-        }
+        let gain = if is_saving { format!(" Fixing it saves at most {saving}.") } else { String::new() };
+        Finding { place: place.clone(), text: format!("{code} {text}.{gain}"), columns }
     };
     found.into_iter().map(|(.., verdict)| finding(verdict)).collect()
 }

@@ -20,13 +20,15 @@ pub(super) struct Verdict<'a> {
     pub text: String,
     /// The most that a fix could save.
     pub saving: u64,
+    /// If not, `saving` only ranks it.
+    pub is_saving: bool,
     pub unit: Unit,
     pub columns: &'static [Column],
 }
 
 impl<'a> Verdict<'a> {
     pub fn new(line: &Ranked<'a>, text: String, saving_ns: u64, columns: &'static [Column]) -> Self {
-        Self { place: line.place, text, saving: saving_ns, unit: Unit::Nanos, columns }
+        Self { place: line.place, text, saving: saving_ns, is_saving: true, unit: Unit::Nanos, columns }
     }
 }
 

@@ -1,9 +1,11 @@
 //! Arranges a profile's rows for each view.
 
+mod awaits;
 mod events;
 mod listing;
 mod ranking;
 mod threads;
+mod timeline;
 mod tree;
 
 pub(super) use events::call_path;
@@ -42,6 +44,8 @@ pub(super) fn sheets(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
         View::Threads => threads::sheets(digest, rows),
         View::Allocs => vec![ranking::allocs(digest, rows)],
         View::Drops => vec![events::drops(digest.table, rows)],
+        View::Timeline => vec![timeline::sheet(digest, rows)],
+        View::Awaits => vec![awaits::sheet(digest, rows)],
         View::Stalls => vec![events::stalls(digest.table, rows)],
     }
 }

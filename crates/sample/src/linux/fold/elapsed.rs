@@ -2,6 +2,7 @@
 
 use timeit_profile::{Builder, Figures, Metric, NodeId};
 
+use super::journal::Journal;
 use crate::linux::samples::{Quiet, Samples};
 
 /// The sleeps that were not idle, each with its row and its thread's index, until all that overlap them are known.
@@ -14,12 +15,13 @@ impl Holdups {
     }
 
     /// Call it when every sleep has been added as far as it has come.
-    pub fn settle(&mut self, tree: &mut Builder) {
+    pub fn settle(&mut self, tree: &mut Builder, journal: &mut Journal) {
         let shares = shares(&Vec::from_iter(self.0.iter().map(|(.., sleep)| sleep.quiet)));
         for ((row, thread, sleep), share) in self.0.drain(..).zip(shares) {
             let mut figures = Figures::default();
             figures.costs[Metric::Elapsed] = (sleep.blocked_ns as f64 * share) as u64;
             tree.add(row, thread, &figures);
+            journal.add(row, thread, sleep.span_ns, &figures);
         }
     }
 }

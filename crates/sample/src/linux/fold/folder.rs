@@ -13,6 +13,7 @@ use timeit_profile::{
 use super::calls::{self, Purpose};
 use super::debug_info::{DebugInfo, Function};
 use super::elapsed::{self, Holdups};
+use super::journal::Journal;
 use super::places::{Places, Step};
 use super::source::Sources;
 use super::tree;
@@ -46,6 +47,7 @@ pub struct Folder {
     stalls: Vec<(NodeId, u32, Samples)>,
     kinds: Kinds,
     holdups: Holdups,
+    journal: Journal,
     /// The processes in which a sample met selected code.
     pub met_selected: HashSet<u32>,
 }
@@ -62,12 +64,18 @@ impl Folder {
             stalls: Vec::new(),
             kinds: Kinds::default(),
             holdups: Holdups::default(),
+            journal: Journal::default(),
             kernel_threads: HashMap::new(),
             met_selected: HashSet::new(),
         }
     }
 
-    pub fn add(&mut self, batch: Vec<Sample>) {
+    /// `ends_ns` are those of the intervals that have ended since the last call.
+    pub fn add(&mut self, batch: Vec<Sample>, ends_ns: Vec<u64>) {
+        self.journal.end_intervals(ends_ns);
+        if batch.is_empty() {
+            return;
+        }
         let mut steps = Vec::new();
         for Sample { thread, stack, weight, is_sleep } in batch {
             steps.clear();
@@ -107,24 +115,32 @@ impl Folder {
                     self.holdups.add(row, thread, weight);
                 }
             }
-            self.tree.add(row, thread, &figures);
+            self.add_figures(row, thread, weight.span_ns, &figures);
             if let Some(time_ns) = weight.longest_ns {
                 self.stalls.push((row, thread, Samples { time_ns, ..weight }));
             }
         }
         self.keep_longest_stalls();
+        self.journal.compact(&self.tree);
+    }
+
+    fn add_figures(&mut self, row: NodeId, thread: u32, span_ns: (u64, u64), figures: &Figures) {
+        self.tree.add(row, thread, figures);
+        self.journal.add(row, thread, span_ns, figures);
     }
 
     /// Call it when all sleeps have been added as far as they have come, with what the sampler has cost so far.
     pub fn catch_up(&mut self, sampler_time: Duration) {
-        self.holdups.settle(&mut self.tree);
+        self.holdups.settle(&mut self.tree, &mut self.journal);
+        self.journal.compact(&self.tree);
         self.tree.header.sampler_ns = sampler_time.as_nanos() as u64;
     }
 
     /// What the runtime allocates around a main function has no row, as with probes.
     pub fn add_allocations(
         &mut self,
-        Allocated { thread_id, thread_name, frames, allocs, bytes, reallocs }: Allocated,
+        frames: &[Frame],
+        Allocated { thread_id, thread_name, counts }: Allocated,
     ) {
         let mut steps = Vec::new();
         frames.iter().rev().for_each(|frame| steps.extend_from_slice(self.steps_at(frame)));
@@ -137,11 +153,11 @@ impl Folder {
             names.extend(namesake.is_none().then(|| thread_name.to_string()));
             namesake.unwrap_or(names.len() - 1) as u32
         });
-        let mut figures = Figures::default();
-        for (metric, count) in ALLOCATIONS.into_iter().zip([allocs, bytes, reallocs]) {
-            figures.costs[metric] = count;
+        for (at_ns, counts) in counts {
+            let mut figures = Figures::default();
+            ALLOCATIONS.into_iter().zip(counts).for_each(|(metric, count)| figures.costs[metric] = count);
+            self.add_figures(row, thread, (at_ns.saturating_sub(1), at_ns), &figures);
         }
-        self.tree.add(row, thread, &figures);
     }
 
     /// The number by which the counter of allocations may fold a frame's calls as [`tree::row_of`] will, or else 0.
@@ -163,7 +179,7 @@ impl Folder {
         let step = self.places.native(name.into());
         if let Some(row) = tree::row_of(&mut self.tree, &[step], true, &mut self.places) {
             let thread = self.index_of(thread);
-            self.tree.add(row, thread, &weight.figures());
+            self.add_figures(row, thread, weight.span_ns, &weight.figures());
         }
     }
 
@@ -215,7 +231,9 @@ impl Folder {
             preempted_ns: Some(run.preempted_ns.min(run.time_ns)),
             ..Event::default()
         });
-        let mut tree = self.tree.clone().place_closures(&self.places.homes());
+        let mut tree = self.tree.clone();
+        self.journal.add_slices(&mut tree);
+        let mut tree = tree.place_closures(&self.places.homes());
         let header = &mut tree.header;
         header.wall_ns = wall.as_nanos() as u64;
         header.start_unix_ns =
@@ -229,6 +247,7 @@ impl Folder {
         (header.stalls, header.stall_limit) = (stalls.collect(), STALLS);
         waits::count_queueing_as_idle(&mut tree);
         elapsed::fit_to_wall(&mut tree);
+        self.journal.fit(&mut tree);
         tree.finish_sampled()
     }
 }

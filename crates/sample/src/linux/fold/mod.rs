@@ -5,6 +5,7 @@ mod debug_info;
 mod elapsed;
 mod files;
 mod folder;
+mod journal;
 mod places;
 mod source;
 mod tree;

@@ -135,6 +135,7 @@ impl Account {
         let decay = (-((interval.running_ns + interval.off_ns) as f64) / HALF_LIFE_NS).exp2();
         self.recent_ns = self.recent_ns * decay + interval.running_ns as f64;
         self.counted = Moment { ns: to.ns.max(self.counted.ns), clocks: to.clocks.or(self.counted.clocks) };
+        self.bursts.extend_span((interval.start_ns, self.counted.ns));
         interval
     }
 
@@ -162,7 +163,8 @@ impl Account {
     }
 
     fn first_weight(&self, start_ns: u64) -> Samples {
-        Samples { count: 1, first_ns: Some(start_ns), company: self.company, ..Samples::default() }
+        let span_ns = (start_ns, self.counted.ns);
+        Samples { count: 1, first_ns: Some(start_ns), span_ns, company: self.company, ..Samples::default() }
     }
 
     /// Takes back a sleep that was only the thread's wait for us.
@@ -209,6 +211,9 @@ impl Account {
     fn prolong_sleep(&mut self, time_ns: u64, queued_ns: u64) {
         if let Some(Sleep { weight, .. }) = &mut self.sleep {
             weight.time_ns += time_ns;
+            if time_ns > 0 {
+                weight.span_ns.1 = self.counted.ns;
+            }
             let preempted_ns = queued_ns.min(weight.blocked_ns + time_ns);
             weight.blocked_ns = weight.blocked_ns + time_ns - preempted_ns;
             weight.preempted_ns += preempted_ns;
@@ -228,7 +233,9 @@ impl Account {
         if let Some(Sleep { stack: stack @ Some(_), weight, .. }) = &mut self.sleep
             && weight.time_ns > 0
         {
-            let rest = Samples { first_ns: weight.first_ns, company: weight.company, ..Samples::default() };
+            let span_ns = (weight.span_ns.1, weight.span_ns.1);
+            let rest =
+                Samples { first_ns: weight.first_ns, span_ns, company: weight.company, ..Samples::default() };
             let (stack, weight) = (stack.clone(), std::mem::replace(weight, rest));
             outbox.push(Sample { thread: self.entry.clone(), stack, weight, is_sleep: true });
         }

@@ -24,9 +24,17 @@ pub struct Bursts {
     /// The most that they can stand for together.
     most_ns: u64,
     frames: usize,
+    /// The moments between which the time lies.
+    span_ns: Option<(u64, u64)>,
 }
 
 impl Bursts {
+    /// Call it before the time of that span is added.
+    pub fn extend_span(&mut self, (from_ns, to_ns): (u64, u64)) {
+        let known = self.span_ns.filter(|_| self.running_ns > 0).unwrap_or((from_ns, to_ns));
+        self.span_ns = Some((known.0.min(from_ns), known.1.max(to_ns)));
+    }
+
     pub fn add_time(&mut self, running_ns: u64) {
         self.running_ns += running_ns;
     }
@@ -50,11 +58,15 @@ impl Bursts {
 
     /// `thread` gets the time that no sample does.
     fn divide(&mut self, thread: &ThreadEntry, outbox: &mut Outbox) {
-        let Self { running_ns, samples, most_ns, .. } = std::mem::take(self);
+        let Self { running_ns, samples, most_ns, span_ns, .. } = std::mem::take(self);
         let mut expected_ns: u64 = samples.iter().map(|(_, expected_ns)| expected_ns).sum();
         let mut left_ns = running_ns.min(most_ns);
         if left_ns < running_ns {
-            let weight = Samples { time_ns: running_ns - left_ns, ..Samples::default() };
+            let weight = Samples {
+                time_ns: running_ns - left_ns,
+                span_ns: span_ns.unwrap_or_default(),
+                ..Samples::default()
+            };
             outbox.push(Sample { thread: thread.clone(), stack: None, weight, is_sleep: false });
         }
         for (mut sample, own_ns) in samples {
@@ -79,6 +91,7 @@ impl Groups {
         let key = (program.clone(), thread.name.replace(|letter: char| letter.is_ascii_digit(), ""));
         let (first, group) = self.0.entry(key).or_insert_with(|| (thread.clone(), Bursts::default()));
         let own = std::mem::take(own);
+        own.span_ns.into_iter().for_each(|span_ns| group.extend_span(span_ns));
         group.running_ns += own.running_ns;
         group.most_ns += own.most_ns;
         group.frames += own.frames;

@@ -112,6 +112,11 @@ impl Tracer {
         Ok(())
     }
 
+    /// The start of its clock, while that runs.
+    pub fn epoch(&self) -> Option<Instant> {
+        (!self.threads.is_empty()).then_some(self.shared.epoch)
+    }
+
     fn now(&self) -> Duration {
         self.shared.epoch.elapsed()
     }

@@ -1,0 +1,90 @@
+//! Futures that are suspended when a snapshot is taken. They are polled by hand, as any executor might.
+
+use std::future::{pending, poll_fn};
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use serde_json::Value;
+use timeit_core::{Format, Profile, timeit_all};
+
+use crate::{assert_about_or_over, only, part_of, profile_of, sleep};
+
+fn poll(future: &mut Pin<Box<impl Future>>) -> bool {
+    future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready()
+}
+
+async fn yield_once() -> bool {
+    let mut has_yielded = false;
+    poll_fn(|_| if std::mem::replace(&mut has_yielded, true) { Poll::Ready(true) } else { Poll::Pending })
+        .await
+}
+
+/// The count, the oldest wait and the longest finished one, as they are saved.
+fn waiting(profile: &Profile, text: &str) -> (u64, Option<Duration>, Option<Duration>) {
+    let mut bytes = Vec::new();
+    profile.table().write(Format::Json, &mut bytes).unwrap();
+    let row = &serde_json::from_slice::<Value>(&bytes).unwrap()["sections"][only(profile, text).index()];
+    let time = |name| row.get(name).map(|nanos: &Value| Duration::from_nanos(nanos.as_u64().unwrap()));
+    (row["waiting"].as_u64().unwrap(), time("oldest_wait_ns"), time("longest_wait_ns"))
+}
+
+#[test]
+fn futures_count_while_they_wait_wherever_they_are_polled_or_cancelled() {
+    #[timeit_all]
+    async fn forgotten() {
+        yield_once().await;
+        pending::<()>().await;
+    }
+    const LINE: &str = "pending::<()>().await;";
+    let mut tasks: Vec<_> = (0..300).map(|_| Box::pin(forgotten())).collect();
+    assert!(!tasks.iter_mut().any(poll));
+    // The thread that leaves them there is gone by the snapshot.
+    std::thread::scope(|threads| threads.spawn(|| assert!(!tasks.iter_mut().any(poll))).join()).unwrap();
+    sleep(30);
+    let profile = part_of("forgotten");
+    assert_eq!((waiting(&profile, LINE).0, waiting(&profile, "yield_once().await;")), (300, (0, None, None)));
+    assert_about_or_over(only(&profile, LINE).wait(), 300 * 30);
+    assert_about_or_over(only(&profile, "forgotten").wait(), 300 * 30);
+
+    let cancelled = tasks.split_off(10);
+    std::thread::spawn(|| drop(cancelled)).join().unwrap();
+    // A poll that does not get past the `.await` leaves the age as it is.
+    assert!(!tasks.iter_mut().any(poll));
+    let (count, oldest, finished) = waiting(&part_of("forgotten"), LINE);
+    assert_eq!((count, finished), (10, None));
+    assert_about_or_over(oldest.unwrap(), 30);
+    drop(tasks);
+    assert_eq!(waiting(&part_of("forgotten"), LINE), (0, None, None));
+}
+
+#[test]
+fn a_future_that_comes_back_to_its_await_begins_a_new_wait() {
+    #[timeit_all]
+    async fn in_the_body() {
+        loop {
+            yield_once().await;
+        }
+    }
+    #[timeit_all]
+    async fn in_the_head() {
+        while yield_once().await {
+            std::hint::black_box(1);
+        }
+    }
+    let (mut body, mut head) = (Box::pin(in_the_body()), Box::pin(in_the_head()));
+    let mut last_poll = None;
+    let profile = profile_of(|| {
+        for _ in 0..2 {
+            sleep(30);
+            last_poll = Some(std::time::Instant::now());
+            assert!(!poll(&mut body) && !poll(&mut head));
+        }
+    });
+    let age = last_poll.unwrap().elapsed();
+    for line in ["yield_once().await;", "while yield_once().await"] {
+        let (count, oldest, finished) = waiting(&profile, line);
+        assert!(count == 1 && oldest.unwrap() < age + Duration::from_millis(20), "{line} {oldest:?}");
+        assert_about_or_over(finished.unwrap(), 30);
+    }
+}
