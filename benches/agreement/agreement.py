@@ -25,7 +25,7 @@ UNIT_LINES = 8
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SCRATCH = ROOT / "target/agreement"
-METHODS = ["", "--sample"]
+METHODS = ["--sample", "--no-allocs", "--probes"]
 Place = tuple[str, int]
 Row = dict[str, Any]
 
@@ -136,10 +136,7 @@ def measure(folder: Path, units: dict[Place, Place], truth: Counter[Place], flag
     shown = reported(sections, units)
     by_function = agreement(truth, shown, units.__getitem__)
     by_line = agreement(truth, shown, lambda place: starts[bisect.bisect_right(starts, place) - 1])
-    roots = [row for row in sections if row["parent"] is None]
-    probes = sum(row.get("probe_ns", 0) for row in roots) / sum(row["time_ns"] for row in roots)
-    estimate = f"; probes take {1 - 1 / slowdown:.0%} of the time, estimated at {probes:.0%}" if probes else ""
-    return f"{slowdown:.2f}x, {by_function:.0f} by function, {by_line:.0f} by line{estimate}"
+    return f"{slowdown:.2f}x, {by_function:.0f} by function, {by_line:.0f} by line"
 
 
 def main() -> None:
@@ -151,7 +148,7 @@ def main() -> None:
         run(build, folder, CARGO_PROFILE_RELEASE_DEBUG="1", RUSTFLAGS="-Clink-arg=-Wl,--no-rosegment")
         truth = sampled(folder, units) + sampled(folder, units)
         for flag in METHODS:
-            print(f"{driver.stem:<9}{flag:<10}{measure(folder, units, truth, flag)}", flush=True)
+            print(f"{driver.stem:<9}{flag:<13}{measure(folder, units, truth, flag)}", flush=True)
 
 
 if __name__ == "__main__":
