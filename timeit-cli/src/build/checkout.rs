@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use cargo_metadata::Package;
 
 use super::cache::{self, digest};
 use super::mirror::link;
@@ -55,6 +56,20 @@ impl Checkout {
     pub fn counterpart(&self, path: &Path) -> PathBuf {
         let real = dunce::canonicalize(path).unwrap_or(path.into());
         real.strip_prefix(&self.top).map_or(path.into(), |rest| self.tree.join(rest))
+    }
+
+    /// An absolute path in a manifest or a `[patch]` would have the revision built from the working tree's code.
+    pub fn refuse_working_tree(&self, dependencies: &[Package]) -> Result<()> {
+        for package in dependencies.iter().filter(|package| package.source.is_none()) {
+            let manifest = dunce::canonicalize(&package.manifest_path)?;
+            ensure!(
+                !manifest.starts_with(&self.top) || manifest.starts_with(&self.tree),
+                "it would take `{}` from the working tree, at {}; make that path relative",
+                package.name,
+                folder_of(&manifest).display()
+            );
+        }
+        Ok(())
     }
 
     /// Gives it what belongs to no revision, yet decides how one is built: a lock file where it has none, and the
@@ -143,10 +158,8 @@ fn check_out(repository: &Path, commit: &str, tree: &Path) -> Result<()> {
     ]))?;
     for entry in output_of(git(tree).args(["ls-files", "--stage", "-z"]))?.split_terminator('\0') {
         let Some((facts, path)) = entry.split_once('\t') else { continue };
-        let submodule = repository.join(path);
-        // One that the working tree does without is left empty here too.
         if let [SUBMODULE_MODE, commit, _] = facts.split(' ').collect::<Vec<_>>()[..]
-            && submodule.join(".git").exists()
+            && let Some(submodule) = submodule_at(path, [repository, &common, tree])
         {
             ensure!(
                 commit_of(commit, &submodule).is_ok(),
@@ -156,6 +169,20 @@ fn check_out(repository: &Path, commit: &str, tree: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The repository of the checkout's submodule. One that the working tree has moved is found by its name, as
+/// gitsubmodules(7) describes. One that was never fetched is left empty.
+fn submodule_at(path: &str, [repository, common, tree]: [&Path; 3]) -> Option<PathBuf> {
+    let by_name = || {
+        let settings =
+            output_of(git(tree).args(["config", "--file=.gitmodules", "--null", "--list"])).ok()?;
+        let ending = format!(".path\n{path}");
+        let name =
+            settings.split('\0').find_map(|entry| entry.strip_prefix("submodule.")?.strip_suffix(&ending))?;
+        Some(common.join("modules").join(name)).filter(|folder| folder.is_dir())
+    };
+    Some(repository.join(path)).filter(|folder| folder.join(".git").exists()).or_else(by_name)
 }
 
 /// Returns the links. A folder that cannot be listed, or linked to, is one that the build will name if it needs it.

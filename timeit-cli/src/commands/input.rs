@@ -16,16 +16,24 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const MOST_PIPED_BYTES: u64 = 1 << 30;
 
 /// Standard input, and where it stood before the first run if it is a file.
-pub struct Input(Option<(File, Option<u64>)>);
+pub struct Input {
+    stream: Option<(File, Option<u64>)>,
+    /// Whether it is a pipe that was given up on.
+    was_silent: bool,
+}
 
 impl Input {
+    fn of(stream: Option<(File, Option<u64>)>) -> Self {
+        Self { stream, was_silent: false }
+    }
+
     pub fn mark() -> Self {
         #[cfg(unix)]
         let file = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().ok().map(File::from);
         #[cfg(not(unix))]
         let file =
             std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().ok().map(File::from);
-        Self(file.map(|mut file| {
+        Self::of(file.map(|mut file| {
             // Some systems give a position for a pipe or a terminal too.
             let is_pipe = cfg!(not(unix)) && !file.metadata().is_ok_and(|metadata| metadata.is_file());
             let position = file.stream_position().ok().filter(|_| !is_pipe && !file.is_terminal());
@@ -35,7 +43,7 @@ impl Input {
 
     /// Whether the next program can be given the same input.
     pub fn rewind(&self) -> bool {
-        self.0.as_ref().is_none_or(|(file, position)| match *position {
+        self.stream.as_ref().is_none_or(|(file, position)| match *position {
             Some(position) => (&*file).seek(SeekFrom::Start(position)).is_ok(),
             None => file.is_terminal(),
         })
@@ -43,10 +51,9 @@ impl Input {
 
     /// One that every run can read alike: a file as it is, piped input in a file in `folder`, and else nothing.
     pub fn repeatable(folder: &Path) -> Result<Self> {
-        let pipe = match Self::mark() {
-            Self(Some((pipe, None))) if !pipe.is_terminal() => pipe,
-            Self(Some((_, None))) => return Ok(Self(None)),
-            file => return Ok(file),
+        let pipe = match Self::mark().stream {
+            Some((pipe, None)) if !pipe.is_terminal() => pipe,
+            stream => return Ok(Self::of(stream.filter(|(_, position)| position.is_some()))),
         };
         let (sender, first_bytes) = mpsc::channel();
         std::thread::spawn(move || {
@@ -55,12 +62,9 @@ impl Input {
                 .send((&pipe).take(1).read_to_end(&mut start).map(|_| io::Cursor::new(start).chain(pipe)));
         });
         let Ok(all) = first_bytes.recv_timeout(PATIENCE) else {
-            messages::say(
-                "note",
-                "nothing has come through the pipe on stdin, so each run gets an empty input",
-            );
-            return Ok(Self(None));
+            return Ok(Self { stream: None, was_silent: true });
         };
+        messages::progress("reading the piped input to its end");
         let copy = || {
             let mut file = tempfile::tempfile_in(folder)?;
             io::Result::Ok((io::copy(&mut all?.take(MOST_PIPED_BYTES + 1), &mut file)?, file))
@@ -70,13 +74,19 @@ impl Input {
             size <= MOST_PIPED_BYTES,
             "the piped input is over 1 GiB; save it, and give it with `< FILE`"
         );
-        Ok(Self(Some((file, Some(0)))))
+        Ok(Self::of(Some((file, Some(0)))))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let text =
+            "nothing came through the pipe on stdin, so each run had an empty input; give it with `< FILE`";
+        self.was_silent.then(|| text.into())
     }
 
     /// From its start, if it is [`repeatable`](Self::repeatable).
     pub fn for_a_run(&self) -> Result<Stdio> {
         ensure!(self.rewind(), "cannot go back to the start of the input");
-        Ok(match &self.0 {
+        Ok(match &self.stream {
             Some((file, _)) => file.try_clone()?.into(),
             None => Stdio::null(),
         })

@@ -132,7 +132,7 @@ impl Scale {
         }
         drop(supervisor);
 
-        subject.warnings.iter().for_each(messages::warn);
+        subject.warnings.iter().chain(&input.warning()).for_each(messages::warn);
         let report = Report { name: &name, sizes: &measured, runs: runs.get(), most_lines: top };
         if output.is_empty() {
             messages::print(&report.screen_text())?;

@@ -63,6 +63,10 @@ impl Comparison {
         self.filter.focus.is_empty()
     }
 
+    pub fn keeps_all_rows(&self) -> bool {
+        self.has_wall() && self.filter.hide.is_empty()
+    }
+
     /// Refuses options that do not go together.
     pub fn check(&self) -> Result<()> {
         ensure!(

@@ -85,7 +85,11 @@ fn the_gate_names_the_edit_saves_both_sides_and_leaves_the_repository_alone() {
     project
         .timeit(&format!("{COMPARE} --runs 1 --sample --focus app::copy --per app::copy --fail-on steps=0"))
         .ended_with(1)
-        .says("steps changed by +50 (one pair) for each call of app::copy");
+        .says("steps changed by +50 (exact) for each call of app::copy");
+    project
+        .timeit(&format!("{COMPARE} --max-time 1ms --fail-on alloc-count=10"))
+        .ended_with(3)
+        .says("too few runs");
     project
         .timeit(&format!("{COMPARE} --runs 1 --fail-on live=0"))
         .ended_with(2)
@@ -168,4 +172,13 @@ fn the_revision_has_its_own_settings_and_submodules_and_finds_the_folders_around
             .unwrap()
     };
     assert_eq!(["old", "new"].map(printed), ["outside old old", "outside new new"]);
+
+    git(&project, "mv part moved");
+    project.replace("Cargo.toml", "'part'", "'moved'");
+    project.timeit(&format!("{COMPARE} --runs 1 --no-allocs")).ended_with(0);
+    assert_eq!(["old", "new"].map(printed), ["outside old old", "outside new new"]);
+
+    project.replace("Cargo.toml", "'moved'", &format!("'{}'", project.path("moved").display()));
+    git(&project, "commit -qam Absolute");
+    project.timeit(COMPARE).ended_with(2).says("take `part` from the working tree");
 }

@@ -114,14 +114,16 @@ fn the_headline_claims_what_the_interval_shows() {
 }
 
 #[test]
-fn a_count_decides_at_once_unless_it_varies_and_a_time_never_does() {
+fn a_count_decides_once_it_repeats_unless_it_varies_and_a_time_never_does() {
     let mut evidence = Evidence::default();
     let verdicts = |evidence: &Evidence| {
         ["allocs=0", "allocs=1", "cpu=5%"].map(|it| evidence.verdict(&it.parse().unwrap()))
     };
-    evidence.add(Measure::ALLOCS, [10.0, 11.0]);
-    evidence.add(Measure::CPU, [10.0, 90.0]);
-    assert_eq!(verdicts(&evidence), [Verdict::Over, Verdict::Under, Verdict::Open]);
+    for expected in [[Verdict::Open; 3], [Verdict::Over, Verdict::Under, Verdict::Open]] {
+        evidence.add(Measure::ALLOCS, [10.0, 11.0]);
+        evidence.add(Measure::CPU, [10.0, 90.0]);
+        assert_eq!(verdicts(&evidence), expected);
+    }
     evidence.add(Measure::ALLOCS, [12.0, 11.0]);
     assert_eq!(verdicts(&evidence), [Verdict::Open; 3]);
 }

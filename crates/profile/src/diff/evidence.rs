@@ -41,9 +41,10 @@ struct Series {
 }
 
 impl Series {
-    /// Whether it is a count that every run has given alike.
+    /// Whether it is a count that every run has given alike. Only steps are trusted to repeat before they have.
     fn is_exact(&self) -> bool {
-        !self.measure.is_time() && self.pairs.iter().all(|pair| *pair == self.pairs[0])
+        let may_repeat = self.measure == Measure::Steps || !self.measure.is_time() && self.pairs.len() > 1;
+        may_repeat && self.pairs.iter().all(|pair| *pair == self.pairs[0])
     }
 
     fn estimate(&self, of_pair: impl Fn([f64; 2]) -> f64) -> Estimate {
@@ -105,6 +106,11 @@ impl Evidence {
 
     fn of(&self, measure: Measure) -> Option<&Series> {
         self.series.iter().find(|series| series.measure == measure)
+    }
+
+    /// How many pairs have given this figure.
+    pub fn pairs(&self, measure: Measure) -> usize {
+        self.of(measure).map_or(0, |series| series.pairs.len())
     }
 
     /// The best estimate of the old and the new total, if there is a pair.

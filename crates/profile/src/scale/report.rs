@@ -209,14 +209,16 @@ impl<'a> Report<'a> {
             .filter(|growth| lines.iter().any(|(line, _)| trend(growth, line).is_some()))
             .collect();
         let record = |&(line, time): &(_, &Trend)| {
-            let mut cells = vec![
-                if time.cost > 0.0 { power(time.fit) } else { String::new() },
-                self.amount(Figure::Time, time.cost),
-            ];
-            cells.extend([
-                percent(time.shares[0]),
-                time.fit.map_or(String::new(), |_| percent(time.shares[1])),
-            ]);
+            let ahead = time.fit.map_or(String::new(), |_| percent(time.shares[1]));
+            let mut cells = match time.cost > 0.0 {
+                true => vec![
+                    power(time.fit),
+                    self.amount(Figure::Time, time.cost),
+                    percent(time.shares[0]),
+                    ahead,
+                ],
+                false => vec![String::new(); 4],
+            };
             cells.extend(
                 others
                     .iter()

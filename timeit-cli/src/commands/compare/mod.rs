@@ -11,7 +11,8 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use timeit_profile::diff::Measure;
 
 use super::job::Job;
 use super::method;
@@ -63,10 +64,13 @@ fn duration(text: &str) -> Result<Duration> {
 impl Compare {
     pub fn execute(self) -> Result<ExitCode> {
         let Self { revision, max_time, runs, comparison, method, selection, location, cargo } = self;
-        comparison.check()?;
+        ensure!(
+            comparison.keeps_all_rows() || !comparison.asked().contains(&Measure::Wall),
+            "a part of a run has no wall time; use `time` or `elapsed`"
+        );
         let job = Job::load(Action::Run, selection, cargo, &location, Default::default())?;
         let needs_counts = comparison.per.is_some() || comparison.asked().iter().any(|it| it.needs_counts());
-        let mut sides = Sides::build(&revision, job, comparison.has_wall(), |job| {
+        let mut sides = Sides::build(&revision, job, comparison.keeps_all_rows(), |job| {
             Recipe::choose(job, &method, needs_counts)
         })?;
         let budget = Budget {

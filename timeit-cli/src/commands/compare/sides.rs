@@ -18,6 +18,7 @@ use crate::messages;
 use crate::project::{self, Project};
 
 const WORKING_TREE: &str = "the working tree";
+const OLD_FILES: &str = " (its `CARGO_MANIFEST_DIR` has only the files that git tracks)";
 
 /// In each pair of things the old one comes first.
 pub struct Sides {
@@ -45,7 +46,9 @@ impl Sides {
         let checkout = Checkout::of(revision, &job.project)?;
         let manifest = checkout.counterpart(&job.project.manifest);
         ensure!(manifest.exists(), "{revision} does not have {}", job.project.manifest.display());
-        let lock_file = Untouched::new(job.project.root.join("Cargo.lock"));
+        // If Cargo cannot resolve the dependencies, the build says why.
+        let resolve = || drop(job.project.dependencies(&job.arguments, &job.config));
+        let lock_file = Untouched::by(resolve, job.project.root.join("Cargo.lock"));
         let recipe = choose(&job)?;
         messages::progress(format_args!("building {WORKING_TREE}"));
         let new = Subject::build(job, &recipe, is_timed)
@@ -66,7 +69,12 @@ impl Sides {
             &project.sharing_target(manifest),
             *color,
         )
-        .and_then(|job| Subject::build(Job { is_old: true, ..job }, &recipe, is_timed));
+        .and_then(|job| {
+            checkout.refuse_working_tree(
+                &job.project.dependencies(&job.arguments, &job.config).unwrap_or_default(),
+            )?;
+            Subject::build(Job { is_old: true, ..job }, &recipe, is_timed)
+        });
         std::env::set_current_dir(current)?;
         let old = old.with_context(|| format!("{revision} does not build"))?;
 
@@ -88,7 +96,11 @@ impl Sides {
         let of_side = move |side: usize| {
             self.subjects[side].warnings.iter().map(move |it| format!("in {}, {it}", self.names[side]))
         };
-        output::difference(self.outputs.each_ref()).into_iter().chain((0..2).flat_map(of_side))
+        self.input
+            .warning()
+            .into_iter()
+            .chain(output::difference(self.outputs.each_ref()))
+            .chain((0..2).flat_map(of_side))
     }
 
     pub fn time(&mut self, supervisor: &mut Supervisor) -> Result<[Timing; 2]> {
@@ -126,7 +138,7 @@ impl Sides {
                 Ok(Timing { wall, cpu: cpu_after.zip(cpu_before).map(|(after, before)| after - before) })
             };
             measure(&mut self.subjects[side], &mut run)
-                .with_context(|| format!("a run of {} failed", self.names[side]))
+                .with_context(|| format!("a run of {} failed{}", self.names[side], [OLD_FILES, ""][side]))
         };
         let first = fastrand::usize(0..2);
         let mut results = [of_side(first)?, of_side(1 - first)?];
@@ -135,25 +147,28 @@ impl Sides {
     }
 }
 
-/// Puts a file back as it was when this is dropped. Cargo writes a lock file that is missing or out of date.
+/// Undoes a change to a file when this is dropped, unless somebody has changed it again. Cargo writes a lock file
+/// that is missing or out of date.
 struct Untouched {
     path: PathBuf,
     before: Option<(Vec<u8>, SystemTime)>,
+    after: Option<Vec<u8>>,
 }
 
 impl Untouched {
-    fn new(path: PathBuf) -> Self {
+    fn by(change: impl FnOnce(), path: PathBuf) -> Self {
         let before = fs::read(&path).and_then(|bytes| Ok((bytes, path.metadata()?.modified()?))).ok();
-        Self { path, before }
+        change();
+        Self { after: fs::read(&path).ok(), path, before }
     }
 }
 
 impl Drop for Untouched {
     fn drop(&mut self) {
-        let Self { path, before } = &*self;
-        let restored = match (before, fs::read(path)) {
-            (None, Ok(_)) => fs::remove_file(path),
-            (Some((bytes, time)), Ok(now)) if now != *bytes => fs::write(path, bytes)
+        let Self { path, before, after } = &*self;
+        let restored = match (before, fs::read(path).ok().filter(|now| Some(now) == after.as_ref())) {
+            (None, Some(_)) => fs::remove_file(path),
+            (Some((bytes, time)), Some(now)) if now != *bytes => fs::write(path, bytes)
                 .and_then(|()| fs::File::options().write(true).open(path)?.set_modified(*time)),
             _ => Ok(()),
         };

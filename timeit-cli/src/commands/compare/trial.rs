@@ -87,6 +87,7 @@ impl<'a> Trial<'a> {
         };
         trial.require_figures(&trial.kept[0], sides)?;
         trial.judge_seriality();
+        let warm_up = totals(&trial.kept[0]);
         while let Some(kind) = trial.next(budget.pairs) {
             if budget.time.is_some_and(|time| start.elapsed() >= time) {
                 trial.cut_short = Some("the time allowed ran out");
@@ -115,7 +116,7 @@ impl<'a> Trial<'a> {
                 ));
             }
         }
-        trial.fall_back_on_the_warm_up();
+        trial.fall_back_on(warm_up);
         Ok(trial)
     }
 
@@ -217,10 +218,6 @@ impl<'a> Trial<'a> {
 
     fn require_figures(&self, pair: &[Run; 2], sides: &Sides) -> Result<()> {
         for measure in self.comparison.asked().into_iter().filter(|&it| self.kind_for(it) == Kind::Profiled) {
-            anyhow::ensure!(
-                measure != Measure::Wall,
-                "a part of a run has no wall time; use `time` or `elapsed`"
-            );
             pair.iter()
                 .zip(&sides.names)
                 .try_for_each(|(run, name)| Comparison::require(measure, &run.part.profile, name))?;
@@ -228,10 +225,10 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    /// For the figures that no later pair has given.
-    fn fall_back_on_the_warm_up(&mut self) {
-        for (measure, totals) in totals(&self.kept[0]) {
-            if self.evidence.typical(measure).is_none() {
+    /// For the times that no later pair has given, and the counts that no two have.
+    fn fall_back_on(&mut self, warm_up: Vec<(Measure, [f64; 2])>) {
+        for (measure, totals) in warm_up {
+            if self.evidence.pairs(measure) < if measure.is_time() { 1 } else { 2 } {
                 self.evidence.add(measure, totals);
             }
         }
