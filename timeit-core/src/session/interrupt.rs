@@ -53,12 +53,13 @@ extern "C" fn on_interrupt(signal: c_int) {
         interrupts::send_to_other_threads(signal);
         os::stop_waiting_for_stderr();
         let _ = std::panic::catch_unwind(|| internal(report));
-    } else if INTERRUPTION.get().is_none_or(|(first, _)| first.elapsed() < SAME_REQUEST) {
-        // The plain program would be dead by now, so its other threads do no more.
-        let is_bystander = INTERRUPTION.get().is_some_and(|&(_, thread)| thread != interrupts::thread_id());
-        while is_bystander && !record::is_holding_a_lock() && SESSION.is_exiting() {
-            std::thread::sleep(PATIENCE);
+    } else if INTERRUPTION.get().is_some_and(|&(_, thread)| thread != interrupts::thread_id()) {
+        // The plain program would be dead by now. With signals blocked here, a new request goes to the reporting thread.
+        if !record::is_holding_a_lock() {
+            os::defer_handlers(|| std::thread::sleep(Duration::MAX));
         }
+        return;
+    } else if INTERRUPTION.get().is_none_or(|(first, _)| first.elapsed() < SAME_REQUEST) {
         return;
     }
     interrupts::die_of(signal);

@@ -41,7 +41,7 @@ pub struct Context<'a> {
 
 #[derive(Default)]
 pub struct Paths {
-    /// By their addresses.
+    /// By their modules and addresses.
     sites: Table<&'static Site>,
     /// The node below a path, by the two numbers.
     children: Table<&'static Node>,
@@ -99,7 +99,6 @@ impl Paths {
 
     /// Call it when addresses may have come to mean other code.
     pub fn forget_addresses(&mut self) {
-        self.sites.clear();
         self.steps.clear();
         self.last.truncate(0);
     }
@@ -171,7 +170,8 @@ impl Paths {
     }
 
     fn site(&mut self, address: usize, module: Found, arena: &Arena) -> Option<&'static Site> {
-        if let Some(known) = self.sites.get(mix(0, address)) {
+        let key = mix(mix(0, module.number as usize), address);
+        if let Some(known) = self.sites.get(key) {
             return Some(known);
         }
         let record = records::Site {
@@ -184,7 +184,7 @@ impl Paths {
             site.record.older.store(older, Relaxed);
             Some(site.number)
         });
-        self.sites.insert(mix(0, address), site, arena)?;
+        self.sites.insert(key, site, arena)?;
         Some(site)
     }
 

@@ -39,7 +39,7 @@ impl Bench {
 
     /// Does the sampler's part, for the sites met so far. Those from 100 on are native.
     fn tell_functions(&self) {
-        for site in (0..200).filter_map(|address| self.paths.sites.get(mix(0, address))) {
+        for site in (0..200).filter_map(|address| self.paths.sites.get(mix(mix(0, 1), address))) {
             let function = site.record.address.load(Relaxed) as u32 / 10;
             site.record.function.store(function | if function < 10 { SELECTED } else { NATIVE }, Relaxed);
         }

@@ -63,12 +63,18 @@ impl Follower {
     pub fn follow_next(&mut self, threads: &[Pid]) -> io::Result<()> {
         let last = self.turn.take().map(|(thread, _)| thread);
         let Some(&next) = threads.iter().min_by_key(|&&thread| (Some(thread) <= last, thread)) else {
-            return self.usual.take().map_or(Ok(()), |usual| Ok(sched_setaffinity(THIS_THREAD, &usual)?));
+            return self.stop();
         };
-        let processor = status::processor_of(next)?;
-        self.move_to(processor).inspect_err(|_| self.has_failed = true)?;
-        self.turn = Some((next, threads.len()));
-        Ok(())
+        let (processor, is_real_time) = status::processor_of(next)?;
+        // Such a thread would not let the tracer run.
+        let moved = if is_real_time { Err(nix::Error::EBUSY) } else { self.move_to(processor) };
+        self.has_failed = moved.is_err();
+        self.turn = moved.is_ok().then_some((next, threads.len()));
+        moved.or_else(|error| self.stop().and(Err(error.into())))
+    }
+
+    fn stop(&mut self) -> io::Result<()> {
+        self.usual.take().map_or(Ok(()), |usual| Ok(sched_setaffinity(THIS_THREAD, &usual)?))
     }
 
     fn move_to(&mut self, processor: usize) -> nix::Result<()> {

@@ -152,10 +152,11 @@ pub fn parent_of(process: Pid) -> io::Result<Pid> {
     field(process, "PPid", |id| id.parse().ok().map(Pid::from_raw))
 }
 
-/// The one that it is on, or was on last.
-pub fn processor_of(thread: Pid) -> io::Result<usize> {
-    let stat = procfs_core::process::Stat::from_read(text(thread, "stat")?.as_bytes());
-    stat.ok().and_then(|stat| stat.processor?.try_into().ok()).ok_or(ErrorKind::InvalidData.into())
+/// The one that it is on or was on last, and whether it has a real-time policy.
+pub fn processor_of(thread: Pid) -> io::Result<(usize, bool)> {
+    let stat = procfs_core::process::Stat::from_read(text(thread, "stat")?.as_bytes()).ok();
+    let found = stat.and_then(|stat| Some((stat.processor?.try_into().ok()?, stat.priority < 0)));
+    found.ok_or(ErrorKind::InvalidData.into())
 }
 
 pub fn preemptions(thread: Pid) -> io::Result<u64> {
