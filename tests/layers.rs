@@ -197,7 +197,7 @@ fn the_profile_is_layered() {
 fn the_command_line_tool_is_layered() {
     Crate::read("timeit-cli").assert_layered(&[
         &["", "commands"],
-        &["lsp"],
+        &["lsp", "top"],
         &["build", "launch", "saved", "export"],
         &["source"],
         &["project"],

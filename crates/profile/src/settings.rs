@@ -123,15 +123,30 @@ fn find(words: &[&'static str], given: &str) -> Option<&'static str> {
 
 /// A number with `ms`, `s`, `m` or `h`, such as `1.5s`.
 pub fn duration(text: &str) -> Option<Duration> {
-    let in_unit = |(unit, seconds): (&str, f64)| {
-        let (number, end) = text.trim().split_at_checked(text.trim().len().checked_sub(unit.len())?)?;
-        let number: f64 = number.trim().parse().ok().filter(|_| end.eq_ignore_ascii_case(unit))?;
-        Duration::try_from_secs_f64(number * seconds).ok()
-    };
-    [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)].into_iter().find_map(in_unit)
+    let text = text.trim();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic)?);
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
+    let (_, seconds) = units.into_iter().find(|known| known.0.eq_ignore_ascii_case(unit))?;
+    // The parser of floating-point numbers would add 25 KiB to each program.
+    let (whole, fraction) = number.trim_end().split_once('.').unwrap_or((number.trim_end(), ""));
+    let mut digits = whole.chars().chain(fraction.chars()).map(|digit| digit.to_digit(10).map(f64::from));
+    let first = digits.next()??;
+    let number = digits.try_fold(first, |number, digit| Some(number * 10.0 + digit?))?;
+    Duration::try_from_secs_f64(number * seconds / 10f64.powi(fraction.len() as i32)).ok()
 }
 
 /// The same, of a millisecond or more.
 pub fn period(text: &str) -> Option<Duration> {
     duration(text).filter(|period| *period >= Duration::from_millis(1))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_duration_is_a_decimal_number_and_a_unit() {
+        let millis = |text| super::duration(text).map(|time| time.as_millis());
+        let good = ["500ms", " 1.5 S ", ".25s", "2.m", "1min", "0.5h", "0s"].map(millis);
+        assert_eq!(good, [500, 1500, 250, 120_000, 60_000, 1_800_000, 0].map(Some));
+        assert_eq!(["", "5", "s", ".s", "-1s", "1.2.3s", "1,5s", "5 sec", "infs"].map(millis), [None; 9]);
+    }
 }

@@ -23,6 +23,10 @@ impl Sampler {
         match *self {}
     }
 
+    pub fn attach(&self, _: u32) -> Result<()> {
+        match *self {}
+    }
+
     pub fn finish(self, _: &mut Vec<String>) -> Result<(Profile, bool)> {
         match self {}
     }

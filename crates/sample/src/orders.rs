@@ -12,6 +12,8 @@ use crate::code::Code;
 pub struct Orders {
     /// The code that gets rows of its own.
     pub code: Code,
+    /// Whether the program runs already, so that it may have been built from other code.
+    pub attaches: bool,
     /// Whether the programs are built with the counter of allocations.
     pub counts_allocations: bool,
     /// The file that is replaced by each save.

@@ -75,8 +75,9 @@ overflow-checks = false
 incremental = false
 lto = false
 panic = "unwind"
-# No probe calls it, and it would be much of a small program's size.
-package.timeit-profile = { opt-level = "s", codegen-units = 1 }
+# These two keep a small program small. No probe calls the profile's crate.
+codegen-units = 1
+package.timeit-profile.opt-level = "s"
 # An unusual number gives the macro another file name than Cargo's own build of it has in a project.
 build-override.codegen-units = 255
 "#;

@@ -1,6 +1,7 @@
 //! The command line, and the steps of each command.
 
 mod arguments;
+mod attach;
 mod compare;
 mod counts;
 mod input;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::project::Action;
-use crate::{lsp, saved};
+use crate::{lsp, saved, top};
 
 /// Shows which lines of a Rust project take the time and allocate the memory.
 #[derive(Parser)]
@@ -33,6 +34,10 @@ enum Command {
     Bench(profile::Run),
     /// Profile the tests under cargo-nextest
     Nextest(profile::Run),
+    /// Profile a process that runs already, and leave it running
+    Attach(attach::Attach),
+    /// Watch the last few seconds of a run that is going on
+    Top(top::Top),
     /// Run a git revision and the working tree in turns, and tell whether the change is real
     Compare(compare::Compare),
     /// Run a program with inputs of several sizes, and find the lines that grow faster than the input
@@ -66,6 +71,8 @@ pub fn execute(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Command::Test(run) => run.execute(Action::Test),
         Command::Bench(run) => run.execute(Action::Bench),
         Command::Nextest(run) => run.execute(Action::Nextest),
+        Command::Attach(attach) => attach.execute(),
+        Command::Top(top) => top.execute(),
         Command::Compare(compare) => compare.execute(),
         Command::Scale(scale) => scale.execute(),
         Command::List(list) => list.execute(),

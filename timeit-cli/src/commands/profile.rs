@@ -56,7 +56,7 @@ impl Run {
 }
 
 /// Saving and showing each go ahead if the other fails.
-fn conclude(outcome: Outcome, project: &Project, report: &Report) -> Result<()> {
+pub fn conclude(outcome: Outcome, project: &Project, report: &Report) -> Result<()> {
     let Outcome { recording, profile, warnings, if_empty, .. } = outcome;
     let profile = &profile?;
     if profile.is_empty() {

@@ -51,6 +51,7 @@ pub fn set_up(job: &Job, counts_allocations: bool) -> Result<Setup> {
     });
     let orders = Orders {
         code: selected_code(&project.root, &sources, &selection),
+        attaches: false,
         counts_allocations: counter.is_some(),
         profile: Default::default(),
         save_period: settings::save_period(),
@@ -106,7 +107,7 @@ fn run_sampled(job: &Job, flags: &Flags, counts_allocations: bool) -> Result<Out
 }
 
 /// `root` is the workspace's.
-fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> Code {
+pub fn selected_code(root: &Path, sources: &[Source<'_>], selection: &Selection) -> Code {
     let mut functions =
         selection.functions(sources).into_iter().into_group_map_by(|(source, ..)| &source.file.real);
     let by_file = sources.iter().into_group_map_by(|source| &source.file.real);

@@ -40,6 +40,10 @@ pub struct Project {
 }
 
 impl Location {
+    pub fn is_given(&self) -> bool {
+        self.manifest_path.is_some()
+    }
+
     pub fn load(&self, arguments: &CargoArguments) -> Result<Project> {
         self.load_from(&std::env::current_dir().context("cannot find the current folder")?, arguments)
     }

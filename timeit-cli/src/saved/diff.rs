@@ -63,6 +63,7 @@ impl Diff {
                 .chain(self.busier_machine(profiles))
                 .collect();
         warnings.iter().for_each(messages::warn);
+        let work = comparison.unit_of_work(calls).or_else(advice);
         comparison.deliver(&diff::Report {
             diff,
             basis: Basis::SingleRuns { has_wall: comparison.has_wall() },
@@ -70,13 +71,11 @@ impl Diff {
             sort: Some(sort),
             asked: comparison.asked(),
             most_rows: if self.all { usize::MAX } else { comparison.top },
-            work: comparison.unit_of_work(calls).or_else(advice),
-            remarks: window::remark(profiles)
-                .iter()
-                .chain(&failures)
-                .chain(&warnings)
-                .map(|remark| format!("{remark}."))
-                .collect(),
+            work: window::remark(profiles)
+                .into_iter()
+                .chain(work)
+                .reduce(|bounds, work| bounds + " " + &work),
+            remarks: failures.iter().chain(&warnings).map(|remark| format!("{remark}.")).collect(),
         })?;
         failures.iter().for_each(|failure| messages::say("error", failure));
         if comparison.fail_on.iter().any(|limit| limit.measure.is_time()) {

@@ -23,6 +23,7 @@ pub use diff::Diff;
 pub use recording::Recording;
 pub use report::{Report, Stream, top};
 use window::Window;
+pub use window::time;
 
 #[derive(clap::Args)]
 pub struct Show {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -81,8 +82,17 @@ impl Recording {
             .filter_map(|file| Some((file.file_name()?.to_str()?.split('-').next()?.parse().ok()?, file)))
     }
 
-    /// The sum of what has been saved. It holds one file in memory at a time.
+    /// The sum of what has been saved.
     pub fn profile(&self) -> Result<Profile> {
+        let (sum, is_uneven) = self.sum()?;
+        if is_uneven {
+            messages::warn("one of the processes counted no memory, so the sum shows none");
+        }
+        Ok(sum)
+    }
+
+    /// With whether only some processes counted memory. It holds one file in memory at a time.
+    pub fn sum(&self) -> Result<(Profile, bool)> {
         let mut counts_memory = Vec::new();
         let profiles = self.files("json").map(Profile::load).filter_ok(|profile| !profile.is_empty());
         let sum = profiles.process_results(|profiles| {
@@ -90,10 +100,12 @@ impl Recording {
                 profiles.inspect(|profile| counts_memory.push(profile.total(Metric::Allocs).is_some())),
             )
         })?;
-        if !counts_memory.iter().all_equal() {
-            messages::warn("one of the processes counted no memory, so the sum shows none");
-        }
-        Ok(sum)
+        Ok((sum, !counts_memory.iter().all_equal()))
+    }
+
+    /// When one of its processes last saved.
+    pub fn saved_at(&self) -> Option<SystemTime> {
+        self.files("json").filter_map(|file| file.metadata().ok()?.modified().ok()).max()
     }
 
     /// A warning for each way in which the rows of processes are missing, now that the run is over.

@@ -55,5 +55,5 @@ impl Window {
 pub fn remark(sides: [&Profile; 2]) -> Option<String> {
     let bounds = sides.map(|side| header_of(side).bounds());
     let [old, new] = bounds.each_ref().map(|bounds| bounds.as_deref().unwrap_or("whole"));
-    bounds.iter().any(Option::is_some).then(|| format!("The old run is taken {old}, and the new one {new}"))
+    bounds.iter().any(Option::is_some).then(|| format!("The old run is taken {old}, and the new one {new}."))
 }

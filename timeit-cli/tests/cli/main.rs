@@ -21,4 +21,5 @@ mod saved;
 mod scale;
 mod selection;
 mod support;
+mod time;
 mod verdicts;

@@ -144,7 +144,7 @@ impl Page<'_> {
     }
 
     fn fact(&self, sheet: &Sheet, line: Option<&Line>, index: usize) -> String {
-        self.shown(line.map_or(sheet.facts[index], |line| line.facts.get(index).map_or("", String::as_str)))
+        self.shown(line.map_or(&*sheet.facts[index], |line| line.facts.get(index).map_or("", String::as_str)))
     }
 
     fn facts(&mut self, sheet: &Sheet, line: Option<&Line>, widths: &[usize], room: Option<usize>) {

@@ -17,6 +17,8 @@ pub(crate) mod html;
 mod json;
 #[cfg(feature = "command")]
 pub(crate) mod lines;
+#[cfg(feature = "command")]
+pub mod live;
 pub(crate) mod markdown;
 mod natives;
 mod output;

@@ -3,6 +3,7 @@
 use super::cells::Cells;
 use crate::data::{Column, Kind, Metric, Place, Weight};
 
+#[derive(Default)]
 pub(super) struct Report {
     pub header: Vec<String>,
     pub findings: Vec<String>,
@@ -16,7 +17,7 @@ pub(super) struct Sheet {
     /// The heading of the labels.
     pub subject: &'static str,
     /// The headings of the lines' `facts`.
-    pub facts: Vec<&'static str>,
+    pub facts: Vec<String>,
     pub columns: Vec<Column>,
     /// What the bars show.
     pub weight: Weight,

@@ -37,7 +37,7 @@ pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
     lines
 }
 
-fn totals(profile: &Profile) -> String {
+pub(super) fn totals(profile: &Profile) -> String {
     let (time, wall) = (profile.total[Metric::Time], profile.header.wall_ns);
     let share = match fraction(time, wall) {
         share @ ..1.005 => units::percent(share),

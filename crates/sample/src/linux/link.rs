@@ -63,6 +63,11 @@ impl Sampler {
         self.process.id()
     }
 
+    /// Has it trace a process that runs already.
+    pub fn attach(&self, process: u32) -> Result<()> {
+        ask_to_trace(self.id(), process, Path::new(""))
+    }
+
     /// Lets go of any program that still runs. With the profile comes whether one was told to stop by a signal.
     pub fn finish(mut self, warnings: &mut Vec<String>) -> Result<(Profile, bool)> {
         drop(self.process.stdin.take());
@@ -85,11 +90,16 @@ impl Sampler {
 pub fn enlist(sampler: u32, program: &Path) -> Result<()> {
     // By default, Yama lets only an ancestor trace. Without Yama this fails, and is not needed.
     let _ = Pid::from_raw(sampler as i32).map(|sampler| set_ptracer(PTracer::ProcessID(sampler)));
+    ask_to_trace(sampler, std::process::id(), &program.canonicalize().context("cannot find the program")?)
+}
+
+/// `program` is empty unless the process is about to execute it.
+fn ask_to_trace(sampler: u32, process: u32, program: &Path) -> Result<()> {
     let ask = || {
         let mut stream = UnixStream::connect_addr(&address(sampler)?)?;
         // gVisor does not tell which process is at the other end of a socket.
-        stream.write_all(&std::process::id().to_ne_bytes())?;
-        stream.write_all(program.canonicalize()?.as_os_str().as_bytes())?;
+        stream.write_all(&process.to_ne_bytes())?;
+        stream.write_all(program.as_os_str().as_bytes())?;
         stream.shutdown(std::net::Shutdown::Write)?;
         let mut problem = String::new();
         stream.read_to_string(&mut problem).map(|_| problem)

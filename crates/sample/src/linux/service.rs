@@ -13,7 +13,6 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
@@ -49,7 +48,7 @@ fn serve() -> Result<()> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line)?;
     let orders = serde_json::from_str(&line).context("the sampler is not meant to be started by hand")?;
-    let Orders { code, counts_allocations, profile: file, save_period, log } = orders;
+    let Orders { code, attaches, counts_allocations, profile: file, save_period, log } = orders;
     let intervals = Arc::new(Intervals::new(counts_allocations));
     let mut log = Log::create(&log);
     let inputs = Inputs::open().and_then(|inputs| try_tracing().map(|()| inputs));
@@ -68,7 +67,7 @@ fn serve() -> Result<()> {
         tracer.leave()
     });
     let folding = std::thread::Builder::new().stack_size(FOLDING_STACK).spawn(move || {
-        let (mut folder, mut next_save) = (Folder::new(code), Instant::now());
+        let (mut folder, mut next_save) = (Folder::new(code, attaches), Instant::now());
         for Batch { samples, save_at, sampler_time } in or_empty(&batches) {
             let due_save = save_at.filter(|_| Instant::now() >= next_save);
             let mut unclaimed = intervals.lock();
@@ -103,7 +102,7 @@ fn serve() -> Result<()> {
             .filter(|_| !traced.expected.is_empty())
             .map(|cause| format!("allocations are left out: {cause}"));
         Some(warnings.and_then(|mut warnings| {
-            warnings.extend(gap);
+            warnings.extend(gap.into_iter().chain(folder.mismatches()));
             profile
                 .save(&file)
                 .map(|()| (warnings, traced.was_told_to_stop))
@@ -178,20 +177,7 @@ fn try_tracing() -> Result<()> {
     let seized = trace::seize(Pid::from_raw(child.id() as i32));
     child.kill()?;
     child.wait()?;
-    seized.map_err(|error| anyhow!(refusal(error)))
-}
-
-fn refusal(error: Errno) -> String {
-    let scope = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
-    let cause = match (error, scope.trim()) {
-        (Errno::EPERM, _) if trace::is_traced() => {
-            "a debugger or another tracer has this process already".into()
-        }
-        (Errno::EPERM, scope @ ("2" | "3")) => format!("kernel.yama.ptrace_scope is {scope}"),
-        (Errno::ENOSYS, _) => "this kernel, sandbox or emulator does not have it".into(),
-        _ => "a sandbox or a security policy forbids it".to_owned(),
-    };
-    format!("ptrace is denied ({}): {cause}", error.desc())
+    seized.map_err(|error| anyhow!(trace::refusal(error)))
 }
 
 /// What the tracing thread waits for, beside its next tick.
@@ -244,6 +230,10 @@ fn admit(stream: &mut UnixStream, tracer: &mut Tracer) -> Result<()> {
     stream.set_read_timeout(Some(Duration::from_secs(10)))?;
     stream.read_exact(&mut id)?;
     stream.read_to_end(&mut program)?;
-    let adopted = tracer.adopt(Pid::from_raw(i32::from_ne_bytes(id)), OsString::from_vec(program).into());
-    adopted.map_err(|error| anyhow!(refusal(error)))
+    let process = Pid::from_raw(i32::from_ne_bytes(id));
+    let outcome = match program.is_empty() {
+        true => tracer.attach(process).map_err(|error| trace::refusal_to_attach(error, process)),
+        false => tracer.adopt(process, OsString::from_vec(program).into()).map_err(trace::refusal),
+    };
+    outcome.map_err(|cause| anyhow!(cause))
 }

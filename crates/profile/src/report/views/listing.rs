@@ -45,6 +45,15 @@ pub(super) fn sheets(digest: &Digest<'_>, most_rows: usize) -> Vec<Sheet> {
     sheets
 }
 
+/// All lines of one file.
+#[cfg(feature = "command")]
+pub(in crate::report) fn of_file(digest: &Digest<'_>, path: &str) -> Sheet {
+    let own = digest.lines.iter().filter(|line| line.place.kind != Kind::Native && *line.place.file == *path);
+    let rows: Rows<'_> = own.map(|line| (line.place.line, line)).collect();
+    let (caption, texts) = texts(digest, path, &rows);
+    sheet(digest, caption, texts, &rows)
+}
+
 /// The caption, and the lines with their numbers.
 fn texts(digest: &Digest<'_>, path: &str, rows: &Rows<'_>) -> (String, Vec<(u32, String)>) {
     match source::read(digest.profile, path) {

@@ -2,6 +2,8 @@
 
 mod awaits;
 mod events;
+#[cfg(feature = "command")]
+mod lanes;
 mod listing;
 mod ranking;
 mod threads;
@@ -9,6 +11,10 @@ mod timeline;
 mod tree;
 
 pub(super) use events::call_path;
+#[cfg(feature = "command")]
+pub(super) use {
+    awaits::sheet as awaits, lanes::sheet as lanes, listing::of_file as listing_of, ranking::hot_lines,
+};
 
 use super::digest::Digest;
 use super::sheet::Sheet;

@@ -122,6 +122,11 @@ fn located(row: &Ranked<'_>, whole: &Whole) -> Line {
     Line::located(row.place, Cells::new(row, whole))
 }
 
+#[cfg(feature = "command")]
+pub(in crate::report) fn hot_lines(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
+    Ranking { subject: "Hottest lines", ..Ranking::of_lines(digest, rows) }.lines()
+}
+
 pub(super) fn hot(digest: &Digest<'_>, rows: usize) -> Vec<Sheet> {
     let (lines, functions) = (Ranking::of_lines(digest, rows), digest.profile.by_function());
     let named = |row: &Ranked<'_>, whole: &Whole| Line {

@@ -47,19 +47,24 @@ pub(super) fn sheet(digest: &Digest<'_>, rows: usize) -> Sheet {
     let memory = [has_bytes.then_some("alloc"), has_heap.then_some("heap")].into_iter().flatten();
     let lines = phases::of(profile, timeline, rows).into_iter().map(line).collect();
     Sheet {
-        facts: ["start", "length", "cores", "over time"].into_iter().chain(memory).chain(["share"]).collect(),
+        facts: ["start", "length", "cores", "over time"]
+            .into_iter()
+            .chain(memory)
+            .chain(["share"])
+            .map(String::from)
+            .collect(),
         ..Sheet::new("Leading line", Vec::new(), lines)
     }
 }
 
-pub(in crate::report) fn sum<'a>(parts: impl IntoIterator<Item = &'a Costs>) -> Costs {
+pub(super) fn sum<'a>(parts: impl IntoIterator<Item = &'a Costs>) -> Costs {
     let mut sum = Costs::default();
     parts.into_iter().for_each(|part| sum.add(part));
     sum
 }
 
 /// A line with these facts, and then the share and the name of the line that leads among the slices.
-pub(in crate::report) fn led<'a>(
+pub(super) fn led<'a>(
     profile: &Profile,
     mut facts: Vec<String>,
     slices: impl Iterator<Item = (NodeId, &'a Slice)> + Clone,

@@ -48,14 +48,17 @@ pub struct Folder {
     kinds: Kinds,
     holdups: Holdups,
     journal: Journal,
+    /// A program that was started plainly may have no selected code, and still hang.
+    keeps_all_waits: bool,
     /// The processes in which a sample met selected code.
     pub met_selected: HashSet<u32>,
 }
 
 impl Folder {
-    pub fn new(code: Code) -> Self {
+    pub fn new(code: Code, attaches: bool) -> Self {
         Self {
-            sources: Sources::new(code),
+            sources: Sources::new(code, attaches),
+            keeps_all_waits: attaches,
             places: Places::default(),
             tree: Builder::default(),
             debug_info: Vec::new(),
@@ -95,7 +98,7 @@ impl Folder {
                 continue;
             }
             // A pool's idle worker, a test harness or a shell waits for no line.
-            if is_sleep && stack.has_root && !is_selected {
+            if is_sleep && stack.has_root && !is_selected && !self.keeps_all_waits {
                 continue;
             }
             let transfer = stack.call.filter(|_| !is_sleep).and_then(calls::small_transfer);
@@ -217,6 +220,14 @@ impl Folder {
             };
             functions.into_iter().map(step).collect()
         })
+    }
+
+    /// A warning, if the program proved to be built from other source.
+    pub fn mismatches(&self) -> Option<String> {
+        let files = Some(self.sources.mismatched().join(", ")).filter(|files| !files.is_empty())?;
+        Some(format!(
+            "some functions are not where the program has them in {files}. They have native rows, and if the program was built from another version of the source, lines may be wrong"
+        ))
     }
 
     /// What has been added so far, of a run that has taken `wall`.

@@ -1,6 +1,6 @@
 //! Finds the row that a position in the selected code belongs to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,6 +17,9 @@ pub struct Sources {
     paths: Paths,
     /// By index into the code's files, for those that were met.
     opened: HashMap<usize, Opened>,
+    /// Whether the program may have been built from other source, and the files in which that has shown.
+    is_in_doubt: bool,
+    mismatched: BTreeSet<usize>,
 }
 
 struct Opened {
@@ -53,8 +56,27 @@ struct Spot {
 }
 
 impl Sources {
-    pub fn new(code: Code) -> Self {
-        Self { code, paths: Paths::default(), opened: HashMap::new() }
+    pub fn new(code: Code, is_in_doubt: bool) -> Self {
+        Self {
+            code,
+            paths: Paths::default(),
+            opened: HashMap::new(),
+            is_in_doubt,
+            mismatched: BTreeSet::new(),
+        }
+    }
+
+    pub fn mismatched(&self) -> Vec<&str> {
+        self.mismatched.iter().map(|&index| &*self.code.files[index].shown).collect()
+    }
+
+    /// Whether the file has functions of the frame's name, and none of them where the frame's is declared.
+    fn has_moved(&self, frame: &Frame, declared: &Spot) -> bool {
+        let functions = self.code.files[declared.file.index].functions.iter();
+        let mut namesakes =
+            functions.filter(|it| it.name.rsplit("::").next() == Some(&frame.own_name)).peekable();
+        namesakes.peek().is_some()
+            && !namesakes.any(|it| it.bytes.start < declared.bytes.end && declared.bytes.start <= it.brace)
     }
 
     /// `None` if the frame is not of selected code. `crate_name` gives the frame's, which takes some time.
@@ -66,6 +88,10 @@ impl Sources {
     ) -> Option<Step> {
         let [at, declared] =
             [&frame.at, &frame.declared].map(|position| self.spot(position, &mut crate_name));
+        if let Some(declared) = declared.as_ref().filter(|it| self.is_in_doubt && self.has_moved(frame, it)) {
+            self.mismatched.insert(declared.file.index);
+            return None;
+        }
         let (spot, number) = self.function_of(frame, at.as_ref(), declared.as_ref())?;
         let (file, opened) = (&self.code.files[spot.file.index], self.opened.get_mut(&spot.file.index)?);
         let function = Some(&file.functions[number]).filter(|function| function.is_selected)?;
@@ -103,7 +129,7 @@ impl Sources {
         let own_name = |function: &Function| function.name.rsplit("::").next().unwrap_or_default().to_owned();
         // In a file that is only likely to be the right one, a position alone proves nothing.
         let may_hold = |spot: &Spot, function: &Function| {
-            !spot.file.is_likely || frame.name.contains(&own_name(function))
+            !spot.file.is_likely && !self.is_in_doubt || frame.name.contains(&own_name(function))
         };
         let by_name = |spot: &'a Spot| {
             let (number, _) = around(spot).find(|(_, function)| match frame.own_name.starts_with('{') {

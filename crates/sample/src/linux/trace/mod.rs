@@ -5,6 +5,7 @@ mod bursts;
 mod census;
 mod control;
 mod delays;
+mod denial;
 mod finisher;
 mod following;
 mod names;
@@ -21,6 +22,6 @@ mod turns;
 mod verdict;
 
 pub use control::seize;
+pub use denial::{refusal, refusal_to_attach};
 pub use shared::Summary;
-pub use status::is_traced;
 pub use tracer::Tracer;

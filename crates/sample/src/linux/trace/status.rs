@@ -177,9 +177,14 @@ pub fn has_handler(thread: Pid, signal: i32) -> bool {
     caught.map_or(true, |caught| caught >> (signal - 1) & 1 == 1)
 }
 
-/// Whether this process has a tracer.
-pub fn is_traced() -> bool {
-    field(Pid::this(), "TracerPid", |tracer| Some(tracer != "0")).unwrap_or(false)
+pub fn tracer_of(thread: Pid) -> Option<Pid> {
+    field(thread, "TracerPid", |id| id.parse().ok().filter(|&id| id != 0).map(Pid::from_raw)).ok()
+}
+
+/// None if the process has ended.
+pub fn threads_of(process: Pid) -> Vec<Pid> {
+    let entries = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok().map(Pid::from_raw)).collect()
 }
 
 /// At most 15 bytes. A thread that was given none has that of the one that made it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use nix::errno::Errno;
 use nix::libc;
 use nix::sys::ptrace;
 use nix::time::{ClockId, clock_gettime};
@@ -102,14 +103,50 @@ impl Tracer {
     /// Traces a runner, which is about to execute `program` or a command that runs it.
     pub fn adopt(&mut self, runner: Pid, program: PathBuf) -> nix::Result<()> {
         control::seize(runner)?;
-        if self.threads.is_empty() {
-            self.shared.epoch = Instant::now() - self.shared.summary.wall;
-            self.pace = Pace::new(self.shared.summary.wall, processor_time());
-        }
+        self.start_clock();
         self.threads.insert(runner, Thread::of(runner));
         self.adopted.insert(runner);
         self.shared.summary.expected.insert(program);
         Ok(())
+    }
+
+    /// Traces the threads of a process that runs already, without stopping them.
+    pub fn attach(&mut self, any_thread: Pid) -> nix::Result<()> {
+        let process = status::process_of(any_thread).map_err(|_| Errno::ESRCH)?;
+        let (mut tried, mut seized, mut failure) = (BTreeSet::new(), Vec::new(), Errno::ESRCH);
+        // A thread that is not yet traced may start another. Those that a traced one starts report by themselves,
+        // and like those that are ending they cannot be seized.
+        loop {
+            let known = seized.len();
+            for id in status::threads_of(process).into_iter().filter(|&id| tried.insert(id)) {
+                match control::seize(id) {
+                    Ok(()) => seized.push(id),
+                    Err(error) => failure = error,
+                }
+            }
+            if seized.len() == known {
+                break;
+            }
+        }
+        if seized.is_empty() {
+            return Err(failure);
+        }
+        self.start_clock();
+        self.shared.process(process);
+        for id in seized {
+            let observer = Some(Observer::new(id, process, false, &mut self.shared));
+            // It is long past its first frame.
+            self.threads.insert(id, Thread { observer, first_sp: Some(0), ..Thread::of(process) });
+            self.turns.add(id);
+        }
+        Ok(())
+    }
+
+    fn start_clock(&mut self) {
+        if self.threads.is_empty() {
+            self.shared.epoch = Instant::now() - self.shared.summary.wall;
+            self.pace = Pace::new(self.shared.summary.wall, processor_time());
+        }
     }
 
     /// The start of its clock, while that runs.
