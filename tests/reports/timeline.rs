@@ -256,6 +256,7 @@ fn a_bad_window_or_timeline_is_refused_with_its_cause() {
     for (field, value, cause) in [
         ("intervals", json!([]), "missing or out of order"),
         ("intervals", json!([{"end_ns": 2}, {"end_ns": 1}]), "missing or out of order"),
+        ("intervals", json!(vec![json!({}); 1025]), "more than 1024"),
         ("lanes", json!([0, 1, 2]), "names thread 2"),
         ("slices", json!([[0, 40, 0]]), "slice 0 names no interval"),
         ("slices", json!([[0, 0]]), "slice 0 names no interval"),

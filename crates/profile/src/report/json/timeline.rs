@@ -6,6 +6,9 @@ use super::object::{Object, Quoted, list};
 use super::parser::{Parser, Result};
 use crate::data::{Interval, Metric, Node, Slice, Timeline};
 
+/// Several times what a run has. Finding the phases of many more would take long.
+const MOST_INTERVALS: usize = 1024;
+
 /// What a number in a slice stands for.
 #[derive(Clone, Copy, PartialEq)]
 enum Figure {
@@ -95,6 +98,9 @@ pub(super) fn read(parser: &mut Parser<'_>, slices: &mut Vec<(usize, Slice)>) ->
     let is_in_order = |index: usize| timeline.start_of(index) <= timeline.intervals[index].end_ns;
     if timeline.intervals.is_empty() || !(0..timeline.intervals.len()).all(is_in_order) {
         return Err("the timeline's `intervals` are missing or out of order".into());
+    }
+    if timeline.intervals.len() > MOST_INTERVALS {
+        return Err(format!("the timeline has more than {MOST_INTERVALS} `intervals`"));
     }
     timeline.has_calls = figures.contains(&Some(Figure::Calls));
     for figure in figures.iter().flatten() {

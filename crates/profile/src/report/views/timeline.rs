@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::events::call_path;
 use crate::base::units;
 use crate::data::{
-    Costs, Metric, NO_TIMELINE, NodeId, Place, Profile, Slice, Timeline, fraction, is_called, overlaps,
+    Costs, Kind, Metric, NO_TIMELINE, NodeId, Place, Profile, Slice, Timeline, fraction, is_called, overlaps,
 };
 use crate::report::digest::Digest;
 use crate::report::phases::{self, Leader};
@@ -81,6 +81,7 @@ pub(super) fn led<'a>(
     // A closure is a step of its own in a call path, but here its function stands for it.
     let mut functions: Vec<_> = path.chunk_by(|a, b| a.function == b.function).collect();
     functions.pop();
+    functions.retain(|function| function[0].kind != Kind::Native);
     let outermost = |function: &&[Arc<Place>]| {
         call_path(function.chunk_by(|_, next| !is_called(next.kind)).next().unwrap_or_default())
     };
