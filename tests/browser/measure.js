@@ -10,7 +10,7 @@ import { rendered } from "./support/reports.js";
 import { seeded } from "./support/runs.js";
 
 const ROWS = 100_000;
-const ROUNDS = Number(process.env.ROUNDS ?? 5);
+const ROUNDS = 5;
 
 const random = seeded(1);
 
@@ -155,15 +155,19 @@ async function round(browser, html, steps) {
   await page.waitForSelector("#hot .rows .row");
   const times = { open: await painted(page) };
   // Unlike the others, this figure hardly depends on what else the machine is doing.
-  const { metrics } = await devtools.send("Performance.getMetrics");
-  times["open, main thread's CPU"] = metrics.find(({ name }) => name === "ThreadTime").value * 1000;
+  const running = async () =>
+    (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime").value *
+    1000;
+  times["open, main thread's CPU"] = await running();
   await page.evaluate(() => {
     for (const type of ["keydown", "mousedown"])
       addEventListener(type, (event) => (window.inputAt = event.timeStamp), true);
   });
   for (const [name, step] of Object.entries(steps)) {
+    const before = await running();
     await step(page);
     times[name] = (await painted(page)) - (await page.evaluate(() => window.inputAt));
+    if (name.includes("range")) times[`${name}, main thread's CPU`] = (await running()) - before;
   }
   await page.close();
   return times;

@@ -49,6 +49,33 @@ export async function follow(page, fragment) {
   await page.goto(url + fragment);
 }
 
+/** Goes back or forward. Playwright would wait for a load that Firefox does not report within one page. */
+export function travel(page, steps) {
+  return page.evaluate(
+    (steps) =>
+      new Promise((done) => {
+        addEventListener("popstate", () => done(), { once: true });
+        history.go(steps);
+      }),
+    steps,
+  );
+}
+
+/** Firefox's driver sends two single clicks, so there the second is made up. */
+export async function doubleClick(page, x, y) {
+  if (BROWSER === "chromium") return page.mouse.dblclick(x, y);
+  await page.mouse.click(x, y);
+  await page.evaluate(
+    ([clientX, clientY]) => {
+      for (const type of ["click", "dblclick"]) {
+        const event = new MouseEvent(type, { clientX, clientY, detail: 2, bubbles: true });
+        document.elementFromPoint(clientX, clientY).dispatchEvent(event);
+      }
+    },
+    [x, y],
+  );
+}
+
 export const openTab = (page, name) => page.getByRole("tab", { name }).click();
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 export const choose = (page, label, option) => page.getByLabel(label).selectOption(option);
@@ -166,7 +193,11 @@ export async function flamePoint(page, level, share) {
 
 /** The lines of the tooltip there, or none where there is no frame. */
 export async function frameAt(page, level, share) {
-  await page.mouse.move(...(await flamePoint(page, level, share)));
+  const [x, y] = await flamePoint(page, level, share);
+  // A repaint hides the tooltip, and Firefox tells of no move to where the pointer is.
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  await page.mouse.move(x, y + 1);
+  await page.mouse.move(x, y);
   return page.locator("#tooltip:visible > div").allTextContents();
 }
 

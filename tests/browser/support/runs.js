@@ -57,20 +57,18 @@ const BATCH = `fn main() {
 
 /**
  * Two seconds with probes: loading until 0.5s, solving on two workers until 1.5s, and saving, half of it blocked.
- * Futures still wait at the end. `idlers` more threads do nothing.
+ * Futures still wait at the end.
  */
-export function batch(idlers = 0) {
+export function batch() {
   const ends = [250, 500, 1000, 1500, 1750, 2000];
   const during = (intervals, lane, amounts = {}, blocked = 0) =>
     intervals.map((interval) => {
       const time_ns = (ends[interval] - (ends[interval - 1] ?? 0)) * MS;
       return { interval, lane, calls: 1, time_ns, blocked_ns: time_ns * blocked, ...amounts };
     });
-  const idle = Array.from({ length: idlers }, (_, index) => during([0, 1, 2, 3, 4, 5], 3 + index, {}, 1));
   const children = [
     { line: 2, text: "load();", slices: during([0, 1], 0, { allocs: 5, alloc_bytes: 1024 }) },
     { line: 3, text: "solve();", slices: [...during([2, 3], 1), ...during([2], 2)] },
-    ...(idlers > 0 ? [{ line: 4, text: "jobs.recv();", slices: idle.flat() }] : []),
     { line: 5, text: "save();", longest_ns: 200 * MS, slices: during([4, 5], 0, {}, 0.5) },
     {
       line: 6,
@@ -93,11 +91,30 @@ export function batch(idlers = 0) {
   });
   return overTime([{ ...main, slices: [{ interval: 0, calls: 1 }], children }], {
     ends,
-    lanes: ["main", "worker", "worker", ...idle.map((_, index) => `idler ${index}`)],
+    lanes: ["main", "worker", "worker"],
     heap: [1024, 4096, 4096, 4096, 2048, 1024],
     sources: { "src/main.rs": BATCH },
     stalls: [stall(1600, 200, 5, "save();"), stall(100, 150, 2, "load();")],
   });
+}
+
+/** One sampled second, in which `main` runs and each of 300 more threads runs for so many milliseconds. */
+export function pool(ms) {
+  const lanes = ["main", ...Array.from({ length: 300 }, () => "worker")];
+  const slices = (lanes, amounts) =>
+    [0, 1].flatMap((interval) => lanes.map((lane) => ({ interval, lane, ...amounts })));
+  const [workers, running] = [[...lanes.keys()].slice(1), (ms / 2) * MS];
+  const idle = 500 * MS - running;
+  const roots = [
+    { line: 1, text: "serve();", slices: slices([0], { time_ns: 500 * MS }) },
+    { line: 2, text: "work();", slices: slices(workers, { time_ns: running }) },
+    {
+      line: 3,
+      text: "jobs.recv();",
+      slices: slices(workers, { time_ns: idle, blocked_ns: idle, idle_ns: idle }),
+    },
+  ];
+  return overTime(roots, { method: "sampling", figures: SAMPLED, ends: [500, 1000], lanes });
 }
 
 /** The same numbers from 0 to 1 on every run. */

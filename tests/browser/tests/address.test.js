@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { madeUp, sections } from "../support/made-up.js";
 import {
   choose,
+  doubleClick,
   currentTab,
   flamePoint,
   follow,
@@ -17,6 +18,7 @@ import {
   selectedIn,
   sortBy,
   textsOf,
+  travel,
 } from "../support/page.js";
 import { recorded, rendered } from "../support/reports.js";
 
@@ -62,11 +64,11 @@ pageTest(
       frame: SMALL,
     });
     for (const sight of sights.toReversed().slice(1)) {
-      await page.goBack();
+      await travel(page, -1);
       assert.deepEqual(await sightOf(page), sight);
     }
     for (const sight of sights.slice(1)) {
-      await page.goForward();
+      await travel(page, 1);
       assert.deepEqual(await sightOf(page), sight);
     }
     await page.reload();
@@ -88,7 +90,7 @@ pageTest("a link keeps the call path, the order and a zoom in the reversed graph
   await openTab(page, "Flame graph");
   assert.match(await page.textContent("#flame-status"), /^100ms/);
   await press(page, "Reversed");
-  await page.mouse.dblclick(...(await flamePoint(page, 2, 0.35)));
+  await doubleClick(page, ...(await flamePoint(page, 2, 0.35)));
   await follow(page, await fragmentOf(page));
   assert.deepEqual((await frameAt(page, 2, 0.99)).slice(0, 2), [SMALL, "100ms, 10% of the time"]);
   assert.equal(await page.textContent("#flame-status"), `100ms, 10% of the time: ${SMALL}`);
@@ -113,8 +115,8 @@ pageTest("a held key is one step", report, async (page) => {
   await page.reload();
   assert.equal(await selectedIn(page, "source"), line);
   // The first press, and then its repeats.
-  await page.goBack();
-  await page.goBack();
+  await travel(page, -1);
+  await travel(page, -1);
   assert.deepEqual(await sightOf(page), start);
 });
 

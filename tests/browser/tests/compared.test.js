@@ -1,6 +1,7 @@
 // The page of `cargo timeit diff`.
 
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import {
   choose,
   colorAt,
@@ -14,7 +15,7 @@ import {
   rowsOf,
   selectedIn,
 } from "../support/page.js";
-import { sections } from "../support/made-up.js";
+import { MS, sections } from "../support/made-up.js";
 import { AFTER, BEFORE, straight } from "../support/programs.js";
 import { compared, rendered } from "../support/reports.js";
 
@@ -161,6 +162,30 @@ pageTest(
       assert.equal((await rowsOf(page, "files"))[0].whole, "~+30.0ms", weight);
       assert.equal((await linksOf(page, "callers"))[0][1], "~+30.0ms", weight);
     }
+  },
+);
+
+// Only `compare` tells how runs scatter, and it takes builds, so its figures are put into this page.
+const repeated = compared(before, after);
+const scatter = { metric: "time_ns", variances: [0, 0, (20 * MS) ** 2, (40 * MS) ** 2, 0, 0] };
+const written = readFileSync(repeated.html, "utf8");
+writeFileSync(repeated.html, written.replace('"is_single":true', `"scatter":${JSON.stringify(scatter)}`));
+
+pageTest(
+  "a change within the scatter of repeated runs is noise, and their time is no total",
+  repeated,
+  async (page) => {
+    const listed = await changes(page, "self-time-change");
+    assert.deepEqual([listed[0], listed.at(-1)], ["solve(); +400ms", "save(); ~-100ms"]);
+    assert.match(await page.textContent("#totals"), /^bytes /);
+  },
+);
+
+pageTest(
+  "it opens on the figure that the text ranks by",
+  compared(before, after, "--sort", "alloc"),
+  async (page) => {
+    assert.equal(await page.getByLabel("Weigh by").inputValue(), "bytes");
   },
 );
 

@@ -5,6 +5,7 @@ import { madeUp, sections } from "../support/made-up.js";
 import {
   FRAME_HEIGHT,
   choose,
+  doubleClick,
   colorAt,
   flameLabels,
   flamePoint,
@@ -49,7 +50,7 @@ flameTest("a frame is as wide as its share, and its tooltip has its figures", as
 });
 
 flameTest("a double-click zooms in, and the button zooms out", async (page) => {
-  await page.mouse.dblclick(...(await flamePoint(page, 2, 0.9)));
+  await doubleClick(page, ...(await flamePoint(page, 2, 0.9)));
   assert.deepEqual(await titles(page, 2, 0.01, 0.99), [SMALL, SMALL]);
   assert.deepEqual(await titles(page, 4, 0.66, 0.67), [SCAN, "build(tokens)"]);
   assert.deepEqual(await titles(page, 1, 0.5), ["fn main()"]);
@@ -103,7 +104,7 @@ flameTest("reversed, it starts from each line's own cost and splits that by call
   assert.deepEqual(await brief(2, 0.29), [LARGE, "300ms, 30% of the time"]);
   assert.deepEqual(await brief(2, 0.31), [SMALL, "100ms, 10% of the time"]);
   assert.deepEqual(await titles(page, 1, 0.41, 0.71), ["solve();", "build(tokens)"]);
-  await page.mouse.dblclick(...(await flamePoint(page, 2, 0.35)));
+  await doubleClick(page, ...(await flamePoint(page, 2, 0.35)));
   assert.equal(await selectedIn(page, "source"), SMALL);
   assert.deepEqual(await titles(page, 2, 0.99), [SMALL]);
 });
@@ -155,7 +156,7 @@ flameTest(
   "zooming into the lowest frame in view brings its children into view",
   async (page) => {
     const last = Math.floor((await page.locator("#flame").boundingBox()).height / FRAME_HEIGHT) - 1;
-    await page.mouse.dblclick(...(await flamePoint(page, last, 0.1)));
+    await doubleClick(page, ...(await flamePoint(page, last, 0.1)));
     assert.deepEqual(await titles(page, 1, 0.99), [`level ${last}`]);
     assert.deepEqual(await titles(page, last, 0.01), [`level ${2 * last - 1}`]);
   },
@@ -193,9 +194,9 @@ flameTest(
   async (page) => {
     const [group, , first] = await frameAt(page, 1, 0.5);
     assert.match(group, /^9\d\d narrow frames$/);
-    await page.mouse.dblclick(...(await flamePoint(page, 1, 0.5)));
+    await doubleClick(page, ...(await flamePoint(page, 1, 0.5)));
     assert.deepEqual((await frameAt(page, 1, 0.001))[2], first);
-    await page.mouse.dblclick(...(await flamePoint(page, 1, 0.001)));
+    await doubleClick(page, ...(await flamePoint(page, 1, 0.001)));
     await page.reload();
     assert.deepEqual(await titles(page, 1, 0.001), [first.replace(/^\d+: /, "")]);
     await search(page, "step 19999");

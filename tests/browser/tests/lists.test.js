@@ -1,7 +1,7 @@
 // The page's whole lists read as the text views do: with probes, sampling and counts, and in a window.
 
 import assert from "node:assert/strict";
-import { choose, follow, linksOf, openTab, pageTest, press, rowsOf } from "../support/page.js";
+import { choose, columnsOf, follow, linksOf, openTab, pageTest, press, rowsOf } from "../support/page.js";
 import { fixture, rendered } from "../support/reports.js";
 import { tangle } from "../support/runs.js";
 import { assertSameTable } from "../support/tables.js";
@@ -85,6 +85,24 @@ const reports = {
 
 for (const [name, report] of Object.entries(reports))
   pageTest(`the lists are the text's with ${name}`, report, (page) => assertSameLists(page, report), WIDE);
+
+const counted = { ...tangle("sampling"), method: "sampling+counts" };
+for (const row of counted.sections.filter(({ kind }) => kind !== "native"))
+  for (const figures of [row, ...Object.values(row.by_thread)])
+    Object.assign(figures, { calls: 3, frees: 0 });
+
+for (const [name, report, from, to] of [
+  ["probes", probed, "120ms", "0.44s"],
+  ["sampling", sampled, "0.3s", "1s"],
+  ["counts", rendered(counted), "0s", "400ms"],
+]) {
+  const body = async (page) => {
+    await follow(page, `#from=${from}&to=${to}`);
+    await assertSameLists(page, report, "--from", from, "--to", to);
+    assert.equal((await columnsOf(page, "tree")).includes("calls"), name === "probes");
+  };
+  pageTest(`the lists are the text's in a window with ${name}`, report, body, WIDE);
+}
 
 pageTest("Callers has the figures of `--view callers`", probed, async (page) => {
   const [table] = probed.text("callers").tables;

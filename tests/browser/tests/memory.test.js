@@ -68,6 +68,8 @@ pageTest("the thread filter applies to the drops, the totals and the selection",
   await openTab(page, "Origins");
   assert.equal((await textsOf(page, "origins"))[0], BUFFER);
   assert.ok(await page.getByText("Of all threads in the whole run").isVisible());
+  await choose(page, "Thread", "all");
+  assert.equal(await page.getByLabel("Weigh by").inputValue(), "peak bytes");
 });
 
 pageTest("without origins, the drops say how to get them", recorded(), async (page) => {

@@ -13,6 +13,7 @@ import {
   press,
   rowsInView,
   sortBy,
+  travel,
 } from "../support/page.js";
 import { service } from "../support/programs.js";
 import { rendered } from "../support/reports.js";
@@ -81,7 +82,7 @@ pageTest(
     assert.deepEqual(await inView(page), sights[1].seen);
     await press(page, "Total");
     assert.notDeepEqual(await inView(page), sights[1].seen);
-    await page.goBack();
+    await travel(page, -1);
     assert.deepEqual(await inView(page), sights[1].seen);
   },
 );

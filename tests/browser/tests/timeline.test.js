@@ -15,9 +15,10 @@ import {
   search,
   selectedIn,
   textsOf,
+  travel,
 } from "../support/page.js";
 import { rendered } from "../support/reports.js";
-import { batch } from "../support/runs.js";
+import { batch, pool } from "../support/runs.js";
 
 const report = rendered(batch());
 const namesOf = (page) => page.locator("#lanes .names > *").allTextContents();
@@ -125,7 +126,7 @@ pageTest("a range that is dragged limits every view, and is part of the link", r
   assert.match(await page.textContent("#totals"), /^250ms measured in 750ms/);
   await press(page, "Whole run");
   assert.match(await page.textContent("#totals"), /^1.00s measured in 2.00s of wall time \(50%\),/);
-  await page.goBack();
+  await travel(page, -1);
   assert.equal(await rangeOf(page), "1.00s to 1.75s");
 });
 
@@ -161,10 +162,14 @@ pageTest("keys choose a range, and so does an address as people type it", report
   }
 });
 
-pageTest("hundreds of idle threads fold into one lane", rendered(batch(300)), async (page) => {
-  const names = await namesOf(page);
-  assert.deepEqual(names.slice(2), ["main", "worker (1)", "worker (2)", "300 idle threads"]);
-  assert.match((await tooltipAt(page, "300 idle threads", 0.1))[1], /^75.0s in jobs.recv/);
+pageTest("hundreds of idle threads fold into one lane", rendered(pool(0)), async (page) => {
+  assert.deepEqual(await namesOf(page), ["main", "300 idle threads"]);
+  assert.match((await tooltipAt(page, "300 idle threads", 0.1))[1], /^150s in jobs.recv/);
+});
+
+pageTest("a busy pool folds too, and is not called idle", rendered(pool(4)), async (page) => {
+  assert.deepEqual(await namesOf(page), ["main", "300 other threads"]);
+  assert.match((await tooltipAt(page, "300 other threads", 0.1))[1], /^600ms in work/);
 });
 
 pageTest("a profile without a timeline has none on its page", rendered(madeUp()), async (page) => {

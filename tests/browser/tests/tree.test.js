@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { madeUp, sections } from "../support/made-up.js";
 import {
   choose,
+  doubleClick,
   keys,
   openTab,
   pageTest,
@@ -62,7 +63,8 @@ pageTest("the mouse folds rows", report, async (page) => {
   assert.equal((await textsOf(page, "tree")).length, 8);
   await press(page, "Collapse all");
   assert.deepEqual(await textsOf(page, "tree"), ["fn main()"]);
-  await rowWith(page, "tree", "fn main()").dblclick();
+  const { x, y } = await rowWith(page, "tree", "fn main()").locator("code").boundingBox();
+  await doubleClick(page, x + 5, y + 5);
   assert.deepEqual(await textsOf(page, "tree"), ["fn main()", LOOP, SOLVE, SMALL, FETCH]);
 });
 

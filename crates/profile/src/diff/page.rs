@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::edits::{Edit, Edits};
-use super::pairs::{Diff, NOISE_SIGMAS, time_variance};
+use super::measure::Measure;
+use super::pairs::{Diff, NOISE_SIGMAS, samples_behind};
 use crate::data::{Place, Row};
-use crate::report::html::json::{Object, list, or_none, texts};
+use crate::report::html::json::{Object, Text, list, or_none, texts};
 use crate::report::html::places::Places;
 use crate::report::html::{data, rows};
 
@@ -17,8 +18,18 @@ struct Joined<'a> {
     rows: [Option<Row<'a>>; 2],
 }
 
+/// What a page says besides the rows.
+pub(super) struct Lead<'a> {
+    pub title: &'a str,
+    pub warnings: &'a [String],
+    /// What it opens on.
+    pub sort: Option<Measure>,
+    /// Whether the profiles' own times are the totals, which otherwise come from many more runs.
+    pub is_single: bool,
+}
+
 /// As `script/data.js` describes it.
-pub(super) fn data<'a>(diff: &Diff<'a>, edits: &Edits<'a>, title: &str, warnings: &[String]) -> Object {
+pub(super) fn data<'a>(diff: &Diff<'a>, edits: &Edits<'a>, lead: &Lead<'_>) -> Object {
     let (joined, mut places) = (joined(diff), Places::default());
     let (mut added, mut removed) = (BTreeSet::new(), BTreeMap::new());
     let numbers = list(joined.iter().map(|&Joined { place, .. }| {
@@ -33,22 +44,44 @@ pub(super) fn data<'a>(diff: &Diff<'a>, edits: &Edits<'a>, title: &str, warnings
         number
     }));
     let [old, new] = [0, 1].map(|side| {
-        let variance = |row: &Joined<'_>| row.rows[side].map_or(0.0, time_variance);
+        let samples = |row: &Joined<'_>| row.rows[side].and_then(samples_behind).unwrap_or(0);
         rows::side(&diff.profiles[side].header, joined.iter().map(|row| row.rows[side].map(Row::node)))
-            .with("variances", list(joined.iter().map(|row| format!("{:e}", variance(row) as f32))))
+            .with("samples_behind", rows::amounts(joined.iter().map(samples).collect()))
     });
     let parents = list(joined.iter().map(|row| or_none(row.parent.map(|parent| parent as u64))));
     let compared = Object::default()
         .with("per", list(diff.whole.per))
         .with("noise_sigmas", NOISE_SIGMAS)
+        .with_some("scatter", scatter(diff, &joined))
+        .with_flag("is_single", lead.is_single)
         .with("old", old)
         .with("added", list(added))
         .with("removed", list(removed.into_iter().map(|(place, after)| list([place, after]))));
-    let data = data::common(&diff.profiles[1].header, title)
-        .with("warnings", texts(warnings))
+    let data = data::common(&diff.profiles[1].header, lead.title)
+        .with_some("weight", lead.sort.and_then(metric_name))
+        .with("warnings", texts(lead.warnings))
         .with("rows", new.with("parent", parents).with("place", numbers))
         .with("comparison", compared);
     places.add_to(data, diff.profiles[1])
+}
+
+fn metric_name(measure: Measure) -> Option<Text<'static>> {
+    if let Measure::Of(metric) = measure { Some(Text(metric.word())) } else { None }
+}
+
+/// How the runs differed. A statement's variance is divided among its call paths as its cost is.
+fn scatter(diff: &Diff<'_>, joined: &[Joined<'_>]) -> Option<Object> {
+    let (measure, _) = diff.pairs.iter().find_map(|pair| pair.scatter)?;
+    let cost = |row: &Row<'_>| measure.own(*row) as f64;
+    let wholes: Vec<f64> =
+        diff.pairs.iter().map(|pair| pair.sides.iter().flatten().map(cost).sum()).collect();
+    let variance = |joined: &Joined<'_>| {
+        let pair = [0, 1].into_iter().find_map(|side| Some(diff.keys[side][joined.rows[side]?.index()]))?;
+        let part: f64 = joined.rows.iter().flatten().map(cost).sum();
+        Some(diff.pairs[pair].scatter?.1 * part / wholes[pair].max(1.0))
+    };
+    let variances = list(joined.iter().map(|row| format!("{:e}", variance(row).unwrap_or(0.0) as f32)));
+    Some(Object::default().with("metric", metric_name(measure)?).with("variances", variances))
 }
 
 /// In pre-order.

@@ -9,17 +9,16 @@ use crate::data::{Kind, Metric, Profile, Row};
 /// rows would always stand out.
 pub(super) const NOISE_SIGMAS: f64 = 3.0;
 
-/// Of the row's own time, in square nanoseconds, as far as sampling causes it.
-pub(super) fn time_variance(row: Row<'_>) -> f64 {
-    variance(row, Measure::TIME)
+/// The samples that the row's own times rest on, unless they were measured.
+pub(super) fn samples_behind(row: Row<'_>) -> Option<u64> {
+    let is_estimate = row.is_sampled() || row.profile.method().is_sampling();
+    is_estimate.then(|| row.node().own.costs[Metric::Samples].max(1))
 }
 
 /// Of the row's own cost, as far as sampling causes it.
 pub(super) fn variance(row: Row<'_>, measure: Measure) -> f64 {
-    match measure.is_time() && (row.is_sampled() || row.profile.method().is_sampling()) {
-        true => (measure.own(row) as f64).powi(2) / row.node().own.costs[Metric::Samples].max(1) as f64,
-        false => 0.0,
-    }
+    let samples = samples_behind(row).filter(|_| measure.is_time());
+    samples.map_or(0.0, |samples| (measure.own(row) as f64).powi(2) / samples as f64)
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -69,7 +69,13 @@ impl Report<'_> {
                     }
                 };
                 let warnings: Vec<_> = lead.iter().chain(&self.remarks).chain(&self.work).cloned().collect();
-                html::page(&page::data(self.diff, &edits(self.diff), &self.title, &warnings), out)
+                let lead = page::Lead {
+                    title: &self.title,
+                    warnings: &warnings,
+                    sort: self.sort.map(|sort| sort.for_rows(self.diff.profiles)),
+                    is_single: matches!(self.basis, Basis::SingleRuns { .. }),
+                };
+                html::page(&page::data(self.diff, &edits(self.diff), &lead), &Default::default(), out)
             }
             Format::Markdown => out.write_all(layout::markdown(&self.blocks(&self.remarks)).as_bytes()),
             _ => out.write_all(layout::text(&self.blocks(&self.remarks), usize::MAX).as_bytes()),

@@ -84,16 +84,24 @@ const SCRIPTS: &[&str] = &[
 ];
 
 pub(super) fn write(table: &Table<'_>, out: &mut impl Write) -> io::Result<()> {
-    page(&data::of_profile(table.profile, table.title.as_deref().unwrap_or("timeit")), out)
+    let profile = table.profile;
+    let slices = profile.header.timeline.as_ref().map(|timeline| timeline::slices(profile, timeline));
+    page(
+        &data::of_profile(profile, table.title.as_deref().unwrap_or("timeit")),
+        &slices.unwrap_or_default(),
+        out,
+    )
 }
 
-pub(crate) fn page(data: &Object, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn page(data: &Object, slices: &Object, out: &mut dyn Write) -> io::Result<()> {
     for line in PAGE.lines() {
         match line.trim() {
             "<!-- styles -->" => writeln!(out, "<style>\n{}</style>", STYLES.concat())?,
             "<!-- data -->" => {
                 writeln!(out, "<script id=\"data\" type=\"application/json\">{data}</script>")?
             }
+            // The script reads them only for a range, and a browser gets past a comment fastest.
+            "<!-- slices -->" => writeln!(out, "<template id=\"slices\"><!--{slices}--></template>")?,
             "<!-- scripts -->" => {
                 writeln!(out, "<script type=\"module\">")?;
                 let mut lines = SCRIPTS.iter().flat_map(|script| without_imports(script));

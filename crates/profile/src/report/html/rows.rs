@@ -50,6 +50,6 @@ fn columns<'a>(rows: impl Iterator<Item = Subject<'a>> + Clone) -> Object {
 }
 
 /// Without the zeros at its end, since many figures are 0 throughout.
-pub(super) fn amounts(values: Vec<u64>) -> String {
+pub(crate) fn amounts(values: Vec<u64>) -> String {
     list(&values[..values.iter().rposition(|&value| value > 0).map_or(0, |last| last + 1)])
 }

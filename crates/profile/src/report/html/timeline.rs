@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::json::{Object, Text, list, or_none};
+use super::json::{Object, list, or_none};
 use super::places::Places;
 use super::rows::amounts;
 use crate::data::{Costs, Metric, Place, Profile, Slice, Timeline};
@@ -27,11 +27,11 @@ pub(super) fn of<'a>(digest: &Digest<'a>, places: &mut Places<'a>) -> Option<Obj
         .with("bounds", list((0..=count).map(|interval| timeline.start_of(interval))))
         .with("heap", list(timeline.intervals.iter().map(|interval| or_none(interval.heap_bytes))))
         .with("threads", list(&timeline.lanes));
-    // The script reads them only for a range, and a string parses quickly.
-    Some(data.with("slices", Text(&slices(profile, timeline).to_string())))
+    Some(data)
 }
 
-fn slices(profile: &Profile, timeline: &Timeline) -> Object {
+/// As `script/data.js` describes them. They have no text.
+pub(super) fn slices(profile: &Profile, timeline: &Timeline) -> Object {
     let all = || profile.nodes.iter().flat_map(|node| &node.slices);
     let column = |figure: &dyn Fn(&Slice) -> u64| amounts(all().map(figure).collect());
     let counts = Object::default()
@@ -42,7 +42,7 @@ fn slices(profile: &Profile, timeline: &Timeline) -> Object {
     Object::default()
         .with("counts", list(profile.nodes.iter().map(|node| node.slices.len())))
         .with("interval", list(all().map(|slice| slice.interval)))
-        .with("lane", list(all().map(|slice| slice.lane)))
+        .with("lane", column(&|slice| slice.lane.into()))
         .with("figures", figures)
 }
 

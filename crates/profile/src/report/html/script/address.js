@@ -120,7 +120,7 @@ export class Address {
 
   /** With and without the layout. They have only what differs from the default. */
   #fragments() {
-    const { choices, scrollers, selection, search, weight, defaultWeight, profile, zoom } = this.#store;
+    const { choices, scrollers, selection, search, chosenWeight, defaultWeight, profile, zoom } = this.#store;
     const { thread, range } = profile.scope;
     const chosen = (/** @type {boolean} */ isLayout) =>
       [...choices]
@@ -131,7 +131,7 @@ export class Address {
       at: !selection.isDefault && locationOf(selection.place),
       path: !selection.isDefault && selection.row >= 0 && pathOfRow(selection.row),
       search: search?.pattern,
-      weight: weight !== defaultWeight && weight.column,
+      weight: chosenWeight !== defaultWeight && chosenWeight.column,
       thread: threadNames[thread],
       from: range && range[0] > 0 && momentText(range[0]),
       to: range && range[1] < INTERVALS && momentText(range[1]),

@@ -1,11 +1,12 @@
 // How the figures of a comparison changed.
 
 import { data } from "./data.js";
+import { VARIANCES } from "./figures.js";
 import { TIMELESS_SIGN, markAt } from "./marks.js";
-import { fixed, fraction } from "./units.js";
+import { fixed } from "./units.js";
 /** @import { Figures, Metric, Part } from "./figures.js" */
 
-/** Stands before a change that sampling alone could have made. */
+/** Stands before a change that chance alone could have made. */
 export const NOISE_SIGN = "~";
 
 /**
@@ -27,11 +28,12 @@ export function changeOver(figures, entries, part, metric) {
   /** @type {(side: Figures | undefined, metric: Metric) => number} */
   const sum = (side, metric) => entries.reduce((sum, entry) => sum + (side?.[part][metric][entry] ?? 0), 0);
   const [old, now] = divided(sum(figures.old, metric), sum(figures, metric));
-  // A part of the time comes from a like part of the samples.
-  const deviation = (/** @type {Figures | undefined} */ side) =>
-    Math.sqrt(sum(side, "variance") * Math.min(1, fraction(sum(side, metric), sum(side, "time_ns"))));
-  const deviations = metric.endsWith("_ns") ? divided(deviation(figures.old), deviation(figures)) : [];
-  const noise = (data.comparison?.noise_sigmas ?? 0) * Math.hypot(...deviations);
+  const variance = VARIANCES.get(metric);
+  const deviations = variance
+    ? divided(sum(figures.old, variance) ** 0.5, sum(figures, variance) ** 0.5)
+    : [];
+  const scatter = metric === data.comparison?.scatter?.metric ? sum(figures, "scatter") ** 0.5 : 0;
+  const noise = (data.comparison?.noise_sigmas ?? 0) * Math.max(Math.hypot(...deviations), scatter);
   return { old, now, by: now - old, isNoise: now !== old && Math.abs(now - old) <= noise };
 }
 

@@ -78,7 +78,7 @@ function columnsOfCost(cost, part) {
   const isTime = metric === "time_ns";
   /** @type {Reader} */
   const rank = (figures, entry, profile) =>
-    Number.isNaN(value(figures, entry, profile)) ? NaN : figures[part][figures.basisOf(metric)][entry];
+    figures[part][figures.basisOf(metric)][entry] || (Number.isNaN(value(figures, entry, profile)) ? NaN : 0);
   const wholeOf = (/** @type {Profile} */ profile) => profile.whole[profile.basisOf(metric)];
   const heading = isTime && self ? "self" : self + column;
   /** @type {Column} */
@@ -180,7 +180,7 @@ const callsColumn = (heading, value) => ({
 const perCall = (key) => (figures, entry, profile) =>
   COLUMNS[key].value(figures, entry, profile) / (figures.calls[entry] || NaN);
 /** @type {Column["isTelling"]} */
-const hasWaiting = (profile) => profile.waiting.some(Boolean);
+const hasWaiting = (profile) => profile.hasWaiting;
 /** @type {Reader} */
 const firstOf = (figures, entry) => figures.first[entry];
 

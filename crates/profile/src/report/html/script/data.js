@@ -3,8 +3,8 @@
 /**
  * @typedef {Partial<Record<string, number[]>>} FigureColumns By the names in a saved profile. Costs are own.
  *   A column may end early.
- * @typedef {{flags: number[], figures: FigureColumns, variances?: number[]}} Side What one profile
- *   measured on the rows. A comparison has the variance that sampling gives each own time.
+ * @typedef {{flags: number[], figures: FigureColumns, samples_behind?: number[]}} Side What one profile
+ *   measured on the rows. A comparison has the samples that each row's own times rest on, or 0.
  *
  * @typedef {object} RunEvent One run of one row.
  * @property {number} at_ns
@@ -62,6 +62,8 @@
  * @typedef {object} Comparison
  * @property {[number, number]} per What the old and the new figures are divided by.
  * @property {number} noise_sigmas A change in time within this many standard deviations is noise.
+ * @property {{metric: string, variances: number[]}} [scatter] Of each row's change, as repeated runs show it.
+ * @property {boolean} [is_single] Whether each side is one run, so that its time is the total.
  * @property {Side} old
  * @property {number[]} added Places.
  * @property {[number, number][]} removed Places, each with the new line that it would follow.
@@ -87,12 +89,11 @@
  * @property {number[]} heap The live bytes at the end of each interval.
  * @property {number[]} threads That of each recorded lane.
  * @property {Lane[]} lanes
- * @property {string} slices `Slices` in JSON.
  *
  * @typedef {object} Slices What one lane added to one row in one interval, row by row.
  * @property {number[]} counts How many each row has.
  * @property {number[]} interval
- * @property {number[]} lane
+ * @property {number[]} lane Without the zeros at its end.
  * @property {FigureColumns} figures
  *
  * @typedef {object} Data
@@ -243,4 +244,13 @@ export function latencyOf(list, key, thread) {
     text.slice(start, text.indexOf("]", start) + 1),
   );
   return { p50, p99, max, low, untimed, bars };
+}
+
+/** @type {Slices | undefined} */
+let parsedSlices;
+
+/** @returns {Slices} */
+export function timelineSlices() {
+  const { content } = /** @type {HTMLTemplateElement} */ (document.getElementById("slices"));
+  return (parsedSlices ??= JSON.parse(content.firstChild?.textContent ?? ""));
 }

@@ -2,11 +2,22 @@
 
 import { data, places } from "./data.js";
 
+/** In a comparison: each time, with the name of the variance that sampling gives it. */
+export const VARIANCES = new Map(
+  data.rules.costs
+    .filter(({ unit }) => unit === "time" && data.comparison)
+    .map(({ metric }) => [metric, `${metric}_variance`]),
+);
+
 /**
  * The costs that add up the tree. `awaited` is the wait, made to add up so that it can be a weight, `weighed` is
- * the elapsed time as a parallel run is ranked by it, and `variance` is that of a sampled time.
+ * the elapsed time as a parallel run is ranked by it, and `scatter` is the variance between repeated runs.
  */
-export const METRICS = [...data.rules.costs.map(({ metric }) => metric), "awaited", "weighed", "variance"];
+export const METRICS = [
+  ...data.rules.costs.map(({ metric }) => metric),
+  ...["awaited", "weighed", "scatter"],
+  ...VARIANCES.values(),
+];
 
 /**
  * @typedef {string} Metric One of those.

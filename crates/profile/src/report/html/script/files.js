@@ -4,7 +4,7 @@ import { changeBar, costBar } from "./bars.js";
 import { changeOf, formatChange, prominence } from "./changes.js";
 import { data, shortPaths } from "./data.js";
 import { el } from "./dom.js";
-import { Figures, indices } from "./figures.js";
+import { Figures, VARIANCES, indices } from "./figures.js";
 import { Grid } from "./grid.js";
 import { largest } from "./ranking.js";
 import { watcher } from "./store.js";
@@ -63,7 +63,15 @@ export function filesView(store) {
     const { lines, whole } = profile;
     const { metric, word, format } = weight;
     const basis = lines.basisOf(metric);
-    const files = ownByFile(lines, [metric, basis, "time_ns", "blocked_ns", "idle_ns", "variance"]);
+    const files = ownByFile(lines, [
+      basis,
+      metric,
+      VARIANCES.get(metric) ?? metric,
+      "scatter",
+      "time_ns",
+      "blocked_ns",
+      "idle_ns",
+    ]);
     /** @type {(figures: Figures) => Float64Array} */
     const sizes = (figures) =>
       figures.own[basis].map((own, entry) =>

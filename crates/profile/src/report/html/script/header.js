@@ -82,12 +82,13 @@ export function searchBox(store, stopsOfView, leave) {
   const result = el("output", { id: "found" });
   const stops = () => stopsOfView() ?? stopsByCost(store);
   const describe = () => {
-    const { search, weight } = store;
+    const { search, weight, profile } = store;
     if (!search || search.lines.size === 0) return search ? "No match" : "";
     const { noun, count, current } = stops();
     const [least, most] = search.shares(weight.metric).map(formatShare);
+    const word = profile.basisOf(weight.metric) === "weighed" ? "elapsed time" : weight.word;
     const position = current < 0 ? "" : `${formatCount(current + 1)} of `;
-    return `${position}${counted(count, noun)}, ${least === most ? "" : "at most "}${most} of the ${weight.word}`;
+    return `${position}${counted(count, noun)}, ${least === most ? "" : "at most "}${most} of the ${word}`;
   };
   store.subscribe(() => {
     if (input.value !== (store.search?.pattern ?? "")) input.value = store.search?.pattern ?? "";

@@ -50,8 +50,14 @@ function chartOf(style, areas) {
  * @param {Timeline} timeline
  * @param {Lane} lane
  */
-function laneName({ threads }, { members: [lane, ...others] }) {
-  if (others.length > 0) return counted(others.length + 1, "idle thread");
+function laneName({ threads }, { members: [lane, ...others], cells }) {
+  // Each thread of a large pool runs little, however busy the pool is.
+  const engaged = cells.reduce(
+    (sum, [running, preempted, blocked]) => sum + running + preempted + blocked,
+    0,
+  );
+  const isIdle = engaged < (BOUNDS[INTERVALS] - BOUNDS[0]) / 20;
+  if (others.length > 0) return counted(others.length + 1, isIdle ? "idle thread" : "other thread");
   const namesakes = indices(threads.length).filter((other) => threads[other] === threads[lane]);
   return `${threadNames[threads[lane]]}${namesakes.length > 1 ? ` (${namesakes.indexOf(lane) + 1})` : ""}`;
 }

@@ -26,7 +26,7 @@ import { TreeView } from "./tree.js";
 function tabsOf(store, tree) {
   const depth = store.merged.depth.reduce((most, depth) => Math.max(most, depth));
   const hasOrigins = store.merged.has("live_bytes") && !data.comparison;
-  const hasAwaits = store.merged.waiting.some(Boolean) && !data.comparison;
+  const hasAwaits = store.merged.hasWaiting && !data.comparison;
   return [
     { word: "hot", name: data.comparison ? "Changes" : "Hot spots", view: hotView(store), split: 34 },
     { word: "source", name: "Source", split: 0 },

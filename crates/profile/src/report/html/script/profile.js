@@ -1,7 +1,17 @@
 // The tree of rows, with the figures of one scope. A row has the same index in every scope.
 
 import { data, places } from "./data.js";
-import { FUSED, Figures, HAS_CALLS, HAS_FREES, HAS_MEMORY, METRICS, indices, largerOf } from "./figures.js";
+import {
+  FUSED,
+  Figures,
+  HAS_CALLS,
+  HAS_FREES,
+  HAS_MEMORY,
+  METRICS,
+  VARIANCES,
+  indices,
+  largerOf,
+} from "./figures.js";
 import { Ranking } from "./ranking.js";
 import { ALL_THREADS, readingsOf } from "./scope.js";
 import { fraction } from "./units.js";
@@ -32,10 +42,15 @@ export class Profile extends Figures {
    */
   constructor(scope, side = data.rows) {
     const readings = readingsOf(scope, side);
-    const columns = Object.assign({ variance: side.variances }, ...readings.map(({ figures }) => figures));
+    const scatter = side === data.rows ? data.comparison?.scatter?.variances : undefined;
+    const columns = Object.assign({ scatter }, ...readings.map(({ figures }) => figures));
     const measured = new Set(Object.keys(columns).filter((name) => columns[name]));
     const derived = DERIVED.filter(([, source]) => measured.has(source)).map(([metric]) => metric);
-    const metrics = METRICS.filter((metric) => columns[metric]?.length > 0 || derived.includes(metric));
+    const hasSome = (/** @type {string} */ name) => columns[name]?.length > 0;
+    const metrics = METRICS.filter((metric) =>
+      metric === "awaited" ? hasSome("wait_ns") : hasSome(metric) || derived.includes(metric),
+    );
+    if (side.samples_behind?.length) metrics.push(...metrics.flatMap((it) => VARIANCES.get(it) ?? []));
     super(data.rows.parent.length, metrics);
     const { count } = this;
     this.scope = scope;
@@ -54,21 +69,23 @@ export class Profile extends Figures {
     this.host = new Int32Array(count);
     /** Whether the row or one below it ran in the scope. */
     this.isPresent = new Uint8Array(count);
-    const absent = () => new Float64Array(count).fill(NaN);
+    const none = new Float64Array(count).fill(NaN);
+    const absent = (/** @type {string} */ name) => (hasSome(name) ? none.slice() : none);
     /** The figures of whole calls, which only rows have. */
     this.spread = {
-      min_ns: absent(),
-      max_ns: absent(),
-      std_ns: absent(),
-      p50_ns: absent(),
-      p99_ns: absent(),
+      min_ns: absent("min_ns"),
+      max_ns: absent("max_ns"),
+      std_ns: absent("std_ns"),
+      p50_ns: absent("p50_ns"),
+      p99_ns: absent("p99_ns"),
     };
 
     for (const reading of readings) this.#read(reading);
-    if (side.variances) this.own.variance.set(side.variances);
     if (scope.range) this.#flagWhatSlicesHave();
     this.#link();
     this.#derive();
+    if (scatter) this.own.scatter.set(scatter);
+    this.#estimateVariances(side.samples_behind ?? []);
     /** The sum of all rows. */
     this.timed = /** @type {Record<Metric, number>} */ ({});
     for (const metric of METRICS) this.timed[metric] = metrics.includes(metric) ? this.#addUp(metric) : 0;
@@ -85,7 +102,8 @@ export class Profile extends Figures {
       side === data.rows ? data.comparison && new Profile(scope, data.comparison.old) : undefined;
     /** @type {Figures | undefined} */
     this.old = this.oldProfile;
-    this.hasNative = this.host.some((host, row) => host !== row);
+    this.hasWaiting = hasSome("waiting") && this.waiting.some(Boolean);
+    this.hasNative = data.natives.length > 0 && this.host.some((host, row) => host !== row);
     /** @type {Figures} The same rows, with the costs of native code as their lines' own. */
     this.folded = this.hasNative ? this.#foldNative() : this;
   }
@@ -147,7 +165,20 @@ export class Profile extends Figures {
       for (let row = 0; row < this.count; row++)
         own[row] = Math.max(0, time_ns[row] - preempted_ns[row] - off[row]);
     }
-    if (this.has("awaited")) this.#shareOutWait();
+    if (this.metrics.includes("awaited")) this.#shareOutWait();
+  }
+
+  /**
+   * As `variance` in `pairs.rs` does.
+   * @param {number[]} samples
+   */
+  #estimateVariances(samples) {
+    for (const [metric, variance] of VARIANCES) {
+      if (!this.metrics.includes(variance)) continue;
+      samples.forEach(
+        (count, row) => (this.own[variance][row] = fraction(this.own[metric][row] ** 2, count)),
+      );
+    }
   }
 
   /** As `weighed` in `waits.rs` does. */

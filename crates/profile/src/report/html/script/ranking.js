@@ -11,6 +11,17 @@ import { FUSED, Figures, HAS_CALLS, indices, largerOf } from "./figures.js";
  * @property {boolean} [keepsNative] Whether native rows keep their own costs, instead of giving them to their line.
  */
 
+/**
+ * @param {Float64Array} sums
+ * @param {Int32Array} entries The sum that each row goes into, or -1.
+ * @param {Float64Array} costs
+ * @param {number[]} rows
+ */
+function addInto(sums, entries, costs, rows) {
+  for (let index = 0; index < rows.length; index++)
+    if (entries[index] >= 0) sums[entries[index]] += costs[rows[index]];
+}
+
 /** One entry for each group of rows, with the place of its first, which is a drop only if all are. */
 export class Ranking extends Figures {
   /**
@@ -24,10 +35,12 @@ export class Ranking extends Figures {
     const entries = new Map();
     /** @type {number[][]} */
     const members = [];
-    for (const row of rows) {
+    const entryOf = new Int32Array(rows.length);
+    for (let index = 0; index < rows.length; index++) {
+      const row = rows[index];
       const key = keyOf(row);
-      const entry = entries.get(key);
-      if (entry === undefined) entries.set(key, members.push([row]) - 1);
+      const entry = (entryOf[index] = entries.get(key) ?? members.length);
+      if (entry === members.length) entries.set(key, members.push([row]) - 1);
       else members[entry].push(row);
     }
     super(members.length, profile.metrics);
@@ -38,27 +51,44 @@ export class Ranking extends Figures {
     this.entries = entries;
     /** The rows of each entry. */
     this.members = members;
-    this.#sum(grouping);
+    const figures = grouping.keepsNative ? profile : profile.folded;
+    this.#sumCosts(figures, rows, entryOf);
+    this.#sumOthers(figures, grouping);
     /** @type {Figures | undefined} */
     this.old = profile.oldProfile && new Ranking(profile.oldProfile, rows, keyOf, grouping);
   }
 
-  /** @param {Grouping} grouping */
-  #sum({ standsFor, keepsNative }) {
+  /**
+   * Column by column, which is several times faster than row by row.
+   * @param {Figures} figures
+   * @param {number[]} rows
+   * @param {Int32Array} entryOf For each of those.
+   */
+  #sumCosts(figures, rows, entryOf) {
+    const { end, metrics, timed } = this.profile;
+    // A row inside another of its group is already in that one's total.
+    const [countedUntil, outermost] = [new Int32Array(this.count), entryOf.slice()];
+    for (let index = 0; index < rows.length; index++) {
+      if (rows[index] >= countedUntil[entryOf[index]]) countedUntil[entryOf[index]] = end[rows[index]];
+      else outermost[index] = -1;
+    }
+    for (const metric of metrics.filter((metric) => timed[metric] > 0)) {
+      addInto(this.own[metric], entryOf, figures.own[metric], rows);
+      addInto(this.total[metric], outermost, figures.total[metric], rows);
+    }
+  }
+
+  /**
+   * @param {Figures} figures
+   * @param {Grouping} grouping
+   */
+  #sumOthers(figures, { standsFor }) {
     const { profile } = this;
-    const figures = keepsNative ? profile : profile.folded;
-    const columns = profile.metrics
-      .filter((metric) => profile.timed[metric] > 0)
-      .map((metric) => ({
-        own: this.own[metric],
-        total: this.total[metric],
-        rowOwn: figures.own[metric],
-        rowTotal: figures.total[metric],
-      }));
+    const isNoDrop = (/** @type {number} */ row) => profile.placeOf(row).kind !== "drop";
     this.members.forEach((rows, entry) => {
-      this.place[entry] = profile.place[rows.find((row) => profile.placeOf(row).kind !== "drop") ?? rows[0]];
+      this.place[entry] = profile.place[(rows.length > 1 ? rows.find(isNoDrop) : undefined) ?? rows[0]];
       const { identity } = this.placeOf(entry);
-      let [countedUntil, waitedUntil] = [0, 0];
+      let waitedUntil = 0;
       for (const row of rows) {
         const place = profile.placeOf(row);
         const isStanding = standsFor ? standsFor(place) : place.identity === identity;
@@ -78,13 +108,6 @@ export class Ranking extends Figures {
           this.wait[entry] += profile.wait[row];
           waitedUntil = profile.end[row];
         }
-        // A row inside another of its group is already in that one's total.
-        const isOutermost = row >= countedUntil;
-        for (const { own, total, rowOwn, rowTotal } of columns) {
-          own[entry] += rowOwn[row];
-          if (isOutermost) total[entry] += rowTotal[row];
-        }
-        if (isOutermost) countedUntil = profile.end[row];
       }
     });
   }

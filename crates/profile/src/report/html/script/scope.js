@@ -1,8 +1,9 @@
 // The part of the profile that the page shows: one thread or all, in a range of the run or in all of it.
 // A range has the figures that `data/window.rs` gives a window.
 
-import { data } from "./data.js";
-/** @import { FigureColumns, RunEvent, Side, Slices } from "./data.js" */
+import { data, timelineSlices } from "./data.js";
+import { indices } from "./figures.js";
+/** @import { FigureColumns, RunEvent, Side } from "./data.js" */
 
 export const ALL_THREADS = -1;
 
@@ -82,21 +83,18 @@ export function scopeWords({ thread, range }) {
   return words.join(" ") || "in this profile";
 }
 
-/** @type {Slices | undefined} */
-let parsedSlices;
-
 /**
  * @param {number} thread
  * @param {Range} range
  * @returns {Reading}
  */
 function readSlices(thread, [first, end]) {
-  const { slices = "", threads = [] } = data.timeline ?? {};
-  const { counts, interval, lane, figures } = (parsedSlices ??= /** @type {Slices} */ (JSON.parse(slices)));
-  const rows = new Int32Array(lane.length).fill(-1);
-  for (let [row, slice] = [0, 0]; row < counts.length; row++) {
+  const threads = data.timeline?.threads ?? [];
+  const { counts, interval, lane, figures } = timelineSlices();
+  const rows = new Int32Array(interval.length).fill(-1);
+  for (let row = 0, slice = 0; row < counts.length; row++) {
     for (const last = slice + counts[row]; slice < last; slice++) {
-      const isOnThread = thread === ALL_THREADS || threads[lane[slice]] === thread;
+      const isOnThread = thread === ALL_THREADS || threads[lane[slice] ?? 0] === thread;
       if (isOnThread && interval[slice] >= first && interval[slice] < end) rows[slice] = row;
     }
   }
@@ -112,7 +110,7 @@ export function readingsOf({ thread, range }, side) {
   const parts = thread === ALL_THREADS ? undefined : data.parts;
   const rows = parts
     ? parts.row.map((row, part) => (parts.thread[part] === thread ? row : -1))
-    : side.flags.map((_, row) => row);
+    : indices(side.flags.length);
   const { figures } = parts ?? side;
   if (!range) return [{ figures, rows }];
 

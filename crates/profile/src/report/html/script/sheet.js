@@ -6,6 +6,7 @@ import { data } from "./data.js";
 import { button, el } from "./dom.js";
 import { markAt, markedTime } from "./marks.js";
 import { formatCount, formatShare } from "./units.js";
+/** @import { Column } from "./columns.js" */
 /** @import { Figures } from "./figures.js" */
 /** @import { Profile } from "./profile.js" */
 /** @import { Store } from "./store.js" */
@@ -82,26 +83,30 @@ export class Sheet {
     this.figures = figures;
     this.foremost = layout.leading?.[0];
     const keys = layout.keys.filter((key) => COLUMNS[key].isTelling(profile));
+    const mostOf = (/** @type {Column} */ { value }) => {
+      let most = 0;
+      for (let index = 0; index < entries.length; index++)
+        most = Math.max(most, Math.abs(value(figures, entries[index], profile)) || 0);
+      return most;
+    };
     const columns = keys.map((key) => {
       const column = COLUMNS[key];
       const isCount = column.format === formatCount;
-      let most = 0;
-      if (column.bar || isCount) {
-        for (const entry of entries)
-          most = Math.max(most, Math.abs(column.value(figures, entry, profile)) || 0);
-      }
       const figure =
         column.format === formatShare
           ? 4.5
           : isCount
-            ? formatCount(Math.round(most)).length
+            ? formatCount(Math.round(mostOf(column))).length
             : column.isNoise
               ? 9
               : 8;
       const characters = Math.max(figure + (column.bar ? 8.5 : 0), column.heading.length + 1) + 1.5;
-      return { ...column, key, most, characters };
+      return { ...column, key, characters };
     });
-    this.columns = fitted(columns, layout);
+    this.columns = fitted(columns, layout).map((column) => ({
+      ...column,
+      most: column.bar ? mostOf(column) : 0,
+    }));
   }
 
   /**

@@ -7,7 +7,7 @@ import { Profile } from "./profile.js";
 import { largest } from "./ranking.js";
 import { ALL_THREADS } from "./scope.js";
 import { Search } from "./search.js";
-import { WEIGHTS } from "./weights.js";
+import { WEIGHTS, weightsOf } from "./weights.js";
 /** @import { Place } from "./data.js" */
 /** @import { Range, Scope } from "./scope.js" */
 /** @import { Weight } from "./weights.js" */
@@ -66,8 +66,8 @@ export class Store {
   merged = new Profile({ thread: ALL_THREADS });
   profile = this.merged;
   /** By plain time, idle or preempted threads may bury the lines that work. */
-  defaultWeight = WEIGHTS.find(({ metric }) => metric === data.weight) ?? WEIGHTS[0];
-  weight = this.defaultWeight;
+  defaultWeight = weightsOf(this.merged).find(({ metric }) => metric === data.weight) ?? WEIGHTS[0];
+  chosenWeight = this.defaultWeight;
   /** @type {Search | undefined} */
   search;
   /** @type {Selection} */
@@ -80,6 +80,13 @@ export class Store {
   scrollers = new Map();
   /** Whether the change that listeners hear of comes from the address. */
   isRestoring = false;
+
+  /** The chosen one, except while the thread or range is one for which it was not measured. */
+  get weight() {
+    return (
+      [this.chosenWeight, this.defaultWeight].find(({ metric }) => this.profile.has(metric)) ?? WEIGHTS[0]
+    );
+  }
 
   /** @param {() => void} listener Called after each change. */
   subscribe(listener) {
@@ -165,7 +172,6 @@ export class Store {
     const isOf = (/** @type {Profile} */ { scope: { thread, range } }) =>
       thread === scope.thread && String(range) === String(scope.range);
     this.profile = [this.profile, this.merged].find(isOf) ?? new Profile(scope);
-    if (!this.profile.has(this.weight.metric)) this.weight = WEIGHTS[0];
     if (this.search?.profile !== this.profile || this.search.pattern !== pattern)
       this.search = pattern ? new Search(this.profile, pattern) : undefined;
   }
@@ -180,7 +186,7 @@ export class Store {
 
   /** @param {Weight} weight */
   setWeight(weight) {
-    this.weight = weight;
+    this.chosenWeight = weight;
     // Tables follow the weight again, but the order of first runs is none of a weight.
     for (const [name, choice] of this.choices)
       if (name.endsWith("-sort") && choice.word !== "first") choice.word = choice.words[0];
@@ -202,7 +208,7 @@ export class Store {
 
   /** @param {Sight} sight */
   show({ thread = ALL_THREADS, range, weight = this.defaultWeight, pattern = "", row, place, zoom, words }) {
-    this.weight = weight;
+    this.chosenWeight = weight;
     this.#useScope({ thread, range }, pattern);
     if (row !== undefined && this.profile.isPresent[row]) this.selection = this.#ofRow(row);
     else this.selection = place ? this.#ofLine(place) : this.#hottest();

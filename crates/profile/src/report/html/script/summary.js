@@ -57,7 +57,8 @@ function measuredTotals(profile) {
 
 /** @param {Profile} profile */
 function comparedTotals(profile) {
-  const main = ["time_ns", "alloc_bytes", "allocs", "live_bytes"];
+  // The time of a few profiled runs would contradict the totals of many.
+  const main = [...(data.comparison?.is_single ? ["time_ns"] : []), "alloc_bytes", "allocs", "live_bytes"];
   const weights = weightsOf(profile).filter(({ metric }) => main.includes(metric));
   return weights.flatMap(({ metric, word, format }, index) => {
     const change = changeOver(profile, profile.children(-1), "total", metric);
@@ -98,11 +99,19 @@ export function findingsList(store) {
 
 /** @param {Store} store */
 export function footnotes({ merged }) {
+  const flags = merged.flags.reduce((all, bits) => all | bits, 0);
+  // Most marks need a flag, which spares a large profile the search.
   const isUsed = (/** @type {Mark} */ mark) =>
+    mark.tests.every(({ flag = 0 }) => (flags & flag) === flag) &&
     merged.rows.some((row) => hasMark(mark, merged, row, "own") && merged.isShown(row));
   const isInTables = (/** @type {Mark} */ { position }) => !data.comparison || position === "instead";
-  const noise = { sign: NOISE_SIGN, meaning: "within sampling noise" };
-  const hasNoise = [merged, merged.oldProfile].some((side) => side?.timed.variance);
+  const noise = {
+    sign: NOISE_SIGN,
+    meaning: data.comparison?.scatter ? "within the noise of the runs" : "within sampling noise",
+  };
+  const hasNoise = [merged, merged.oldProfile].some(
+    (side) => side?.timed.time_ns_variance || side?.timed.scatter,
+  );
   const marks = [...data.rules.marks.filter(isInTables).filter(isUsed), ...(hasNoise ? [noise] : [])];
   const notes = [...marks.map(({ sign, meaning }) => `${sign} ${meaning}`), ...data.notes];
   const blocked = el("span", { class: "key" }, barOf("time", { "own blocked": 1 }), "blocked");
