@@ -72,19 +72,42 @@ fn a_future_that_comes_back_to_its_await_begins_a_new_wait() {
             std::hint::black_box(1);
         }
     }
+    #[timeit_all]
+    async fn with_no_body() {
+        while yield_once().await.then_some(()).is_some() {}
+    }
     let (mut body, mut head) = (Box::pin(in_the_body()), Box::pin(in_the_head()));
+    let mut bare = Box::pin(with_no_body());
     let mut last_poll = None;
     let profile = profile_of(|| {
         for _ in 0..2 {
             sleep(30);
             last_poll = Some(std::time::Instant::now());
-            assert!(!poll(&mut body) && !poll(&mut head));
+            assert!(!poll(&mut body) && !poll(&mut head) && !poll(&mut bare));
         }
     });
     let age = last_poll.unwrap().elapsed();
-    for line in ["yield_once().await;", "while yield_once().await"] {
+    for line in [
+        "yield_once().await;",
+        "while yield_once().await",
+        "while yield_once().await.then_some(()).is_some()",
+    ] {
         let (count, oldest, finished) = waiting(&profile, line);
         assert!(count == 1 && oldest.unwrap() < age + Duration::from_millis(20), "{line} {oldest:?}");
         assert_about_or_over(finished.unwrap(), 30);
     }
+}
+
+#[test]
+fn futures_that_got_past_at_once_are_waits_that_ended() {
+    #[timeit_all]
+    async fn locks(is_free: bool) {
+        poll_fn(|_| if is_free { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+    let mut stuck = Box::pin(locks(false));
+    let profile =
+        profile_of(|| assert!((0..10).all(|_| poll(&mut Box::pin(locks(true)))) && !poll(&mut stuck)));
+    let line = profile.rows().find(|row| row.text().starts_with("poll_fn")).unwrap().text();
+    let (count, _, finished) = waiting(&profile, line);
+    assert_eq!((count, finished), (1, Some(Duration::ZERO)));
 }

@@ -356,6 +356,10 @@ fn a_finding_names_the_innermost_await_of_futures_that_wait_far_too_long() {
         findings(&stuck(900, Some(20))),
         [format!("{start} 900ms; the waits that ended took at most 20.0ms. {end}")]
     );
+    assert_eq!(
+        findings(&stuck(900, Some(0))),
+        [format!("{start} 900ms; those that got past it did not have to wait. {end}")]
+    );
     for usual in [stuck(900, None), stuck(900, Some(500)), stuck(50, Some(1))] {
         assert_eq!(findings(&usual), [""; 0]);
         assert_eq!(findings(&window(&usual, Some(3900 * MS), None).unwrap()), [""; 0]);

@@ -43,16 +43,16 @@ impl Attach {
     pub fn execute(mut self) -> Result<ExitCode> {
         settings::apply_to(&mut self.report)?;
         self.check()?;
-        let project = match self.location.load(&CargoArguments::default()) {
+        let (project, why_native) = match self.location.load(&CargoArguments::default()) {
+            Ok(project) => (Some(project), NO_DEBUG_INFO.into()),
             Err(error) if self.location.is_given() => return Err(error),
-            project => project.ok(),
+            Err(error) => (None, format!("{NO_PROJECT} ({})", messages::causes(&error))),
         };
         let mut warnings = Vec::new();
         let code = match &project {
             Some(project) => self.unchanged_code(project, &mut warnings)?,
             None => Code { root: Default::default(), files: Vec::new(), depth: None },
         };
-        let has_source = project.is_some();
         let project = project.filter(|project| is_own(&project.root));
         let recording = project.as_ref().map(Recording::start).transpose()?;
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -74,10 +74,7 @@ impl Attach {
         if profile.is_empty() {
             warnings.push("nothing was sampled: the process is stopped, or ended at once".into());
         } else if profile.rows().all(|row| row.kind() == Kind::Native) {
-            warnings.push(format!(
-                "there are only native rows. {}",
-                if has_source { NO_DEBUG_INFO } else { NO_PROJECT }
-            ));
+            warnings.push(format!("there are only native rows. {why_native}"));
         }
         if let Some((project, recording)) = project.zip(recording) {
             let outcome = Outcome {

@@ -34,7 +34,7 @@ pub fn run(screen: Screen, mut feed: Feed) -> Result<()> {
     // It has a panic give the terminal back too.
     let outcome = ratatui::try_init().and_then(|terminal| interact(terminal, screen, &news, &resumed));
     give_back();
-    outcome.context("cannot use the terminal")
+    outcome.context("cannot keep the screen going")
 }
 
 fn give_back() {
@@ -50,7 +50,11 @@ fn interact(
 ) -> io::Result<()> {
     let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     loop {
-        news.try_iter().for_each(|news| screen.take(news));
+        match news.try_recv() {
+            Ok(news) => screen.take(news),
+            Err(mpsc::TryRecvError::Empty) => {}
+            Err(mpsc::TryRecvError::Disconnected) => return Err(io::Error::other("its reader has failed")),
+        }
         let size = terminal.size()?;
         let rows = screen.rows(size.width.into(), size.height.into());
         let turn = signals::turn();

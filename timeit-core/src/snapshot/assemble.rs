@@ -85,15 +85,28 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     builder.finish()
 }
 
-/// Of the rows at which a wait has ended, on whichever thread.
+/// Of the rows at which futures wait, and which others have got past on whichever thread. It is 0 if none of
+/// those had to wait, as at a lock that was always free before a deadlock.
 fn longest_waits(reading: &Reading) -> QuickMap<RowId, u64> {
-    let mut longest = QuickMap::<RowId, u64>::default();
-    for (id, entry) in reading.parts.iter().flat_map(|part| part.tally.iter()) {
-        if entry.longest_wait > longest.get(&id).copied().unwrap_or(0) {
-            longest.insert(id, entry.longest_wait);
+    #[derive(Default)]
+    struct Arrivals {
+        came: u64,
+        stayed: u64,
+        longest_wait: u64,
+    }
+    let entries = || reading.parts.iter().flat_map(|part| part.tally.iter());
+    let waiting = entries().filter(|(_, entry)| entry.suspended.count > 0);
+    let mut rows: QuickMap<RowId, Arrivals> = waiting.map(|(id, _)| (id, Arrivals::default())).collect();
+    for (id, entry) in entries() {
+        if let Some(sum) = rows.get_mut(&id) {
+            sum.came += entry.calls();
+            // The thread may also be polling one there now.
+            sum.stayed += entry.suspended.count + entry.cancelled + 1;
+            sum.longest_wait = sum.longest_wait.max(entry.longest_wait);
         }
     }
-    longest
+    let passed = rows.into_iter().filter(|(_, sum)| sum.longest_wait > 0 || sum.came > sum.stayed);
+    passed.map(|(id, sum)| (id, sum.longest_wait)).collect()
 }
 
 fn thread_name(part: &Part) -> String {

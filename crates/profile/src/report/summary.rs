@@ -196,7 +196,7 @@ const OVERFLOW: &str =
 const OUT_OF_MEMORY: &str =
     "The profiler ran out of memory and recorded less: rows or figures may be missing.";
 const MIXED: &str = "This adds up times from probes and from sampling, which are not alike.";
-const NO_COUNTS: &str = "Nothing was counted. `--counts` adds calls and allocations, from a second run.";
+const NO_COUNTS: &str = "Nothing was counted. `run --counts` adds calls and allocations, from a second run.";
 const NO_CALLS: &str =
     "Times are sampled, and allocations are exact. `--counts` adds calls, from a second run.";
 pub(super) const NO_ALLOCATOR: &str = "Memory was not counted. Turn on the `allocator` feature, or wrap your allocator in `timeit_core::Counting`.";

@@ -196,7 +196,9 @@ impl State {
     /// Being cancelled is the end of its call, and often of the longest.
     fn cancel(&mut self) {
         self.return_ticket(active());
-        if let Some(visit) = self.enter(&mut None) {
+        let mut resumption = None;
+        if let Some(visit) = self.enter(&mut resumption) {
+            resumption.iter().for_each(Resumption::cancel_wait);
             if self.began != UNTIMED {
                 visit.add_call(self.began);
             }

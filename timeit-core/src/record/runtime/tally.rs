@@ -19,6 +19,7 @@ pub struct Entry {
     /// The futures that wait in the row now. The entry's wait includes theirs.
     pub suspended: Suspended,
     pub longest_wait: u64,
+    pub cancelled: u64,
     pub is_estimated: bool,
     pub is_recursive: bool,
     pub is_fused: bool,
@@ -36,6 +37,7 @@ impl Entry {
             longest: longest.map(Option::unwrap_or_default),
             suspended: Suspended::default(),
             longest_wait: row.detail.longest_wait.get(),
+            cancelled: row.detail.cancelled.get(),
             is_estimated: row.detail.is_estimated(),
             is_fused: row.detail.is_fused().get(),
             is_recursive: is_entry && row.frame().is_recursive(),
@@ -76,6 +78,7 @@ impl Entry {
     fn add(&mut self, other: &Self) {
         self.combine(other, u64::saturating_add);
         self.longest_wait = self.longest_wait.max(other.longest_wait);
+        self.cancelled = self.cancelled.saturating_add(other.cancelled);
         self.is_estimated |= other.is_estimated;
         self.is_recursive |= other.is_recursive;
         self.is_fused |= other.is_fused;

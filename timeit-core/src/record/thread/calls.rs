@@ -167,6 +167,11 @@ impl Resumption {
         let longest = &self.row.detail.longest_wait;
         longest.set(longest.get().max(self.at.saturating_sub(ticket.since())));
     }
+
+    /// The future is dropped at its `.await`.
+    pub fn cancel_wait(&self) {
+        self.row.detail.cancelled.add(1);
+    }
 }
 
 /// One poll of a future, or its drop while suspended. The record is not freed until the visit ends.

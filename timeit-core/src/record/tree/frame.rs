@@ -56,6 +56,8 @@ pub struct Detail {
     longest: [Counter; 2],
     /// The longest time that a future spent at the row's `.await` before it got past.
     pub longest_wait: Counter,
+    /// The futures that were dropped while they waited there.
+    pub cancelled: Counter,
 }
 
 pub struct Frame {
@@ -318,7 +320,8 @@ impl Row {
     pub fn clear(&self) {
         let Detail { counts, unplaced_ticks, unplaced_blocked_nanos, first, longest, .. } = &*self.detail;
         let longest = &longest[..self.frame().timers().count()];
-        let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos, &self.detail.longest_wait];
+        let waits = (&self.detail.longest_wait, &self.detail.cancelled);
+        let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos, waits.0, waits.1];
         counts.iter().chain(first).chain(longest).chain(others).for_each(|figure| figure.set(0));
         self.detail.restart_window();
         self.detail.is_estimated.set(false);
@@ -352,6 +355,7 @@ impl Detail {
             first: [const { Counter::new(0) }; 2],
             longest: [Counter::new(0), Counter::new(if has_named_timer { 0 } else { u64::MAX })],
             longest_wait: Counter::new(0),
+            cancelled: Counter::new(0),
         }
     }
 

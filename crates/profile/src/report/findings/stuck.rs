@@ -24,9 +24,11 @@ pub(super) fn stuck_futures<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
             _ => format!("has {} futures waiting, the oldest", units::count(count)),
         };
         let most = if is_unusual { "" } else { ", which is most of the run" };
-        let contrast = longest_finished_ns.map_or("no wait there has ended".into(), |longest| {
-            format!("the waits that ended took at most {}", time(longest))
-        });
+        let contrast = match longest_finished_ns {
+            None => "no wait there has ended".into(),
+            Some(0) => "those that got past it did not have to wait".into(),
+            Some(longest) => format!("the waits that ended took at most {}", time(longest)),
+        };
         let text = format!(
             "{who} for {}{most}; {contrast}. If that is not meant, look at what should wake it",
             time(oldest_ns)

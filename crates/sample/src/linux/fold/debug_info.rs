@@ -105,7 +105,9 @@ fn is_rust(frame: &addr2line::Frame<'_, Reader>) -> bool {
 }
 
 fn demangled(symbol: &str) -> String {
-    addr2line::demangle_auto(symbol.into(), None).into()
+    // The demangler of C++ also takes bare types, so it would turn a C function `f` into `float`.
+    let is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+    if is_mangled { addr2line::demangle_auto(symbol.into(), None).into() } else { symbol.into() }
 }
 
 fn load(image: &Image) -> Option<gimli::Dwarf<Reader>> {
@@ -205,5 +207,16 @@ impl Units {
         let index = self.headers.partition_point(|header| header.offset().0 <= offset.0).checked_sub(1)?;
         let parse = || self.dwarf.unit(self.headers[index].clone()).ok().map(Rc::new);
         self.parsed.entry(index).or_insert_with(parse).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangled;
+
+    #[test]
+    fn only_mangled_names_are_demangled() {
+        let symbols = ["f", "_Z4workf", "_ZN3app4work17h0123456789abcdefE", "_RNvC3app4work"];
+        assert_eq!(symbols.map(demangled), ["f", "work(float)", "app::work", "app::work"]);
     }
 }

@@ -30,7 +30,8 @@ pub fn refusal_to_attach(error: Errno, process: Pid) -> String {
         return "there is no such process".into();
     }
     let is_foreign = status::effective_id(process, "Uid").is_ok_and(|owner| owner != geteuid().as_raw());
-    let cause = cause_of_denial(status::tracer_of(process), geteuid().is_root(), is_foreign, &scope());
+    let cause =
+        cause_of_denial(status::tracer_of_any_thread(process), geteuid().is_root(), is_foreign, &scope());
     format!("ptrace is denied ({}): {cause}", error.desc())
 }
 

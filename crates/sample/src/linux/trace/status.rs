@@ -181,6 +181,10 @@ pub fn tracer_of(thread: Pid) -> Option<Pid> {
     field(thread, "TracerPid", |id| id.parse().ok().filter(|&id| id != 0).map(Pid::from_raw)).ok()
 }
 
+pub fn tracer_of_any_thread(process: Pid) -> Option<Pid> {
+    threads_of(process).into_iter().find_map(tracer_of)
+}
+
 /// None if the process has ended.
 pub fn threads_of(process: Pid) -> Vec<Pid> {
     let entries = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();

@@ -114,6 +114,10 @@ impl Tracer {
     pub fn attach(&mut self, any_thread: Pid) -> nix::Result<()> {
         let process = status::process_of(any_thread).map_err(|_| Errno::ESRCH)?;
         let (mut tried, mut seized, mut failure) = (BTreeSet::new(), Vec::new(), Errno::ESRCH);
+        // A profile without the threads that another tracer has would pass for a whole one.
+        if status::tracer_of_any_thread(process).is_some() {
+            return Err(Errno::EPERM);
+        }
         // A thread that is not yet traced may start another. Those that a traced one starts report by themselves,
         // and like those that are ending they cannot be seized.
         loop {
