@@ -20,11 +20,15 @@ async fn yield_once() -> bool {
         .await
 }
 
-/// The count, the oldest wait and the longest finished one, as they are saved.
-fn waiting(profile: &Profile, text: &str) -> (u64, Option<Duration>, Option<Duration>) {
+fn saved_rows(profile: &Profile) -> Vec<Value> {
     let mut bytes = Vec::new();
     profile.table().write(Format::Json, &mut bytes).unwrap();
-    let row = &serde_json::from_slice::<Value>(&bytes).unwrap()["sections"][only(profile, text).index()];
+    serde_json::from_value(serde_json::from_slice::<Value>(&bytes).unwrap()["sections"].take()).unwrap()
+}
+
+/// The count, the oldest wait and the longest finished one, as they are saved.
+fn waiting(profile: &Profile, text: &str) -> (u64, Option<Duration>, Option<Duration>) {
+    let row = &saved_rows(profile)[only(profile, text).index()];
     let time = |name| row.get(name).map(|nanos: &Value| Duration::from_nanos(nanos.as_u64().unwrap()));
     (row["waiting"].as_u64().unwrap(), time("oldest_wait_ns"), time("longest_wait_ns"))
 }
@@ -110,4 +114,24 @@ fn futures_that_got_past_at_once_are_waits_that_ended() {
     let line = profile.rows().find(|row| row.text().starts_with("poll_fn")).unwrap().text();
     let (count, _, finished) = waiting(&profile, line);
     assert_eq!((count, finished), (1, Some(Duration::ZERO)));
+}
+
+#[test]
+fn a_wait_that_ended_under_another_caller_counts_for_the_line() {
+    #[timeit_all]
+    async fn shared() {
+        assert!(yield_once().await, "shared");
+    }
+    #[timeit_all]
+    async fn other_caller() {
+        shared().await;
+    }
+    let (mut ended, mut waits) = (Box::pin(other_caller()), Box::pin(shared()));
+    let profile = profile_of(|| {
+        assert!(!poll(&mut ended));
+        sleep(30);
+        assert!(poll(&mut ended) && !poll(&mut waits));
+    });
+    let longest = saved_rows(&profile).iter().filter_map(|row| row["longest_wait_ns"].as_u64()).max();
+    assert_about_or_over(Duration::from_nanos(longest.unwrap()), 30);
 }

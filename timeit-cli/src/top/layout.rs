@@ -34,7 +34,9 @@ impl Row {
 /// At most `height` rows. The lists of lines come first, since they are what changes.
 pub fn arrange(overview: &Overview, height: usize) -> Vec<Row> {
     let mut rows: Vec<_> =
-        overview.header.iter().take(1 + height / 12).map(|text| Row::new(text, Role::Plain)).collect();
+        overview.header.iter().take(1 + height / 4).map(|text| Row::new(text, Role::Plain)).collect();
+    let legend = if height >= 20 { &overview.legend[..] } else { &[] };
+    let height = height.saturating_sub(legend.len());
     let mut findings = Vec::new();
     for finding in &overview.findings {
         if findings.len() + finding.len() <= height / 4 {
@@ -57,6 +59,7 @@ pub fn arrange(overview: &Overview, height: usize) -> Vec<Row> {
     }
     rows.extend((0..gap * usize::from(!findings.is_empty())).map(|_| Row::default()).chain(findings));
     rows.truncate(height);
+    rows.extend(legend.iter().map(|text| Row::new(text, Role::Keys)));
     rows
 }
 

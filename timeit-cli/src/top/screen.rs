@@ -194,7 +194,8 @@ impl Screen {
             .map(|age| format!("saved {}s ago", age.as_secs()));
         let state = self.paused.as_ref().map(|_| "paused".into()).or(self.trouble.clone()).or(age);
         let state = state.map(|state| format!(" [{state}]")).unwrap_or_default();
-        format!("timeit top{state}: {part}, by {}", self.sort.unwrap_or(SortBy::SelfTime))
+        let order = self.sort.map(|sort| format!(", by {sort}")).unwrap_or_default();
+        format!("timeit top{state}: {part}{order}")
     }
 }
 

@@ -1,8 +1,8 @@
 //! The verdicts of `compare`, on a simulated machine that is far worse than a real one.
 
 use fastrand::Rng;
-use timeit_profile::Profile;
 use timeit_profile::diff::{Basis, Diff, Evidence, Limit, Measure, Report, Verdict};
+use timeit_profile::{Format, Profile};
 
 use crate::support::{row, saved};
 
@@ -140,8 +140,14 @@ fn a_line_whose_cost_scatters_among_the_runs_is_not_listed() {
     diff.allow_for_scatter(runs.each_ref().map(|side| side.iter().collect()), Measure::ALLOCS);
     let (title, asked, work, remarks) = Default::default();
     let basis = Basis::Repeated { evidence: &Evidence::default(), headline: "" };
-    let text =
-        Report { diff: &diff, basis, title, sort: Some(Measure::ALLOCS), asked, most_rows: 9, work, remarks }
-            .screen_text();
+    let report =
+        Report { diff: &diff, basis, title, sort: Some(Measure::ALLOCS), asked, most_rows: 9, work, remarks };
+    let (text, mut page) = (report.screen_text(), Vec::new());
+    report.write(Format::Html, &mut page).unwrap();
+    let page = String::from_utf8(page).unwrap();
+    let variances = page.split_once(r#""scatter":{"metric":"allocs","variances":["#).unwrap().1;
+    let variances =
+        variances.split_once(']').unwrap().0.split(',').map(|it| it.parse::<f64>().unwrap() > 0.0);
+    assert_eq!(Vec::from_iter(variances), [false, true]);
     assert!(text.contains("steady();") && !text.contains("erratic();"), "{text}");
 }

@@ -9,7 +9,7 @@ use super::figures::{Conversion, measured};
 use super::fused::FusedRows;
 use super::shape::{Layouts, Shape, Wanted};
 use super::timeline::{self, Account};
-use crate::record::{self, Calls, Entry, Part, Reading, RowId, Usage};
+use crate::record::{self, Calls, Entry, Part, Reading, RowId, Site, Usage};
 
 /// Every row, with the extremes and events of the timer of this name, or else of the default one.
 pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
@@ -29,7 +29,7 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     let timer_index = usize::from(timer.is_some());
     let conversion = Conversion::new(reading, timer_index);
     let mut fused = FusedRows::default();
-    let longest_waits = longest_waits(reading);
+    let longest_waits = longest_waits(reading, &mut layouts);
     let mut add = |account: Account, id: RowId, entry: &Entry, calls: Option<&Calls>| {
         let (Some(&node), Some((path, slot, layout))) = (nodes.get(&id), layouts.locate(id)) else { return };
         let usage = path.site.usage();
@@ -40,7 +40,9 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
             Box::new(Waiting {
                 count: entry.suspended.count,
                 oldest_ns: reading.scale.nanos(entry.suspended.oldest),
-                longest_finished_ns: longest_waits.get(&id).map(|&ticks| reading.scale.nanos(ticks)),
+                longest_finished_ns: longest_waits
+                    .get(&(std::ptr::from_ref(path.site), slot))
+                    .map(|&ticks| reading.scale.nanos(ticks)),
             })
         });
         builder.node(node).flags.sampled |= entry.is_estimated;
@@ -85,9 +87,12 @@ pub(super) fn profile(reading: &Reading, timer: Option<&str>) -> Profile {
     builder.finish()
 }
 
-/// Of the rows at which futures wait, and which others have got past on whichever thread. It is 0 if none of
-/// those had to wait, as at a lock that was always free before a deadlock.
-fn longest_waits(reading: &Reading) -> QuickMap<RowId, u64> {
+/// A statement of a body, on whichever call path.
+type Line = (*const Site, usize);
+
+/// Of the lines at which futures wait, and which others have left on whichever thread. It is 0 if none of those
+/// had to wait, as at a lock that was always free before a deadlock.
+fn longest_waits(reading: &Reading, layouts: &mut Layouts) -> QuickMap<Line, u64> {
     #[derive(Default)]
     struct Arrivals {
         came: u64,
@@ -96,9 +101,14 @@ fn longest_waits(reading: &Reading) -> QuickMap<RowId, u64> {
     }
     let entries = || reading.parts.iter().flat_map(|part| part.tally.iter());
     let waiting = entries().filter(|(_, entry)| entry.suspended.count > 0);
-    let mut rows: QuickMap<RowId, Arrivals> = waiting.map(|(id, _)| (id, Arrivals::default())).collect();
+    let mut line = |id| layouts.locate(id).map(|(path, slot, _)| (std::ptr::from_ref(path.site), slot));
+    let mut rows: QuickMap<Line, Arrivals> =
+        waiting.filter_map(|(id, _)| Some((line(id)?, Arrivals::default()))).collect();
+    if rows.is_empty() {
+        return QuickMap::default();
+    }
     for (id, entry) in entries() {
-        if let Some(sum) = rows.get_mut(&id) {
+        if let Some(sum) = line(id).and_then(|line| rows.get_mut(&line)) {
             sum.came += entry.calls();
             // The thread may also be polling one there now.
             sum.stayed += entry.suspended.count + entry.cancelled + 1;
@@ -106,7 +116,7 @@ fn longest_waits(reading: &Reading) -> QuickMap<RowId, u64> {
         }
     }
     let passed = rows.into_iter().filter(|(_, sum)| sum.longest_wait > 0 || sum.came > sum.stayed);
-    passed.map(|(id, sum)| (id, sum.longest_wait)).collect()
+    passed.map(|(line, sum)| (line, sum.longest_wait)).collect()
 }
 
 fn thread_name(part: &Part) -> String {

@@ -35,6 +35,8 @@ pub struct Panel {
 pub struct Overview {
     /// Its totals, and what bears on all figures.
     pub header: Vec<String>,
+    /// What the marks beside its times mean.
+    pub legend: Vec<String>,
     /// The lines of each finding.
     pub findings: Vec<Vec<Item>>,
     /// One list, or those of the lines that compute and of those that wait.
@@ -55,17 +57,23 @@ pub fn overview(table: &Table<'_>, rows: usize) -> Overview {
             let texts = laid_out(table, Report { findings, ..Report::default() });
             texts.into_iter().map(|text| Item { text, location: first.take() }).collect()
         };
-        let header =
-            [summary::totals(digest.profile)].into_iter().chain(summary::busy_machine(table.profile));
-        let lines = views::hot_lines(digest, rows).into_iter().map(|mut sheet| {
+        let mut sheets = views::hot_lines(digest, rows);
+        for sheet in &mut sheets {
             // A window has the callers of what ran in it, which did nothing themselves.
             sheet
                 .lines
                 .retain(|line| line.cells.as_ref().is_some_and(|cells| cells.own != Figures::default()));
-            panel(table, sheet)
-        });
+        }
+        let mut header = vec![summary::totals(digest.profile)];
+        header.extend(summary::unsorted(table));
+        header.extend(table.profile.header.out_of_memory.then(|| summary::OUT_OF_MEMORY.into()));
+        header.extend(summary::busy_machine(table.profile).into_iter().chain(summary::bearings(digest)));
+        let text = |header| laid_out(table, Report { header, ..Report::default() });
+        let legend = text(Vec::from_iter(summary::legend(&sheets)));
+        let lines = sheets.into_iter().map(|sheet| panel(table, sheet));
         Overview {
-            header: laid_out(table, Report { header: header.collect(), ..Report::default() }),
+            header: text(header),
+            legend,
             findings: digest.findings.iter().map(finding).collect(),
             lines: lines.filter(|panel| !panel.items.is_empty()).collect(),
             threads: panel(table, views::lanes(digest, rows)),
@@ -99,7 +107,7 @@ fn panel(table: &Table<'_>, mut sheet: Sheet) -> Panel {
     if table.fitted_width().is_some_and(|width| width < NARROW) {
         use Column::*;
         let sorted = table.sort.and_then(SortBy::column);
-        sheet.columns.retain(|&it| Some(it) == sorted || !matches!(it, Elapsed | Blocked | Idle | Alloc));
+        sheet.columns.retain(|&it| Some(it) == sorted || !matches!(it, Blocked | Idle | Alloc));
     }
     let locations: Vec<_> = sheet.lines.iter().map(|line| line.location.clone()).collect();
     let mut texts =

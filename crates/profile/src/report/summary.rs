@@ -30,11 +30,15 @@ pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
             _ => worst_line(digest, "Most memory", Metric::AllocBytes, "bytes"),
         });
     }
-    lines.extend(slowdown(profile));
-    lines.extend(unsampled(profile));
-    lines.extend(cores(digest));
+    lines.extend(bearings(digest));
     lines.extend(division(digest));
     lines
+}
+
+/// What a reader must know to trust the shares.
+pub(super) fn bearings(digest: &Digest<'_>) -> impl Iterator<Item = String> {
+    let profile = digest.table.profile;
+    [slowdown(profile), unsampled(profile), cores(digest)].into_iter().flatten()
 }
 
 pub(super) fn totals(profile: &Profile) -> String {
@@ -136,7 +140,7 @@ pub(super) fn notes(digest: &Digest<'_>, sheets: &[Sheet]) -> Vec<String> {
     notes.chain(caveats(table.profile)).chain(more(table, sheets)).collect()
 }
 
-fn legend(sheets: &[Sheet]) -> Option<String> {
+pub(super) fn legend(sheets: &[Sheet]) -> Option<String> {
     let is_in = |mark: Mark, sheet: &Sheet| {
         let cells = || sheet.lines.iter().filter_map(|line| line.cells.as_deref());
         let mut times = sheet.columns.iter().filter_map(|column| column.marked_time());
@@ -147,7 +151,7 @@ fn legend(sheets: &[Sheet]) -> Option<String> {
     (!legend.is_empty()).then(|| legend.join("   "))
 }
 
-fn unsorted(table: &Table<'_>) -> Option<String> {
+pub(super) fn unsorted(table: &Table<'_>) -> Option<String> {
     let is_history = matches!(table.view, View::Drops | View::Stalls | View::Timeline);
     let sort = table.sort.filter(|_| !table.profile.is_empty() && !is_history)?;
     let how =
@@ -193,7 +197,7 @@ pub(super) fn caveats(profile: &Profile) -> impl Iterator<Item = String> {
 
 const OVERFLOW: &str =
     "There were too many call paths or labels: later ones share (overflow) rows. Totals per line are exact.";
-const OUT_OF_MEMORY: &str =
+pub(super) const OUT_OF_MEMORY: &str =
     "The profiler ran out of memory and recorded less: rows or figures may be missing.";
 const MIXED: &str = "This adds up times from probes and from sampling, which are not alike.";
 const NO_COUNTS: &str = "Nothing was counted. `run --counts` adds calls and allocations, from a second run.";

@@ -232,7 +232,7 @@ fn admit(stream: &mut UnixStream, tracer: &mut Tracer) -> Result<()> {
     stream.read_to_end(&mut program)?;
     let process = Pid::from_raw(i32::from_ne_bytes(id));
     let outcome = match program.is_empty() {
-        true => tracer.attach(process).map_err(|error| trace::refusal_to_attach(error, process)),
+        true => tracer.attach(process),
         false => tracer.adopt(process, OsString::from_vec(program).into()).map_err(trace::refusal),
     };
     outcome.map_err(|cause| anyhow!(cause))

@@ -1,6 +1,7 @@
 //! A real program in two phases, with each method.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -41,6 +42,19 @@ fn start(mut command: Command) -> (Child, String) {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let id = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     (child, id)
+}
+
+/// Under Yama's usual setting, only a program that allows it can be traced by one that is not its ancestor.
+fn traceable() -> Command {
+    let mut command = Command::new(target().join("debug/app"));
+    let allow = || {
+        // SAFETY: it takes no pointer. It fails where there is no Yama, and is then not needed.
+        unsafe { libc::prctl(libc::PR_SET_PTRACER, libc::PR_SET_PTRACER_ANY) };
+        Ok(())
+    };
+    // SAFETY: the closure only makes a system call.
+    unsafe { command.pre_exec(allow) };
+    command
 }
 
 fn allocs(profile: &Profile, size: &str) -> u64 {
@@ -84,15 +98,9 @@ fn a_run_is_watched_and_then_cut_into_its_phases() {
 fn attach_samples_a_plain_program_and_leaves_it_running() {
     let project = project();
     Outcome::of(project.program("cargo", "build").env("CARGO_PROFILE_DEV_DEBUG", "true")).ended_with(0);
-    let (program, id) = start(Command::new(target().join("debug/app")));
+    let (program, id) = start(traceable());
     let attach = format!("attach {id} --for 300ms");
-    let outcome = project.timeit(&attach);
-    if outcome.stderr.contains("kernel.yama.ptrace_scope is 1") {
-        // Only root may attach here.
-        outcome.ended_with(2);
-        return assert!(program.wait_with_output().unwrap().status.success());
-    }
-    let profile = outcome.ended_with(0).never_says("warning").saved(&project);
+    let profile = project.timeit(&attach).ended_with(0).never_says("warning").saved(&project);
     assert_eq!(functions(&profile), ["app::main", "app::serve"]);
     let reading = profile.at("main.rs:15").next().unwrap().time();
     assert!(reading > Duration::from_millis(200) && reading <= profile.wall(), "{reading:?}");
@@ -122,4 +130,44 @@ fn attach_samples_a_plain_program_and_leaves_it_running() {
     assert!(std::fs::read_to_string(format!("/proc/{id}/status")).unwrap().contains("TracerPid:\t0\n"));
     assert!(program.wait_with_output().unwrap().status.success());
     project.timeit(&attach).ended_with(2).says("no such process");
+}
+
+/// It prints its id once it waits for its input, with a timeout of ten minutes.
+const WAITS: &str = r#"unsafe extern "C" {
+    fn epoll_create1(flags: i32) -> i32;
+    fn epoll_ctl(poller: i32, operation: i32, file: i32, event: *const [u64; 2]) -> i32;
+    fn epoll_wait(poller: i32, events: *mut [u64; 2], most: i32, millis: i32) -> i32;
+}
+fn main() {
+    let (id, poller) = (std::process::id(), unsafe { epoll_create1(0) });
+    assert_eq!(unsafe { epoll_ctl(poller, 1, 0, &[1, 0]) }, 0);
+    std::thread::spawn(move || {
+        let is_waiting = || std::fs::read_to_string("/proc/self/syscall").unwrap().contains("0x927c0 ");
+        while !is_waiting() { std::thread::yield_now(); }
+        println!("{id}");
+    });
+    assert_eq!(unsafe { epoll_wait(poller, &mut [0; 2], 1, 0x927c0) }, 1);
+}
+"#;
+
+#[test]
+fn attach_does_not_start_a_running_timeout_again() {
+    let project = Sandbox::building();
+    project.package(".", "[workspace]", "main.rs", WAITS);
+    // With frame pointers, a whole stack takes registers that only a stop would give.
+    let mut build = project.program("cargo", "rustc -- -Cforce-frame-pointers=yes");
+    Outcome::of(&mut build).ended_with(0);
+    let (program, id) = start(traceable());
+    let turns = || {
+        std::thread::sleep(Duration::from_millis(100));
+        let clocks = std::fs::read_to_string(format!("/proc/{id}/schedstat")).unwrap();
+        clocks.split_whitespace().last().unwrap().to_owned()
+    };
+    let before = turns();
+    Sandbox::new()
+        .timeit(&format!("attach {id} --for 300ms"))
+        .ended_with(0)
+        .never_says("nothing was sampled");
+    assert_eq!(turns(), before, "it was woken");
+    assert!(program.wait_with_output().unwrap().status.success());
 }

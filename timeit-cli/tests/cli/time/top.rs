@@ -180,6 +180,7 @@ fn a_pipe_gets_one_screen_and_a_bad_file_an_error() {
     let sandbox = with_phases();
     let screen = sandbox.timeit("top run.json --last 1s").ended_with(0).shows("from 5.00s to 6.00s").stdout;
     assert!(screen.contains("step();  app.rs:6") && !screen.contains(['\x1b', '↑']), "{screen}");
+    sandbox.timeit("top run.json --sort peak").ended_with(0).shows("No row has `peak` to sort by");
     sandbox.timeit("top app.rs --once").ended_with(2).says("not a timeit profile");
     sandbox.timeit("top none.json --once").ended_with(2).says("cannot read none.json");
     sandbox.package(".", "[workspace]", "main.rs", "");

@@ -130,14 +130,9 @@ impl CallFinisher {
 
     /// Leaves the call of a stopped thread as it stands, since nobody will be there to finish it.
     pub fn give_up(&mut self, thread: &dyn Tracee) {
-        if let Some(call) = self.unfinished.take() {
-            // A plain repeat needs no help to end well.
-            let is_repeat = !call.is_entered && call.result == EINTR;
-            let registers = match is_repeat {
-                true => cpu::calling(&call.registers, call.call),
-                false => cpu::with_result(&call.registers, call.result),
-            };
-            thread.set_registers(registers);
+        // A plain repeat is set up already, with what is left of its timeout where that can be shortened.
+        if let Some(call) = self.unfinished.take().filter(|call| call.is_entered || call.result != EINTR) {
+            thread.set_registers(cpu::with_result(&call.registers, call.result));
         }
     }
 

@@ -22,6 +22,6 @@ mod turns;
 mod verdict;
 
 pub use control::seize;
-pub use denial::{refusal, refusal_to_attach};
+pub use denial::refusal;
 pub use shared::Summary;
 pub use tracer::Tracer;

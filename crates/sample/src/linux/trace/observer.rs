@@ -11,6 +11,8 @@ use super::following::Slips;
 use super::names;
 use super::shared::Shared;
 use super::status::{self, Clocks, Position, State, Status};
+use super::timeouts::timeout_of;
+use super::tracee::Stopped;
 use super::verdict::{Judge, Tick, Verdict, WAKING_NS};
 use crate::linux::cpu::{self, Call, Context, Registers};
 use crate::linux::samples::{MAIN, UNNAMED};
@@ -32,6 +34,8 @@ pub struct Observer {
     awaited: Option<Request>,
     last_stop: Option<(Context, Option<Clocks>)>,
     last_call: Option<(Call, Instant, Clocks)>,
+    /// Its clocks when it was first met. While it keeps them, it sleeps since an unknown time.
+    first_clocks: Option<Clocks>,
     /// Where its stack last had its root.
     top: u64,
 }
@@ -79,6 +83,7 @@ impl Observer {
             awaited,
             last_stop,
             last_call,
+            first_clocks: clocks,
             top: 0,
         }
     }
@@ -166,8 +171,9 @@ impl Observer {
             State::Asleep(Some(position)) => {
                 let call = position.call.zip(look.clocks);
                 self.last_call = call.map(|(call, clocks)| (call, Instant::now(), clocks));
-                let stack =
-                    self.sleeping_stack(position, shared).map(|stack| Stack { call: position.call, ..stack });
+                let stack = self.sleeping_stack(position, shared);
+                let stack = stack.or_else(|| self.stack_of_older_wait(position, look, shared));
+                let stack = stack.map(|stack| Stack { call: position.call, ..stack });
                 let now = self.now(shared);
                 // If it has woken, its stack changed while it was read.
                 if now.clocks != look.clocks {
@@ -193,6 +199,14 @@ impl Observer {
         let from = Context::bare(pc, sp).with_link_of(stopped_here);
         let stack = self.unwind(None, from, shared).filter(|stack| stack.has_root);
         stack.or_else(|| self.unwind(None, stopped_here?, shared))
+    }
+
+    /// What can be had of the stack without a stop, if that would start a timeout anew whose rest is not known.
+    fn stack_of_older_wait(&self, at: Position, look: Moment, shared: &mut Shared) -> Option<Stack> {
+        let call = at.call.filter(|_| look.clocks == self.first_clocks)?;
+        let (id, process) = (self.thread, self.process);
+        timeout_of(&Stopped { id, process, memory: shared.memory(process, id) }, call)?;
+        self.unwind(None, Context::bare(at.pc, at.sp), shared)
     }
 
     /// Reads the stack as it is now, unless there is a copy. `None` if the process does not allow that.

@@ -47,7 +47,7 @@ impl Programs {
     }
 }
 
-fn by_symbols(path: &Path) -> Option<Conflict> {
+pub fn by_symbols(path: &Path) -> Option<Conflict> {
     let data = ReadCache::new(File::open(path).ok()?);
     let file = ElfFile64::<Endianness, _>::parse(&data).ok()?;
     // The full table can be long. It is needed only without imports, and for a sanitizer's runtime, which starts early.

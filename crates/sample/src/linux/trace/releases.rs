@@ -12,14 +12,16 @@ use nix::sys::ptrace;
 use nix::unistd::Pid;
 
 use super::control::{self, Event};
-use super::programs::{Conflict, Programs};
-use super::shared::Shared;
+use super::programs::{self, Conflict, Programs};
+use super::shared::{Shared, Summary};
 use super::status;
 use crate::linux::cpu::{self, Call};
 
 /// A debugger waits this long at most for us to let go of its target.
 const LONGEST_HOLD: Duration = Duration::from_secs(2);
 const REMEDY: &str = "`--probes` traces nothing";
+const TRACES: &str =
+    "uses ptrace, so its child processes were not sampled, and nothing else could trace it meanwhile";
 
 #[derive(Default)]
 pub struct Releases {
@@ -76,8 +78,7 @@ impl Releases {
             }
             Conflict::Tracing if is_expected => {
                 self.parents.insert(id);
-                let what = "uses ptrace, so its child processes were not sampled";
-                (true, format!("{what}, and nothing else could trace it meanwhile. {REMEDY}"))
+                (true, format!("{TRACES}. {REMEDY}"))
             }
             Conflict::Tracing => {
                 self.hold_debugger(id, shared);
@@ -89,6 +90,21 @@ impl Releases {
             shared.processes.remove(&id);
         }
         is_sampled
+    }
+
+    /// Looks at a process that runs already, before it is traced. An error says why it must not be.
+    pub fn admit(&mut self, id: Pid, summary: &mut Summary) -> Result<(), String> {
+        match programs::by_symbols(format!("/proc/{id}/exe").as_ref()) {
+            Some(Conflict::LeakCheck) => {
+                return Err("it has LeakSanitizer, which fails in a traced process".into());
+            }
+            Some(_) => {
+                self.parents.insert(id);
+                summary.warnings.insert(format!("the program {TRACES}"));
+            }
+            None => {}
+        }
+        Ok(())
     }
 
     /// A debugger that is to attach has its target's id among its arguments.

@@ -11,6 +11,7 @@ use nix::time::{ClockId, clock_gettime};
 use nix::unistd::Pid;
 
 use super::control::{self, Event};
+use super::denial::refusal_to_attach;
 use super::finisher::{CallFinisher, Stop};
 use super::observer::Observer;
 use super::pace::Pace;
@@ -111,12 +112,14 @@ impl Tracer {
     }
 
     /// Traces the threads of a process that runs already, without stopping them.
-    pub fn attach(&mut self, any_thread: Pid) -> nix::Result<()> {
-        let process = status::process_of(any_thread).map_err(|_| Errno::ESRCH)?;
+    pub fn attach(&mut self, any_thread: Pid) -> Result<(), String> {
+        let refusal = |error| refusal_to_attach(error, any_thread);
+        let process = status::process_of(any_thread).map_err(|_| refusal(Errno::ESRCH))?;
+        self.releases.admit(process, &mut self.shared.summary)?;
         let (mut tried, mut seized, mut failure) = (BTreeSet::new(), Vec::new(), Errno::ESRCH);
         // A profile without the threads that another tracer has would pass for a whole one.
         if status::tracer_of_any_thread(process).is_some() {
-            return Err(Errno::EPERM);
+            return Err(refusal(Errno::EPERM));
         }
         // A thread that is not yet traced may start another. Those that a traced one starts report by themselves,
         // and like those that are ending they cannot be seized.
@@ -133,7 +136,7 @@ impl Tracer {
             }
         }
         if seized.is_empty() {
-            return Err(failure);
+            return Err(refusal(failure));
         }
         self.start_clock();
         self.shared.process(process);

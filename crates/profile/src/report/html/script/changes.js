@@ -32,7 +32,10 @@ export function changeOver(figures, entries, part, metric) {
   const deviations = variance
     ? divided(sum(figures.old, variance) ** 0.5, sum(figures, variance) ** 0.5)
     : [];
-  const scatter = metric === data.comparison?.scatter?.metric ? sum(figures, "scatter") ** 0.5 : 0;
+  // The scatter is known for one time, and the others have that time in common with it.
+  const scattered = data.comparison?.scatter?.metric ?? "";
+  const isLike = metric === scattered || (metric.endsWith("_ns") && scattered.endsWith("_ns"));
+  const scatter = isLike ? sum(figures, "scatter") ** 0.5 : 0;
   const noise = (data.comparison?.noise_sigmas ?? 0) * Math.max(Math.hypot(...deviations), scatter);
   return { old, now, by: now - old, isNoise: now !== old && Math.abs(now - old) <= noise };
 }

@@ -190,3 +190,12 @@ fn a_transfer_that_is_given_up_reports_the_bytes_so_far() {
     finisher.give_up(&thread);
     assert!(thread.sees(60) && !finisher.is_busy());
 }
+
+#[test]
+fn a_wait_that_is_given_up_keeps_its_deadline() {
+    let (thread, mut finisher) = Script::in_call(epoll_wait(1000));
+    thread.stop(&mut finisher, 100, Event::Paused, EINTR);
+    thread.runs(&mut finisher, 900, EINTR);
+    finisher.give_up(&thread);
+    assert!(thread.will_call(epoll_wait(100)) && !finisher.is_busy());
+}
