@@ -183,6 +183,8 @@ impl Search<'_> {
         let [low, high] = neighbours
             .map(|other| self.lines[other.filter(|&other| entries[other].name == entries[entry].name)?]);
         let first = lines.partition_point(|&line| Some(line) <= low.max(head));
+        // An earlier function of the same name, under another `cfg`, has its lines already.
+        let first = first + lines[first..].iter().take_while(|&&line| !self.is_free[line]).count();
         let end = high.map_or(lines.len(), |high| lines.partition_point(|&line| line < high));
         let between = lines.get(first..end)?;
         if between.len() == twins {
