@@ -96,7 +96,7 @@ impl Scheduler {
 
     pub fn adopt(&self) {}
 
-    pub fn waits_of_this_thread() -> Option<u64> {
+    pub fn switches_of_this_thread() -> Option<(u64, u64)> {
         None
     }
 

@@ -23,18 +23,19 @@ impl Scheduler {
         self.thread.store(unsafe { libc::syscall(libc::SYS_gettid) } as i32, Relaxed);
     }
 
-    /// How often the calling thread has given up its processor to wait for something.
-    pub fn waits_of_this_thread() -> Option<u64> {
+    /// How often the calling thread has given up its processor to wait for something, and how often it was taken.
+    pub fn switches_of_this_thread() -> Option<(u64, u64)> {
         let _kept = KeptError::new();
         // SAFETY: the usage is plain integers, which this call only fills in.
         unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
-            (libc::getrusage(libc::RUSAGE_THREAD, &mut usage) == 0).then_some(usage.ru_nvcsw as u64)
+            (libc::getrusage(libc::RUSAGE_THREAD, &mut usage) == 0)
+                .then_some((usage.ru_nvcsw as u64, usage.ru_nivcsw as u64))
         }
     }
 
-    /// How long the thread has been ready without a processor. Any thread may ask, and it takes some
-    /// microseconds. The file is not kept open, since the program may count or close its descriptors.
+    /// How long the thread has been ready without a processor. Any thread may ask, and it takes up to
+    /// 50 µs after a sleep. The file is not kept open, since the program may count or close its descriptors.
     pub fn queued_nanos(&self) -> Option<u64> {
         let _kept = KeptError::new();
         let (mut path, mut line) = ([0u8; 48], [0u8; 72]);
