@@ -48,10 +48,15 @@ impl Layouts {
     }
 
     pub fn files(&self) -> Vec<SourceFile> {
-        let mut files: Vec<_> = self.0.values().map(|layout| &layout.file).collect();
-        files.sort_by_key(|file| (&file.path, file.hash.is_none()));
-        files.dedup_by_key(|file| &file.path);
-        files.into_iter().cloned().collect()
+        let mut files: Vec<SourceFile> = Vec::new();
+        for file in self.0.values().map(|layout| &layout.file) {
+            match files.binary_search_by(|known| known.path.cmp(&file.path)) {
+                Ok(index) if files[index].hash.is_none() => files[index] = file.clone(),
+                Ok(_) => {}
+                Err(index) => files.insert(index, file.clone()),
+            }
+        }
+        files
     }
 }
 
