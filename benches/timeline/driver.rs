@@ -33,13 +33,14 @@ fn main() {
     let argument = |index| std::env::args().nth(index).unwrap().parse::<u64>().unwrap();
     let (length, all) = (Duration::from_secs(argument(1)), words());
     scope(|threads| {
-        for _ in 0..argument(2) {
-            threads.spawn(|| repeat(length, || sleep(Duration::from_millis(100))));
-        }
+        let sleeper = |_| threads.spawn(|| repeat(length, || sleep(Duration::from_millis(100))));
+        let sleepers: Vec<_> = (0..argument(2)).map(sleeper).collect();
         repeat(length / 4, || drop(black_box(words())));
         scope(|workers| drop([(); 2].map(|()| workers.spawn(|| repeat(length / 4, || count(&all))))));
         sleep(length / 4);
         repeat(length / 4, || black_box(all.clone()).sort());
+        // A scope does not wait until they have wholly ended, and each that has not has an entry of its own in the file.
+        sleepers.into_iter().for_each(|thread| thread.join().unwrap());
     });
     let tracer = status("self", "TracerPid:");
     println!("{}", status(if tracer == "0" { "self" } else { &tracer }, "VmHWM:"));
