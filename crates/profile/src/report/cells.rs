@@ -116,14 +116,14 @@ impl Mark {
 
     /// All must hold.
     pub fn tests(self, is_sampling: bool) -> &'static [Test] {
-        use Metric::{Blocked, ProbeTime, Samples, Time};
+        use Metric::{Active, Blocked, ProbeTime, Samples, Time};
         use Test::*;
         match self {
             Self::Sampled => &[Sampled, Not(&Has(Self::Fused))],
             // The length of a sleep is known from few samples.
             Self::FewSamples if is_sampling => &[Under(Samples, FEW_SAMPLES), Not(&OverHalf(Blocked))],
             Self::FewSamples => {
-                &[Sampled, Not(&Fused), Under(Samples, FEW_SAMPLES), Under(Time, WELL_MEASURED_NANOS)]
+                &[Sampled, Not(&Fused), Under(Samples, FEW_SAMPLES), Under(Active, WELL_MEASURED_NANOS)]
             }
             Self::MostlyProbe => &[OverHalf(ProbeTime), Not(&Fused), Not(&Has(Self::FewSamples))],
             Self::Fused => &[Fused, Under(Time, 1)],

@@ -1,12 +1,14 @@
 //! The lines above and below a report's tables.
 
-use super::cells::Mark;
+use super::cells::{Cells, Mark, Whole};
 use super::digest::Digest;
 use super::sheet::Sheet;
 use super::table::{Reader, Table, View};
 use super::waits::{self, LEAST_NANOS};
 use crate::base::units;
-use crate::data::{Costs, Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, UNSAMPLED, fraction};
+use crate::data::{
+    Costs, Kind, Method, Metric, ORIGINS, Profile, Ranked, SortBy, UNSAMPLED, Weight, fraction,
+};
 
 pub(super) fn header(digest: &Digest<'_>) -> Vec<String> {
     let table = digest.table;
@@ -112,7 +114,11 @@ fn worst_line(digest: &Digest<'_>, title: &str, metric: Metric, what: &str) -> O
     let (place, share) = (line.place, units::percent(fraction(cost(line), whole)));
     let inside = digest.inside(place, &line.own.costs).filter(|_| !metric.is_memory());
     let inside = inside.map(|name| format!(", in {name}")).unwrap_or_default();
-    let start = format!("{title}: {} ({share} of the {what}{inside})  ", place.location());
+    let own = Ranked { total: line.own.costs, ..line.clone() };
+    let cells = Cells::new(&own, &Whole::new(digest.profile, &digest.profile.total));
+    let is_rough = !metric.is_memory() && cells.has(Mark::FewSamples, Weight::Own(Metric::Time));
+    let doubt = if is_rough { ", from few samples" } else { "" };
+    let start = format!("{title}: {} ({share} of the {what}{inside}{doubt})  ", place.location());
     let room = digest.table.fitted_width().unwrap_or(0).saturating_sub(start.chars().count() + 1);
     Some(start + &units::excerpt(&place.title(), room.max(24)))
 }

@@ -3,21 +3,25 @@
 use std::cell::Cell;
 
 use crate::record::sys::{Clock, Handle};
-use crate::record::tree::{Count, Detail};
+use crate::record::tree::{Count, Detail, Frame, Role, Row};
 
 /// This many beats' worth of computed time, and of blocked time, is kept for beats of that sort.
 const RESERVED_PERIODS: u64 = 3;
+/// After this many beats or guesses, a thread leaves all of its streaks to beats.
+const FEW_BEATS: u32 = 32;
 
 pub(super) struct Streak {
     /// The row at which it began, while one is running. Its time waits there for beats.
     first: Cell<Option<Handle<Detail>>>,
     /// No streak begins before this tick, so until then even estimated rows are timed exactly.
     held_until: Cell<u64>,
+    /// The beats that the thread has answered, and its guesses.
+    placings: Cell<u32>,
 }
 
 impl Streak {
     pub const fn new() -> Self {
-        Self { first: Cell::new(None), held_until: Cell::new(0) }
+        Self { first: Cell::new(None), held_until: Cell::new(0), placings: Cell::new(0) }
     }
 
     #[inline(always)]
@@ -37,6 +41,15 @@ impl Streak {
 
     pub fn hold_until(&self, tick: u64) {
         self.held_until.set(tick);
+    }
+
+    #[inline(always)]
+    pub fn has_few_beats(&self) -> bool {
+        self.placings.get() < FEW_BEATS
+    }
+
+    pub fn note_placing(&self) {
+        self.placings.set(self.placings.get().saturating_add(1));
     }
 }
 
@@ -69,4 +82,49 @@ pub(super) fn give_share(first: &Detail, hit: &Detail, activity: Activity, perio
     hit.add(Count::BlockedNanos, if has_waited { clock.rough_nanos(waiting) } else { 0 });
     first.unplaced_ticks.set(unplaced - computing - waiting);
     first.unplaced_blocked_nanos.set(clock.rough_nanos(blocked - waiting));
+}
+
+/// The time in `first` in which the thread was computing.
+#[inline]
+pub(super) fn unplaced_work(first: &Detail, clock: &Clock) -> u64 {
+    first.unplaced_ticks.get().saturating_sub(clock.rough_ticks(first.unplaced_blocked_nanos.get()))
+}
+
+/// Divides `ticks` of the time in `first` among the rows that its streak may have had, by what their exact runs took.
+///
+/// On a crowded processor a short run can end before the heartbeat has had a turn. All of its time would stay on one row.
+pub(super) fn guess_shares<F: Iterator<Item = Handle<Frame>>>(
+    first: &Detail,
+    ticks: u64,
+    frames: impl Fn() -> F,
+    clock: &Clock,
+) {
+    // A streak goes into no section, and into no call that is timed as a whole.
+    let caller = |frame: &Handle<Frame>| {
+        (matches!(frame.role, Role::Function) && !frame.times_calls()).then(|| frame.parent.frame())
+    };
+    let is_inside =
+        |frame: &Handle<Frame>| std::iter::successors(Some(*frame), caller).any(|it| it == first.frame());
+    let rows = || {
+        frames()
+            .filter(is_inside)
+            .flat_map(|frame| (0..frame.rows.len()).map(move |slot| frame.rows.at(slot)))
+    };
+    let wanted = rows().map(|row| lacking_ticks(&row, clock)).fold(0, u64::saturating_add);
+    let part = (ticks as f64 / wanted.max(1) as f64).min(1.0);
+    for row in rows() {
+        let share = ((lacking_ticks(&row, clock) as f64 * part) as u64).min(first.unplaced_ticks.get());
+        row.detail.add(Count::Ticks, share);
+        first.unplaced_ticks.set(first.unplaced_ticks.get() - share);
+    }
+}
+
+/// How much more time an estimated row would have if all its runs had been like the exact ones.
+fn lacking_ticks(row: &Row, clock: &Clock) -> u64 {
+    let detail = &row.detail;
+    if !detail.is_estimated() || detail.is_fused().get() {
+        return 0;
+    }
+    let own = detail.get(Count::Ticks).saturating_sub(clock.rough_ticks(detail.get(Count::BlockedNanos)));
+    row.calls().saturating_mul(detail.usual_ticks.get().into()).saturating_sub(own)
 }

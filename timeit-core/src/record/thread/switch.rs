@@ -6,7 +6,7 @@
 use super::history::{Event, Kind};
 use super::preemption::OffProcessor;
 use super::record::{Mode, Record};
-use super::streak::{Activity, give_share};
+use super::streak::{Activity, give_share, guess_shares, unplaced_work};
 use crate::record::sys::{Handle, List};
 use crate::record::tree::{Count, Detail, Row, TimerState, row_id};
 
@@ -16,6 +16,8 @@ pub(super) const WINDOW: u64 = 256;
 const ESTIMATED_NANOS: u64 = 1000;
 /// A shorter run is not kept in the history.
 const STALL_NANOS: u64 = 100_000;
+/// With more time than this left over from a streak, beats have been missing.
+const OVERDUE_NANOS: u64 = 500_000;
 /// How long the heartbeat may take to wake, during which no beat can fall on a row.
 const WAKING_NANOS: u64 = 200_000;
 
@@ -137,7 +139,19 @@ impl Record {
                 .set_first(self.streak.may_begin(self.mark.tick()).then_some(streak.unwrap_or(next.detail)));
             self.position.forget_beat();
         } else {
+            if let Some(first) = streak.filter(|_| self.streak.has_few_beats()) {
+                self.make_up_for_beats(&first);
+            }
             self.streak.set_first(None);
+        }
+    }
+
+    #[cold]
+    fn make_up_for_beats(&self, first: &Detail) {
+        let (clock, ticks) = (self.clock(), unplaced_work(first, self.clock()));
+        if ticks > clock.rough_ticks(OVERDUE_NANOS) {
+            self.streak.note_placing();
+            guess_shares(first, ticks, || self.frames(), clock);
         }
     }
 
@@ -228,6 +242,7 @@ impl Record {
             _ => Activity::Computing,
         };
         let hit = Some(self.position.beat_row().detail).filter(|hit| hit.is_estimated()).unwrap_or(detail);
+        self.streak.note_placing();
         give_share(first, &hit, activity, self.services.heartbeat().period(), clock);
         Span { ticks, off_processor: whole.off_processor.and(Some(after)) }
     }
@@ -282,6 +297,9 @@ impl Record {
             && ticks < readings * (self.clock().rough_ticks(ESTIMATED_NANOS) + self.clock().reading_ticks())
             && self.services.start_heartbeat()
         {
+            // The longest is often the first, which had work of its own.
+            let usual = ticks.checked_sub(row.detail.longest(0).get()).unwrap_or(ticks) / readings;
+            row.detail.usual_ticks.set(usual.saturating_sub(self.clock().reading_ticks()) as u32);
             row.turn_estimated();
             self.mark.skip_to(self.clock().now());
         }

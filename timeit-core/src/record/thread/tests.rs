@@ -206,3 +206,14 @@ fn calls_are_timed_one_by_one_unless_they_prove_short() {
         assert!(!scene.record.is_in_use());
     }
 }
+
+#[test]
+fn a_streak_that_met_no_beat_is_divided_as_the_exact_runs_were() {
+    let scene = Scene::new();
+    (0..20_000)
+        .for_each(|_| [(0, 100), (1, 400)].into_iter().for_each(|(slot, nanos)| scene.run(slot, nanos)));
+    scene.run(2, 0);
+    let ticks = scene.read(Count::Ticks);
+    assert_eq!((scene.estimated(), ticks[0] + ticks[1]), (vec![true, true, false], 10_000_000));
+    assert!((7_500_000..8_100_000).contains(&ticks[1]), "{ticks:?}");
+}

@@ -47,6 +47,8 @@ pub struct Detail {
     /// The readings and ticks that it had when the current window of readings began.
     readings_before: Counter,
     ticks_before: Counter,
+    /// What one of its runs took when it turned estimated, without the clock's reading.
+    pub usual_ticks: SmallCounter,
     /// The time of streaks that began at this row. It waits here until a beat falls on such a streak
     /// and picks a row for it. So no time is lost, and none favours a row.
     pub unplaced_ticks: Counter,
@@ -350,6 +352,7 @@ impl Detail {
             frame: Link::new(Handle::of_static(&NO_FRAME)),
             readings_before: Counter::new(0),
             ticks_before: Counter::new(0),
+            usual_ticks: SmallCounter::new(0),
             unplaced_ticks: Counter::new(0),
             unplaced_blocked_nanos: Counter::new(0),
             first: [const { Counter::new(0) }; 2],
@@ -438,6 +441,10 @@ impl Detail {
     pub fn restart_window(&self) {
         self.readings_before.set(self.get(Count::Readings));
         self.ticks_before.set(self.get(Count::Ticks));
+    }
+
+    pub fn frame(&self) -> Handle<Frame> {
+        self.frame.get()
     }
 
     /// When the row first ran, for its frame's timer with this index.
