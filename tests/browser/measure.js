@@ -180,7 +180,8 @@ for (const shape of [callTree, labels, withTimeline]) {
   const report = rendered(profile);
   const steps = profile.timeline ? RANGE_STEPS : STEPS;
   const pages = [{ name: shape.name, html: report.html, steps, rounds: [] }];
-  for (const render of process.argv.slice(2)) {
+  // An earlier release cannot read a timeline.
+  for (const render of profile.timeline ? [] : process.argv.slice(2)) {
     const html = `${report.html}.${pages.length}.html`;
     execFileSync(render, [report.json, html]);
     pages.push({ name: `${shape.name}, other ${pages.length}`, html, steps: {}, rounds: [] });

@@ -46,6 +46,16 @@ fn with_probes_a_wait_gets_no_finding_and_a_list_of_its_own_whatever_its_words()
 }
 
 #[test]
+fn the_header_says_if_the_hottest_line_rests_on_few_samples() {
+    let is_doubted = |samples: u64| {
+        let fields = json!({"sampled": true, "samples": samples});
+        let file = detailed(&[(0, "fn main()", 1, 1, 0), (1, "step();", 2000, 3, 0)], &[(1, fields)]);
+        words(opened(&file).table().brief(true))[1].contains("(75% of the time, from few samples)")
+    };
+    assert_eq!([3, 30].map(is_doubted), [true, false]);
+}
+
+#[test]
 fn preemption_makes_no_line_hot_and_the_header_names_it_unless_the_sampler_caused_it() {
     let report = |preempted: u64, sampler: u64| {
         let mut file = program("step();", json!({"blocked_ns": 0, "preempted_ns": preempted * MS}), 30);
