@@ -358,7 +358,7 @@ fn a_finding_names_the_innermost_await_of_futures_that_wait_far_too_long() {
     );
     assert_eq!(
         findings(&stuck(900, Some(0))),
-        [format!("{start} 900ms; no future before had to wait there. {end}")]
+        [format!("{start} 900ms; no future has waited there and got past. {end}")]
     );
     for usual in [stuck(900, None), stuck(900, Some(500)), stuck(50, Some(1))] {
         assert_eq!(findings(&usual), [""; 0]);

@@ -72,13 +72,13 @@ impl Entry {
 
     fn combine(&mut self, other: &Self, operation: fn(u64, u64) -> u64) {
         self.calls = operation(self.calls, other.calls);
+        self.cancelled = operation(self.cancelled, other.cancelled);
         self.counts.iter_mut().zip(other.counts).for_each(|(own, other)| *own = operation(*own, other));
     }
 
     fn add(&mut self, other: &Self) {
         self.combine(other, u64::saturating_add);
         self.longest_wait = self.longest_wait.max(other.longest_wait);
-        self.cancelled = self.cancelled.saturating_add(other.cancelled);
         self.is_estimated |= other.is_estimated;
         self.is_recursive |= other.is_recursive;
         self.is_fused |= other.is_fused;

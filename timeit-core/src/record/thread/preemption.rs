@@ -9,10 +9,12 @@ use crate::record::sys::os::Scheduler;
 
 /// A shorter time off the processor is the noise of two clocks.
 const NOISE_NANOS: u64 = 2_000;
-/// The scheduler's total is read after this much time off the processor, which bounds a run's error too.
+/// The scheduler's total is read after this much time off the processor, which bounds a run's error on a busy machine.
 const WORTH_READING_NANOS: u64 = 250_000;
 /// On a quiet machine that time doubles up to this.
 const LONGEST_UNREAD_NANOS: u64 = 64_000_000;
+/// After one run with this much, the total is read even there, since the run may have queued after a sleep.
+const LONG_WAIT_NANOS: u64 = 10_000_000;
 /// A machine is quiet if under one part in this many of the time off the processor was a wait for one.
 const QUIET_PARTS: u64 = 50;
 
@@ -88,7 +90,7 @@ impl Preemption {
         let patience = if preemptions == self.preemptions.get() { self.patience_nanos.get() } else { 0 };
         let mut preempted = if has_waited { 0 } else { off_nanos };
         self.charged_nanos.set(charged.saturating_add(preempted));
-        if unread >= patience.max(WORTH_READING_NANOS) {
+        if unread >= patience.max(WORTH_READING_NANOS) || off_nanos >= LONG_WAIT_NANOS {
             self.unread_nanos.set(0);
             self.preemptions.set(preemptions);
             let Some(queued) = queued() else { return preempted };
@@ -138,6 +140,15 @@ mod tests {
         assert!((30..40).contains(&readings.get()), "{readings:?}");
         assert!(sleep(1001, 1, 11_500_000) >= 1_500_000);
         assert_eq!(sleep(1002, 1, 12_000_000), 500_000);
+    }
+
+    #[test]
+    fn a_late_wake_up_on_a_machine_that_was_quiet_is_preemption() {
+        let preemption = Preemption::new();
+        let sleep = |millis: u64, turn, queued: u64| {
+            preemption.divide(millis * 1_000_000, || Some((turn, 0)), || Some(queued * 1_000_000)) / 1_000_000
+        };
+        assert_eq!([sleep(100, 1, 0), sleep(31, 2, 30), sleep(40, 3, 30)], [0, 30, 0]);
     }
 
     #[test]

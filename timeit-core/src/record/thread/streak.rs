@@ -115,6 +115,7 @@ pub(super) fn guess_shares<F: Iterator<Item = Handle<Frame>>>(
     for row in rows() {
         let share = ((lacking_ticks(&row, clock) as f64 * part) as u64).min(first.unplaced_ticks.get());
         row.detail.add(Count::Ticks, share);
+        row.detail.settled_calls.set(row.calls());
         first.unplaced_ticks.set(first.unplaced_ticks.get() - share);
     }
 }
@@ -126,5 +127,8 @@ fn lacking_ticks(row: &Row, clock: &Clock) -> u64 {
         return 0;
     }
     let own = detail.get(Count::Ticks).saturating_sub(clock.rough_ticks(detail.get(Count::BlockedNanos)));
-    row.calls().saturating_mul(detail.usual_ticks.get().into()).saturating_sub(own)
+    let ticks_of = |calls: u64| calls.saturating_mul(detail.usual_ticks.get().into());
+    ticks_of(row.calls())
+        .saturating_sub(own)
+        .min(ticks_of(row.calls().saturating_sub(detail.settled_calls.get())))
 }

@@ -152,6 +152,7 @@ impl Record {
         if ticks > clock.rough_ticks(OVERDUE_NANOS) {
             self.streak.note_placing();
             guess_shares(first, ticks, || self.frames(), clock);
+            self.mark.skip_to(clock.now());
         }
     }
 

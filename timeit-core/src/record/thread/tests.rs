@@ -217,3 +217,15 @@ fn a_streak_that_met_no_beat_is_divided_as_the_exact_runs_were() {
     assert_eq!((scene.estimated(), ticks[0] + ticks[1]), (vec![true, true, false], 10_000_000));
     assert!((7_500_000..8_100_000).contains(&ticks[1]), "{ticks:?}");
 }
+
+#[test]
+fn rows_of_an_earlier_streak_get_nothing_of_a_later_one() {
+    let scene = Scene::new();
+    for slot in [0, 1] {
+        (0..=WINDOW).for_each(|_| scene.run(slot, 900));
+        (0..20_000).for_each(|_| scene.run(slot, 100));
+        scene.record.switch(scene.record.root);
+    }
+    let ticks = scene.read(Count::Ticks);
+    assert_eq!(ticks[0], ticks[1]);
+}

@@ -49,6 +49,8 @@ pub struct Detail {
     ticks_before: Counter,
     /// What one of its runs took when it turned estimated, without the clock's reading.
     pub usual_ticks: SmallCounter,
+    /// Its calls at the last reset or guess at a streak's shares. They have no claim on a later streak.
+    pub settled_calls: Counter,
     /// The time of streaks that began at this row. It waits here until a beat falls on such a streak
     /// and picks a row for it. So no time is lost, and none favours a row.
     pub unplaced_ticks: Counter,
@@ -308,6 +310,7 @@ impl Row {
         let detail = self.detail;
         detail.add(Count::Ticks, detail.unplaced_ticks.take());
         detail.unplaced_blocked_nanos.set(0);
+        detail.settled_calls.set(self.calls());
         for (longest, timer) in detail.longest.iter().zip(self.frame().timers()) {
             if timer.since() > after {
                 longest.set(0);
@@ -326,6 +329,7 @@ impl Row {
         let others = [&self.calls, unplaced_ticks, unplaced_blocked_nanos, waits.0, waits.1];
         counts.iter().chain(first).chain(longest).chain(others).for_each(|figure| figure.set(0));
         self.detail.restart_window();
+        self.detail.settled_calls.set(0);
         self.detail.is_estimated.set(false);
         self.detail.fuses.set(false);
         self.detail.is_fused.set(false);
@@ -353,6 +357,7 @@ impl Detail {
             readings_before: Counter::new(0),
             ticks_before: Counter::new(0),
             usual_ticks: SmallCounter::new(0),
+            settled_calls: Counter::new(0),
             unplaced_ticks: Counter::new(0),
             unplaced_blocked_nanos: Counter::new(0),
             first: [const { Counter::new(0) }; 2],

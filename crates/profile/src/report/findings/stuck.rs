@@ -26,7 +26,7 @@ pub(super) fn stuck_futures<'a>(run: &Run<'a>) -> Vec<Verdict<'a>> {
         let most = if is_unusual { "" } else { ", which is most of the run" };
         let contrast = match longest_finished_ns {
             None => "no wait there has ended".into(),
-            Some(0) => "no future before had to wait there".into(),
+            Some(0) => "no future has waited there and got past".into(),
             Some(longest) => format!("the waits that ended took at most {}", time(longest)),
         };
         let text = format!(

@@ -130,10 +130,16 @@ impl CallFinisher {
 
     /// Leaves the call of a stopped thread as it stands, since nobody will be there to finish it.
     pub fn give_up(&mut self, thread: &dyn Tracee) {
-        // A plain repeat is set up already, with what is left of its timeout where that can be shortened.
-        if let Some(call) = self.unfinished.take().filter(|call| call.is_entered || call.result != EINTR) {
-            thread.set_registers(cpu::with_result(&call.registers, call.result));
-        }
+        let Some(call) = self.unfinished.take() else { return };
+        let is_shortened = call.timeout.is_some() && cpu::EPOLL_WAITS.contains(&call.call.number);
+        let result = match call.result {
+            result if call.is_entered || result != EINTR => result,
+            // Nobody would put the timeout's register back, and inlined code may rely on it. So the wait ends early.
+            _ if is_shortened && !thread.is_in_c_library(cpu::context(&call.registers).pc) => 0,
+            // The repeat is set up already, and needs no help to end well.
+            _ => return,
+        };
+        thread.set_registers(cpu::with_result(&call.registers, result));
     }
 
     /// Whether the thread may be back from a handler, with the result that the signal rightly caused.

@@ -203,7 +203,7 @@ impl Observer {
 
     /// What can be had of the stack without a stop, if that would start a timeout anew whose rest is not known.
     fn stack_of_older_wait(&self, at: Position, look: Moment, shared: &mut Shared) -> Option<Stack> {
-        let call = at.call.filter(|_| look.clocks == self.first_clocks)?;
+        let call = at.call.filter(|_| look.clocks.is_some() && look.clocks == self.first_clocks)?;
         let (id, process) = (self.thread, self.process);
         timeout_of(&Stopped { id, process, memory: shared.memory(process, id) }, call)?;
         self.unwind(None, Context::bare(at.pc, at.sp), shared)

@@ -7,6 +7,8 @@ use nix::libc;
 use nix::sys::socket::{getsockopt, sockopt};
 use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
+use procfs_core::FromRead;
+use procfs_core::process::{MMapPath, MemoryMaps};
 use rustix::process::{PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::status;
@@ -36,6 +38,8 @@ pub trait Tracee {
     /// Whether it is a socket without message boundaries. Others ignore `MSG_WAITALL`.
     fn is_stream(&self, descriptor: u64) -> bool;
     fn socket_timeout(&self, descriptor: u64, direction: Direction) -> Option<Duration>;
+    /// Whether this code is the C library's, which has no use for a call's arguments once it has made the call.
+    fn is_in_c_library(&self, address: u64) -> bool;
 }
 
 impl Tracee for Stopped {
@@ -75,5 +79,12 @@ impl Tracee for Stopped {
             Direction::Send => getsockopt(&socket, sockopt::SendTimeout),
         };
         Some(Duration::from_micros(time.ok()?.num_microseconds() as u64)).filter(|time| !time.is_zero())
+    }
+
+    fn is_in_c_library(&self, address: u64) -> bool {
+        let maps = MemoryMaps::from_file(format!("/proc/{}/maps", self.id)).into_iter().flatten();
+        maps.filter(|map| (map.address.0..map.address.1).contains(&address)).any(|map| {
+            matches!(map.pathname, MMapPath::Path(path) if path.file_name().is_some_and(|name| name == "libc.so.6"))
+        })
     }
 }

@@ -18,7 +18,9 @@ export const TIMELESS_SIGN = data.rules.marks.find(({ position }) => position ==
  */
 function holds({ flag, under, over_half, has, not }, figures, entry, part, costs) {
   if (flag) return (figures.flags[entry] & flag) !== 0;
-  if (under) return costs[under[0]][entry] < under[1];
+  // A profile that does not know preemption has no column of active time.
+  const isPlain = under?.[0] === "active_ns" && figures.basis === "time_ns";
+  if (under) return costs[isPlain ? "time_ns" : under[0]][entry] < under[1];
   if (over_half) return costs[over_half][entry] > costs.time_ns[entry] / 2;
   return not
     ? !holds(not, figures, entry, part, costs)

@@ -17,6 +17,7 @@ struct Script {
     call: Cell<Call>,
     registers: Cell<Registers>,
     start: Instant,
+    is_inlined: bool,
 }
 
 impl Tracee for Script {
@@ -39,6 +40,10 @@ impl Tracee for Script {
 
     fn is_endless(&self, _: u64) -> bool {
         false
+    }
+
+    fn is_in_c_library(&self, _: u64) -> bool {
+        !self.is_inlined
     }
 
     fn is_stream(&self, _: u64) -> bool {
@@ -64,7 +69,12 @@ impl Script {
     /// The thread has been in the call since the clock's start.
     fn in_call(call: Call) -> (Self, CallFinisher) {
         (
-            Self { call: call.into(), registers: after_call().into(), start: Instant::now() },
+            Self {
+                call: call.into(),
+                registers: after_call().into(),
+                start: Instant::now(),
+                is_inlined: false,
+            },
             CallFinisher::default(),
         )
     }
@@ -192,10 +202,14 @@ fn a_transfer_that_is_given_up_reports_the_bytes_so_far() {
 }
 
 #[test]
-fn a_wait_that_is_given_up_keeps_its_deadline() {
-    let (thread, mut finisher) = Script::in_call(epoll_wait(1000));
-    thread.stop(&mut finisher, 100, Event::Paused, EINTR);
-    thread.runs(&mut finisher, 900, EINTR);
-    finisher.give_up(&thread);
-    assert!(thread.will_call(epoll_wait(100)) && !finisher.is_busy());
+fn a_wait_that_is_given_up_keeps_its_deadline_or_else_its_registers() {
+    for is_inlined in [false, true] {
+        let (thread, mut finisher) = Script::in_call(epoll_wait(1000));
+        let thread = Script { is_inlined, ..thread };
+        thread.stop(&mut finisher, 100, Event::Paused, EINTR);
+        thread.runs(&mut finisher, 900, EINTR);
+        finisher.give_up(&thread);
+        assert!(if is_inlined { thread.sees(0) } else { thread.will_call(epoll_wait(100)) });
+        assert!(!finisher.is_busy());
+    }
 }
