@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use timeit_profile::{Metric, Row, UNSAMPLED};
+use timeit_profile::{Metric, Row, UNSAMPLED, header_of};
 
 use super::{deny, only};
 use crate::support::{Outcome, Sandbox, target};
@@ -16,7 +16,8 @@ fn bursts_a_pool_and_short_threads_add_up_to_the_kernels_figure() {
     let project = Sandbox::of("sampled");
     let (outcome, profile) = project.profile("run --sample --bin crowd -- pieces");
     let kernel: u64 = outcome.stdout.trim().parse().unwrap();
-    let sampled: u64 = profile.rows().filter(|row| row.parent().is_none()).map(running_ns).sum();
+    let in_rows: u64 = profile.rows().filter(|row| row.parent().is_none()).map(running_ns).sum();
+    let sampled = in_rows + header_of(&profile).counting_ns;
     // The program cannot count its own start and exit.
     assert!(kernel <= sampled && sampled < kernel + kernel / 2, "{sampled} of {kernel}");
     assert!(running_ns(only(&profile, "let burst = piece();")) > 0);
