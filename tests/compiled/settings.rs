@@ -12,9 +12,9 @@ static HOST: LazyLock<Program> = LazyLock::new(|| DEFAULT.compile(&fixture("host
 fn one_attribute_is_enough_for_a_table() {
     let run = HOST.run(&[]);
     assert_eq!((run.code, run.stdout.as_str()), (Some(0), ""));
-    for part in
-        ["Most waiting: main.rs:10 ", "fn work()  main.rs:7", "8: for step in (0..3).rev()", "97.7KiB"]
-    {
+    // Windows does not tell that the line is blocked.
+    let worst = if is_for_windows() { "Hottest line: main.rs:10 " } else { "Most waiting: main.rs:10 " };
+    for part in [worst, "fn work()  main.rs:7", "8: for step in (0..3).rev()", "97.7KiB"] {
         assert!(run.stderr.contains(part), "{part}\n{}", run.stderr);
     }
     assert!(!run.stderr.contains('\u{1b}'), "a pipe gets no colour");

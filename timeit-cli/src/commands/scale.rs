@@ -130,6 +130,7 @@ impl Scale {
                 Err(error) => return Err(error.context(format!("the run with {name}={text} failed"))),
             }
         }
+        #[cfg_attr(not(unix), expect(clippy::drop_non_drop, reason = "it catches signals for good there"))]
         drop(supervisor);
 
         subject.warnings.iter().chain(&input.warning()).for_each(messages::warn);

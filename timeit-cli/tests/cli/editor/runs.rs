@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::client::{Editor, uri_of};
-use super::support::{editor, profile_of};
+use super::support::editor;
 use crate::support::{RUN, SOURCE, Sandbox, sample, with_sample};
 
 /// A run appears whole, as it does when `cargo timeit` saves it.
@@ -106,7 +106,8 @@ fn a_file_is_found_through_links_and_outside_the_workspace() {
     sandbox.write("registry/dep #1/lib.rs", SOURCE);
     sandbox.write("real/app.rs", SOURCE);
     sandbox.write("real/app.json", sample(0, 70));
-    sandbox.write("real/dep.json", profile_of(dependency.to_str().unwrap(), SOURCE).to_string());
+    sandbox
+        .write("real/dep.json", super::support::profile_of(dependency.to_str().unwrap(), SOURCE).to_string());
     std::os::unix::fs::symlink(sandbox.path("real"), sandbox.path("link")).unwrap();
     std::os::unix::fs::symlink(sandbox.path("real/app.rs"), sandbox.path("alias.rs")).unwrap();
     let sandbox = sandbox.within("link");
