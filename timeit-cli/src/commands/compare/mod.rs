@@ -55,10 +55,7 @@ pub struct Compare {
 /// A bare number is of seconds.
 fn duration(text: &str) -> Result<Duration> {
     let period = timeit_profile::settings::period;
-    period(text)
-        .or(period(&format!("{text}s")))
-        .or(period(&text.replace("min", "m")))
-        .context("give a time such as 30s or 10m")
+    period(text).or(period(&format!("{text}s"))).context("give a time such as 30s or 10m")
 }
 
 impl Compare {
@@ -79,5 +76,14 @@ impl Compare {
         };
         let trial = Trial::run(&mut sides, &comparison, budget)?;
         conclusion::conclude(&trial, &sides, &comparison)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_time_in_minutes_is_never_taken_for_milliseconds() {
+        let seconds = |text| super::duration(text).ok().map(|time| time.as_secs());
+        assert_eq!(["30", "5m", "5min", "5mins"].map(seconds), [Some(30), Some(300), Some(300), None]);
     }
 }
