@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap_lex::OsStrExt;
 use itertools::Itertools;
 use timeit_profile::scale::{Report, Size};
-use timeit_profile::{Format, Profile, fold_natives, replace};
+use timeit_profile::{Format, Profile, fold_natives};
 
 use super::input::Input;
 use super::job::Job;
@@ -135,13 +135,7 @@ impl Scale {
 
         subject.warnings.iter().chain(&input.warning()).for_each(messages::warn);
         let report = Report { name: &name, sizes: &measured, runs: runs.get(), most_lines: top };
-        if output.is_empty() {
-            messages::print(&report.screen_text())?;
-        }
-        for (path, format) in &output {
-            replace(path, |out| report.write(*format, out))?;
-            messages::progress(format_args!("wrote {}", path.display()));
-        }
+        saved::print_or_write(&output, || report.screen_text(), |format, out| report.write(format, out))?;
         if let Some(largest) = largest.filter(|largest| !largest.is_empty()) {
             let file = history::as_typed(&history::save(&subject.job.project, &largest)?);
             history::tidy(&subject.job.project);

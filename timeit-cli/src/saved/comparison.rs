@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -42,6 +43,22 @@ pub fn document(name: &str, formats: &[Format]) -> Result<(PathBuf, Format)> {
         Some(format) if formats.contains(&format) => Ok((name.into(), format)),
         _ => bail!("cannot tell the format; end it in .{}", formats.iter().join(" or .")),
     }
+}
+
+/// Writes the files, or prints the text if there are none.
+pub fn print_or_write(
+    files: &[(PathBuf, Format)],
+    text: impl FnOnce() -> String,
+    write: impl Fn(Format, &mut dyn io::Write) -> io::Result<()>,
+) -> Result<()> {
+    if files.is_empty() {
+        messages::print(&text())?;
+    }
+    for (path, format) in files {
+        replace(path, |out| write(*format, out))?;
+        messages::progress(format_args!("wrote {}", path.display()));
+    }
+    Ok(())
 }
 
 /// What is compared of one run.
@@ -115,14 +132,7 @@ impl Comparison {
     }
 
     pub fn deliver(&self, report: &diff::Report<'_>) -> Result<()> {
-        if self.output.is_empty() {
-            messages::print(&report.screen_text())?;
-        }
-        for (path, format) in &self.output {
-            replace(path, |out| report.write(*format, out))?;
-            messages::progress(format_args!("wrote {}", path.display()));
-        }
-        Ok(())
+        print_or_write(&self.output, || report.screen_text(), |format, out| report.write(format, out))
     }
 
     pub fn writes_files(&self) -> bool {

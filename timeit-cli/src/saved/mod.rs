@@ -18,7 +18,7 @@ use timeit_profile::{Metric, Profile};
 
 use crate::messages;
 use crate::project::Location;
-pub use comparison::{Comparison, Part, document};
+pub use comparison::{Comparison, Part, document, print_or_write};
 pub use diff::Diff;
 pub use recording::Recording;
 pub use report::{Report, Stream, top};

@@ -30,16 +30,16 @@ struct Phase {
     rows: HashMap<NodeId, f64>,
 }
 
-/// The slices of each interval, each with its row.
-pub(super) fn slices_by_interval<'a>(
-    profile: &'a Profile,
-    timeline: &Timeline,
-) -> Vec<Vec<(NodeId, &'a Slice)>> {
-    let mut slices = vec![Vec::new(); timeline.intervals.len()];
+/// Slices, each with its row.
+pub(super) type Slices<'a> = Vec<(NodeId, &'a Slice)>;
+
+/// All of the profile's, in `count` groups such as intervals or lanes.
+pub(super) fn grouped_slices(profile: &Profile, count: usize, group: fn(&Slice) -> u32) -> Vec<Slices<'_>> {
+    let mut groups = vec![Vec::new(); count];
     for (node, id) in profile.nodes.iter().zip(0..) {
-        node.slices.iter().for_each(|slice| slices[slice.interval as usize].push((id, slice)));
+        node.slices.iter().for_each(|slice| groups[group(slice) as usize].push((id, slice)));
     }
-    slices
+    groups
 }
 
 fn working_ns(costs: &Costs) -> f64 {
@@ -51,9 +51,13 @@ fn waiting_ns(costs: &Costs) -> f64 {
     held_up_ns(costs) as f64 + costs[Metric::Idle] as f64 / 1e6
 }
 
-/// The intervals of each phase, of which there are no more than `most`.
-pub(super) fn of(profile: &Profile, timeline: &Timeline, most: usize) -> Vec<Range<usize>> {
-    let slices = slices_by_interval(profile, timeline);
+/// The intervals of each phase, of which there are no more than `most`. `slices` has those of each interval.
+pub(super) fn of(
+    profile: &Profile,
+    timeline: &Timeline,
+    slices: &[Slices<'_>],
+    most: usize,
+) -> Vec<Range<usize>> {
     let mut phases: Vec<_> =
         slices.iter().enumerate().map(|(index, its)| Phase::new(profile, timeline, index, its)).collect();
     // For each phase but the last: how unlike the next one it is.

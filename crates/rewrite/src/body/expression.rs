@@ -50,10 +50,11 @@ impl Body<'_> {
         let may_fuse = may_fuse && *compiler::CAN_FUSE && arithmetic::is_candidate(repeat, &self.bindings);
         let (body, hands_back, variables) = match repeat {
             Expr::While(syn::ExprWhile { cond, body, .. }) => {
-                let awaits = flow::contains(cond, |part| matches!(part, Expr::Await(_)));
+                let only_awaits =
+                    body.stmts.is_empty() && flow::contains(cond, |part| matches!(part, Expr::Await(_)));
                 self.expression(cond, false);
                 // Only a row in the body tells a future that came back to the `.await` from one that is stuck there.
-                if awaits && body.stmts.is_empty() && self.has_rows() {
+                if only_awaits && self.has_rows() {
                     let (label, variables) =
                         (Label::new("{}", body.brace_token.span.open()), self.bind_condition(cond));
                     return self.branch(body, Kind::Branch, label, true, variables);

@@ -130,11 +130,12 @@ impl Sides {
                 let (wall, cpu_after) = (start.elapsed(), launch::children_cpu_time());
                 // A program that ends well when it is told to has not done its work either.
                 ensure!(!launch::was_told_to_stop(), "it was interrupted");
-                match output.end_of_stderr() {
-                    _ if status.success() => output.note()?,
-                    said if said.is_empty() => bail!("it ended with {status}"),
-                    said => bail!("it ended with {status}, and said:\n{said}"),
+                if !status.success() {
+                    let said = output.end_of_stderr();
+                    ensure!(!said.is_empty(), "it ended with {status}");
+                    bail!("it ended with {status}, and said:\n{said}");
                 }
+                output.note()?;
                 Ok(Timing { wall, cpu: cpu_after.zip(cpu_before).map(|(after, before)| after - before) })
             };
             measure(&mut self.subjects[side], &mut run)

@@ -224,7 +224,7 @@ impl Row {
 
     #[inline]
     pub fn frame(&self) -> Handle<Frame> {
-        self.detail.frame.get()
+        self.detail.frame()
     }
 
     #[inline]
@@ -448,6 +448,7 @@ impl Detail {
         self.ticks_before.set(self.get(Count::Ticks));
     }
 
+    #[inline]
     pub fn frame(&self) -> Handle<Frame> {
         self.frame.get()
     }

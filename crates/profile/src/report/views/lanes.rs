@@ -6,6 +6,7 @@ use super::timeline::{led, sum};
 use crate::base::units;
 use crate::data::{Metric, fraction};
 use crate::report::digest::Digest;
+use crate::report::phases::grouped_slices;
 use crate::report::sheet::Sheet;
 use crate::report::waits::held_up_ns;
 
@@ -14,10 +15,7 @@ const LONGEST_NAME: usize = 15;
 pub(in crate::report) fn sheet(digest: &Digest<'_>, rows: usize) -> Sheet {
     let profile = digest.profile;
     let Some(timeline) = &profile.header.timeline else { return Sheet::new("", Vec::new(), Vec::new()) };
-    let mut slices = vec![Vec::new(); timeline.lanes.len()];
-    for (node, id) in profile.nodes.iter().zip(0..) {
-        node.slices.iter().for_each(|slice| slices[slice.lane as usize].push((id, slice)));
-    }
+    let slices = grouped_slices(profile, timeline.lanes.len(), |slice| slice.lane);
     let lanes = slices
         .iter()
         .zip(&timeline.lanes)

@@ -23,7 +23,7 @@ pub(super) fn sheet(digest: &Digest<'_>, rows: usize) -> Sheet {
     let Some(timeline) = &profile.header.timeline else {
         return Sheet::saying(format!("There are no phases to show: {NO_TIMELINE}."));
     };
-    let slices = phases::slices_by_interval(profile, timeline);
+    let slices = phases::grouped_slices(profile, timeline.intervals.len(), |slice| slice.interval);
     let costs: Vec<Costs> = slices.iter().map(|slices| sum(slices.iter().map(|it| &it.1.costs))).collect();
     let is_wide = digest.table.fitted_width().is_none_or(|width| width >= WIDE);
     let chart = Chart::new(timeline, &costs, if is_wide { 24 } else { 12 });
@@ -45,7 +45,7 @@ pub(super) fn sheet(digest: &Digest<'_>, rows: usize) -> Sheet {
         led(profile, facts, slices[phase].iter().flatten().copied(), length)
     };
     let memory = [has_bytes.then_some("alloc"), has_heap.then_some("heap")].into_iter().flatten();
-    let lines = phases::of(profile, timeline, rows).into_iter().map(line).collect();
+    let lines = phases::of(profile, timeline, &slices, rows).into_iter().map(line).collect();
     Sheet {
         facts: ["start", "length", "cores", "over time"]
             .into_iter()

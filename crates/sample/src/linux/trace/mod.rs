@@ -13,6 +13,7 @@ mod observer;
 mod pace;
 mod programs;
 mod releases;
+mod running;
 mod shared;
 mod status;
 mod timeouts;

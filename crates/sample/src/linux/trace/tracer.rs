@@ -16,6 +16,7 @@ use super::finisher::{CallFinisher, Stop};
 use super::observer::Observer;
 use super::pace::Pace;
 use super::releases::Releases;
+use super::running;
 use super::shared::{Shared, Summary};
 use super::status::{self, Position, State};
 use super::tracee::Stopped;
@@ -116,28 +117,7 @@ impl Tracer {
         let refusal = |error| refusal_to_attach(error, any_thread);
         let process = status::process_of(any_thread).map_err(|_| refusal(Errno::ESRCH))?;
         self.releases.admit(process, &mut self.shared.summary)?;
-        let (mut tried, mut seized, mut failure) = (BTreeSet::new(), Vec::new(), Errno::ESRCH);
-        // A profile without the threads that another tracer has would pass for a whole one.
-        if status::tracer_of_any_thread(process).is_some() {
-            return Err(refusal(Errno::EPERM));
-        }
-        // A thread that is not yet traced may start another. Those that a traced one starts report by themselves,
-        // and like those that are ending they cannot be seized.
-        loop {
-            let known = seized.len();
-            for id in status::threads_of(process).into_iter().filter(|&id| tried.insert(id)) {
-                match control::seize(id) {
-                    Ok(()) => seized.push(id),
-                    Err(error) => failure = error,
-                }
-            }
-            if seized.len() == known {
-                break;
-            }
-        }
-        if seized.is_empty() {
-            return Err(refusal(failure));
-        }
+        let seized = running::seize_all(process).map_err(refusal)?;
         self.start_clock();
         self.shared.process(process);
         for id in seized {
